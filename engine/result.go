@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// Status says how far a game's answer can be trusted.
+type Status = kernels.Status
+
+// A Missed game has strategies and a true gap. An Invalid one has only NaN.
+const (
+	Solved  = kernels.Solved
+	Missed  = kernels.Missed
+	Invalid = kernels.Invalid
+)
+
+// A Result holds the answers to a batch: Row [game, row], Col [game, col], and Value, Gap
+// and Status [game].
+type Result struct {
+	kernels.Solutions
+	Report
+
+	Iterations []int          // [game]; empty after pivoting
+	Trace      [][]TracePoint // [game]; empty without Options.Trace
+}
+
+// A Report says how a solve went.
+type Report struct {
+	Method Method // never Auto
+	Device string // "cpu" or "cuda:N": the device that finished the work
+
+	Elapsed time.Duration // solving, transfers and certificates, but not waiting for a Source
+	Setup   time.Duration // starting a device
+
+	// Repaired counts the games that missed their certificate on the fast path, and were
+	// solved again in extended precision.
+	Repaired int
+	// BadCells has the first NaN or infinite payoff of each Invalid game, in order.
+	BadCells []BadCell
+	// Fallback, if not nil, is why an automatic device gave up its GPU for the CPU.
+	Fallback error
+}
+
+// A BadCell is a payoff that makes its game Invalid. Positions count from 0.
+type BadCell struct {
+	Game, Row, Col int
+	Payoff         float64
+}
+
+func (c BadCell) Error() string {
+	return fmt.Sprintf("game %d: the payoff at row %d, column %d is %v", c.Game, c.Row, c.Col, c.Payoff)
+}
+
+// A TracePoint is the state of one game after some iterations of a regret method.
+type TracePoint struct {
+	Iteration int
+	// Gap is that of the average strategies.
+	Gap float64
+	// Regret is the sum of the players' largest stored regrets, per iteration after
+	// discounting, in payoff units.
+	Regret float64
+	// RowEntropy and ColEntropy are those of the average strategies, in nats.
+	RowEntropy, ColEntropy float64
+}
+
+// A Solution is the answer to one game.
+type Solution struct {
+	Strategies
+	Value      float64 // what the row player wins, to within half of Gap
+	Gap        float64 // max_i (Ay)_i − min_j (xᵀA)_j: what both could gain by deviating
+	Status     Status
+	Iterations int
+	Trace      []TracePoint
+}
+
+// Game returns the answer to game k. Its slices are views of r.
+func (r *Result) Game(k int) Solution {
+	one := r.Slice(k, k+1)
+	s := Solution{
+		Strategies: Strategies{Row: one.Row[:r.Rows:r.Rows], Col: one.Col[:r.Cols:r.Cols]},
+		Value:      one.Value[0], Gap: one.Gap[0], Status: one.Status[0],
+	}
+	if len(r.Iterations) > 0 {
+		s.Iterations = r.Iterations[k]
+	}
+	if len(r.Trace) > 0 {
+		s.Trace = r.Trace[k]
+	}
+	return s
+}
+
+// Failed counts the games that are not Solved.
+func (r *Result) Failed() int {
+	failed := 0
+	for _, status := range r.Status {
+		if status != Solved {
+			failed++
+		}
+	}
+	return failed
+}
+
+// MaxGap is the largest gap of any game that is not Invalid.
+func (r *Result) MaxGap() float64 {
+	worst := 0.0
+	for _, gap := range r.Gap {
+		if gap > worst {
+			worst = gap
+		}
+	}
+	return worst
+}
