@@ -1,0 +1,90 @@
+"""RM+ to a gap of 1e-4: matrixgame beside batched array libraries."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from importlib.util import find_spec
+from statistics import median
+
+import ours
+from driver import UNSOLVED_SHARE
+from games import Batch
+from report import Row
+from rmplus import TOLERANCE
+from settings import Settings
+from worker import Peer, PeerError
+
+LIBRARIES = {"cpu": ("numpy", "jax"), "cuda": ("torch", "jax")}
+TITLES = {"cpu": "RM+ to a gap of 1e-4, one thread", "cuda": "RM+ to a gap of 1e-4 on the GPU"}
+NOTE = (
+    "Rates are games a second, and `ratio` is to the better peer. matrixgame reads float64, solves every game and "
+    "certifies it. A peer is handed float32, uses its fastest layout, and drops solved games as it goes; it stops "
+    f"when {1 - UNSOLVED_SHARE:.0%} are solved and is credited with all. Compilation and starting a device are left "
+    "out, and copying payoffs to a GPU is included, for both."
+)
+
+GAMES = {"cpu": {10: 20_000, 32: 4_000, 100: 1_000}, "cuda": {10: 200_000, 32: 40_000, 100: 8_000}}
+# On a CPU a peer takes a prefix that stays in cache, where it is fastest.
+PEER_BYTES = {10: 2e6, 32: 4e6, 100: 8e6}
+
+
+def columns(device: str) -> tuple[str, ...]:
+    """Return the table's headings."""
+    return ("shape", "games", "matrixgame", *LIBRARIES[device], "ratio")
+
+
+def compare(settings: Settings, shapes: Sequence[tuple[int, int]]) -> Iterator[Row]:
+    """Yield a row for each shape. A contestant that fails is marked "failed" and explained under "error"."""
+    with ExitStack() as stack:
+        peers = {
+            library: stack.enter_context(closing(Peer(library, settings.device, settings.deadline)))
+            for library in LIBRARIES[settings.device]
+            if find_spec(library)
+        }
+        for rows, cols in shapes or [(size, size) for size in GAMES[settings.device]]:
+            # Any other shape gets as many payoffs as the nearest standard size.
+            size = min(PEER_BYTES, key=lambda size: abs(size * size - rows * cols))
+            batch = Batch(max(2, GAMES[settings.device][size] * size * size // (rows * cols)), rows, cols)
+            prefix = max(2, int(PEER_BYTES[size] / (4 * rows * cols))) if settings.device == "cpu" else batch.games
+            yield _measure(settings, batch, peers, prefix)
+
+
+def _measure(settings: Settings, batch: Batch, peers: dict[str, Peer], prefix: int) -> Row:
+    path = batch.write(settings.folder, settings.seed)
+    for peer in peers.values():  # One that is still loading would slow the others.
+        peer.wait()
+    row: Row = {"shape": batch.shape, "games": batch.games}
+    row |= {library: "not installed" for library in LIBRARIES[settings.device] if library not in peers}
+    device = ours.on_cpu(1) if settings.device == "cpu" else ["--device", "cuda"]
+
+    def time_ours() -> float:
+        flags = "--method", "rm+", "--tol", str(TOLERANCE), *device
+        timing = ours.solve(settings.binary, path, *flags, timeout=max(0, settings.deadline - time.monotonic()))
+        row["setup seconds"] = timing.setup
+        return batch.games / timing.solve
+
+    def time_peer(library: str) -> float:
+        if f"{library} variant" not in row:
+            row[f"{library} variant"] = peers[library].prepare(path, prefix)
+        return peers[library].solve()
+
+    contestants: dict[str, Callable[[], float]] = {"matrixgame": time_ours}
+    contestants |= {library: partial(time_peer, library) for library in peers}
+    samples: dict[str, list[float]] = {name: [] for name in contestants}
+    for _ in range(settings.runs):  # In turns, so that load on the machine hits all.
+        for name in list(samples):
+            try:
+                samples[name].append(contestants[name]())
+            except (PeerError, RuntimeError, subprocess.TimeoutExpired) as error:
+                print(f"{name} failed at {batch.shape}: {error}", file=sys.stderr)
+                row |= {name: "failed", "error": f"{name}: {error}"}
+                del samples[name]
+
+    rates = {name: median(values) for name, values in samples.items()}
+    row |= rates
+    if "matrixgame" in rates and len(rates) > 1:
+        row["ratio"] = rates.pop("matrixgame") / max(rates.values())
+    return row

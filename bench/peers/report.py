@@ -1,0 +1,65 @@
+"""Markdown tables, and the description of the machine that goes with them."""
+
+import math
+import os
+import platform
+import shutil
+import subprocess
+from collections.abc import Iterable, Sequence
+from importlib import metadata
+from pathlib import Path
+
+Cell = str | int | float
+Row = dict[str, Cell]
+
+
+def machine(device: str) -> dict[str, str]:
+    """Return the hardware, and the versions of the peers that run on the device."""
+    facts = {"CPU": f"{_cpu_model()}, {os.cpu_count()} logical cores"}
+    if device == "cuda":
+        facts["GPU"] = _gpu_model()
+    facts["Python"] = platform.python_version()
+    for package in ("torch", "jax") if device == "cuda" else ("highspy", "numpy", "jax"):
+        try:
+            facts[package] = metadata.version(package)
+        except metadata.PackageNotFoundError:
+            facts[package] = "not installed"
+    return facts
+
+
+def print_head(title: str, note: str, columns: Sequence[str]) -> None:
+    """Print all of a table that comes before its rows."""
+    print(f"\n## {title}\n\n{note}\n")
+    _print_line(columns)
+    _print_line("---:" for _ in columns)
+
+
+def print_row(columns: Sequence[str], row: Row) -> None:
+    """Print a row at once, so that it survives whatever happens to the next."""
+    _print_line(_format(row.get(column, "-")) for column in columns)
+
+
+def _print_line(cells: Iterable[str]) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def _format(cell: Cell) -> str:
+    if isinstance(cell, float) and cell > 0:
+        decimals = 2 - math.floor(math.log10(cell))  # Timings do not repeat beyond three figures.
+        return f"{round(cell, decimals):,.{max(decimals, 0)}f}"
+    return cell if isinstance(cell, str) else f"{cell:,}"
+
+
+def _cpu_model() -> str:
+    info = Path("/proc/cpuinfo")
+    for line in info.read_text().splitlines() if info.exists() else ():
+        if line.startswith("model name"):
+            return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
+
+
+def _gpu_model() -> str:
+    if not shutil.which("nvidia-smi"):
+        return "unknown: no nvidia-smi"
+    query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
+    return subprocess.run(query, capture_output=True, text=True, check=False).stdout.partition("\n")[0]
