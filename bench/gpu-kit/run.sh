@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# Verify and measure matrixgame on a GPU box that has no Go. `make gpu-kit` puts this beside the binary.
+set -uo pipefail
+
+all_steps=(machine devices check memcheck racecheck crossover peers)
+# Seconds. With the grace given to a step that ignores its signal, they come to under 8 minutes.
+declare -A limit=([machine]=15 [devices]=25 [check]=75 [memcheck]=65 [racecheck]=75 [crossover]=120 [peers]=70)
+grace=3
+skipped=77
+
+kit=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+matrixgame=$kit/matrixgame
+
+usage() {
+	cat >&2 <<-EOF
+		usage: run.sh OUTDIR [STEP...]
+		steps: ${all_steps[*]} (default: all)
+		OUTDIR receives log.txt, crossover.json, crossover.svg and peers.json.
+	EOF
+	exit 2
+}
+
+step_machine() {
+	lscpu | grep -E '^(Architecture|Model name|CPU\(s\)|Thread|L[123])'
+	nvidia-smi --format=csv \
+		--query-gpu=name,driver_version,compute_cap,memory.total,pcie.link.gen.max,pcie.link.width.max
+}
+
+step_devices() { "$matrixgame" devices; }
+
+# The first command passes on a box whose GPU is unusable, having checked only the CPU. The second does not.
+step_check() {
+	"$matrixgame" devices --check &&
+		"$matrixgame" solve 'random(games=100,rows=10,cols=10)' --device cuda --json
+}
+
+sanitize() {
+	local sanitizer
+	sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v compute-sanitizer) || {
+		echo "compute-sanitizer is not installed"
+		return "$skipped"
+	}
+	"$sanitizer" --tool "$1" --error-exitcode 1 --print-limit 20 "$matrixgame" devices --check --device cuda --quick
+}
+
+step_memcheck() { sanitize memcheck; }
+
+step_racecheck() { sanitize racecheck; }
+
+step_crossover() { "$matrixgame" bench crossover --json --plot "$out/crossover.svg" >"$out/crossover.json"; }
+
+step_peers() {
+	local python=${PYTHON:-python3}
+	"$python" -c 'from importlib.util import find_spec as has; raise SystemExit(not (has("torch") or has("jax")))' || {
+		echo "$python has neither PyTorch nor JAX"
+		return "$skipped"
+	}
+	"$python" -B "$kit/peers/compare.py" --binary "$matrixgame" --device cuda --json "$out/peers.json"
+}
+
+(($# > 0)) && [[ $1 != -* ]] || usage
+out=$1
+shift
+steps=("${@:-${all_steps[@]}}")
+for step in "${steps[@]}"; do
+	[[ -n $step && -n ${limit[$step]:-} ]] || usage
+done
+mkdir -p "$out" || exit 1
+log=$out/log.txt
+: >"$log" || exit 1
+
+# timeout runs programs, not functions, so each step gets a shell of its own.
+export kit matrixgame out skipped
+export -f sanitize "${all_steps[@]/#/step_}"
+
+summary=()
+failed=0
+for step in "${steps[@]}"; do
+	echo "== $step (at most ${limit[$step]} s)" | tee -a "$log"
+	SECONDS=0
+	timeout --kill-after "$grace" "${limit[$step]}" bash -uo pipefail -c "step_$step" </dev/null 2>&1 | tee -a "$log"
+	status=${PIPESTATUS[0]}
+	case $status in
+	0) summary+=("pass $step ($SECONDS s)") ;;
+	"$skipped") summary+=("skip $step") ;;
+	124) summary+=("fail $step (out of time after $SECONDS s)") failed=1 ;;
+	*) summary+=("fail $step (status $status after $SECONDS s)") failed=1 ;;
+	esac
+done
+printf '%s\n' "== summary" "${summary[@]}" | tee -a "$log"
+exit "$failed"
