@@ -1,0 +1,37 @@
+# Sourced by .ci/run: installs the pinned tools, once, outside the repository, and puts them on PATH.
+
+cache=${MATRIXGAME_CI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/matrixgame-ci}
+
+# conda_env NAME PACKAGE... prints the folder of an environment that holds the packages.
+# The folder is named after the list, so a changed pin makes a new one.
+conda_env() {
+	local name=$1 prefix
+	shift
+	prefix=$cache/$name-$(echo "$*" | sha256sum | cut -c1-12)
+	if [[ ! -e $prefix/.complete ]]; then
+		rm -rf "$prefix"
+		micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || return
+		touch "$prefix/.complete"
+	fi
+	echo "$prefix"
+}
+
+for tool in go git micromamba; do
+	if ! command -v "$tool" >/dev/null; then
+		echo "CI needs $tool on PATH: install it and run again." >&2
+		exit 1
+	fi
+done
+
+# The stand-in CUDA driver is C++, and nvcc needs a host preprocessor.
+if ! command -v g++ >/dev/null || ! command -v make >/dev/null; then
+	apt-get update -qq
+	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq g++ make
+fi
+
+tools=$(conda_env tools python=3.12 numpy=2.5.4 scipy=1.18.1 highspy=1.15.1 ruff=0.16.9 mypy=1.20.0 golangci-lint=2.12.2)
+# The committed PTX is this compiler's output, byte for byte.
+cuda=$(conda_env cuda cuda-version=12.0 cuda-nvcc-impl=12.0.76)
+
+export PATH=$tools/bin:$cuda/bin:$PATH
+export PYTHON=$tools/bin/python MATRIXGAME_PYTHON=$tools/bin/python NVCC=$cuda/bin/nvcc
