@@ -1,0 +1,22 @@
+"""usage: prefixes.py DIR GAMES WORK FILE.npy...
+
+Copy the first games of each file into DIR: at most GAMES of them, and at most WORK cell updates, but at least one.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+
+def main() -> None:
+    folder, most_games, most_work, *files = sys.argv[1:]
+    for file in map(Path, files):
+        games = np.load(file, mmap_mode="r")
+        _, rows, cols = games.shape
+        work = rows * cols * min(rows, cols)  # A game takes about min(rows, cols) pivots.
+        np.save(Path(folder, file.name), games[: max(1, min(int(most_games), int(most_work) // work))])
+
+
+if __name__ == "__main__":
+    main()
