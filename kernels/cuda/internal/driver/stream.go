@@ -1,0 +1,102 @@
+package driver
+
+import "unsafe"
+
+// Stream is a queue of work that runs in order, and in no order with other streams. Its methods
+// may return before the work has run. One goroutine uses it at a time.
+type Stream struct {
+	driver *Driver
+	handle uintptr
+	held   [][]byte // host memory of copies in flight, kept from the garbage collector
+}
+
+// NewStream returns a stream that does not synchronise with the default one.
+func (c *Context) NewStream() (*Stream, error) {
+	var handle uintptr
+	if err := c.driver.call(cuStreamCreate, uintptr(unsafe.Pointer(&handle)), streamNonBlocking); err != nil {
+		return nil, err
+	}
+	return &Stream{driver: c.driver, handle: handle}, nil
+}
+
+// Destroy waits for the stream's work and frees the stream. Destroying it twice does nothing.
+func (s *Stream) Destroy() error {
+	if s.driver == nil {
+		return nil
+	}
+	synced := s.Sync()
+	destroyed := s.driver.call(cuStreamDestroy, s.handle)
+	*s = Stream{}
+	if synced != nil {
+		return synced // a failed kernel fails both calls alike
+	}
+	return destroyed
+}
+
+// Sync waits for all the stream's work, and reports its failure.
+func (s *Stream) Sync() error {
+	if err := s.driver.call(cuStreamSynchronize, s.handle); err != nil {
+		return err
+	}
+	clear(s.held)
+	s.held = s.held[:0]
+	return nil
+}
+
+// Upload queues a copy to the device. src, pinned or not, must stay unchanged until Sync.
+func (s *Stream) Upload(dst Ptr, src []byte) error {
+	if len(src) == 0 {
+		return nil
+	}
+	s.held = append(s.held, src)
+	return s.driver.call(cuMemcpyHtoDAsync, uintptr(dst), uintptr(unsafe.Pointer(&src[0])), uintptr(len(src)), s.handle)
+}
+
+// Download queues a copy from the device. dst, pinned or not, holds the data after Sync.
+func (s *Stream) Download(dst []byte, src Ptr) error {
+	if len(dst) == 0 {
+		return nil
+	}
+	s.held = append(s.held, dst)
+	return s.driver.call(cuMemcpyDtoHAsync, uintptr(unsafe.Pointer(&dst[0])), uintptr(src), uintptr(len(dst)), s.handle)
+}
+
+// Zero queues the clearing of device memory.
+func (s *Stream) Zero(dst Ptr, bytes int) error {
+	if bytes < 0 {
+		return invalid(cuMemsetD8Async, "%d bytes", bytes)
+	}
+	if bytes == 0 {
+		return nil
+	}
+	return s.driver.call(cuMemsetD8Async, uintptr(dst), 0, uintptr(bytes), s.handle)
+}
+
+// Grid is the one-dimensional shape of a launch.
+type Grid struct {
+	Blocks  int
+	Threads int // in each block
+	Shared  int // bytes of dynamic shared memory for each block
+	// Cooperative runs all the blocks at once, so that they may wait for each other. The launch
+	// is refused if they exceed [Function.BlocksPerSM] times [Properties.SMs].
+	Cooperative bool
+}
+
+// Launch queues a kernel whose only parameter is a struct. args points to a value with that
+// struct's exact layout and size, which is copied before Launch returns.
+func (s *Stream) Launch(f Function, grid Grid, args unsafe.Pointer) error {
+	e := cuLaunchKernel
+	if grid.Cooperative {
+		e = cuLaunchCooperativeKernel
+	}
+	if !fitsInt32(grid.Blocks, grid.Threads, grid.Shared) {
+		return invalid(e, "grid %+v", grid)
+	}
+	if args == nil {
+		return invalid(e, "the kernel's argument is nil")
+	}
+	params := [...]unsafe.Pointer{args}
+	// The cooperative call has no last parameter, and a C function ignores a surplus argument.
+	return s.driver.call(e, f.handle, uintptr(grid.Blocks), 1, 1, uintptr(grid.Threads), 1, 1,
+		uintptr(grid.Shared), s.handle, uintptr(unsafe.Pointer(&params)), 0)
+}
