@@ -5,6 +5,9 @@ import "unsafe"
 // Float is an element type of payoffs.
 type Float interface{ float32 | float64 }
 
+// MaxCells is the most payoffs that one dense game may have: 16,384 a side.
+const MaxCells = 1 << 28
+
 // Games is a view of payoff matrices of one shape, stored [game, row, col].
 type Games struct {
 	Count, Rows, Cols int

@@ -1,0 +1,160 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// A batch is the solve of games of one shape into one Result.
+type batch struct {
+	*plan
+	run     *tensor.Run
+	result  *Result
+	start   *Strategies
+	beside  int // how many batches run at once
+	floored []float64
+	matcher matcher
+}
+
+// A chunk is as much of a batch as is solved at once.
+type chunk struct {
+	games kernels.Games
+	out   kernels.Solutions
+	first int // its place in the batch
+	meter
+	deadline time.Time
+}
+
+// begin checks the shape, picks the device and makes room for the answers. It reads no
+// payoff. A serial batch keeps to one thread.
+func (p *plan) begin(result *Result, shape kernels.Games, start *Strategies, serial bool) (*batch, error) {
+	if err := checkShape(shape.Count, shape.Rows, shape.Cols); err != nil {
+		return nil, err
+	}
+	if most := max(shape.Rows, shape.Cols); p.Floor*float64(most) > 1 {
+		return nil, fmt.Errorf("a floor of %v on each of %d actions adds up to more than 1", p.Floor, most)
+	}
+	if start != nil {
+		if err := start.check(shape); err != nil {
+			return nil, fmt.Errorf("start: %w", err)
+		}
+	}
+	run, err := p.Device.Start(tensor.Job{Games: shape, Kind: p.kind(), Serial: serial})
+	if err != nil {
+		return nil, err
+	}
+	b := &batch{plan: p, run: run, result: result, start: start, beside: 1}
+	if serial {
+		b.beside = p.Device.Threads()
+	}
+	result.Resize(shape.Count, shape.Rows, shape.Cols)
+	result.Report = Report{Method: p.Method, Device: run.Device.Name(), Setup: run.Setup, Fallback: run.Fallback}
+	result.Iterations, result.Trace = result.Iterations[:0], nil
+	if p.Method != Simplex {
+		result.Iterations = kernels.Resized(result.Iterations, shape.Count)
+	}
+	if p.Trace {
+		result.Trace = make([][]TracePoint, shape.Count)
+	}
+	return b, nil
+}
+
+// solve solves the part of the batch that starts at game first.
+func (b *batch) solve(ctx context.Context, games kernels.Games, first int) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	began := time.Now()
+	for from := 0; from < games.Count; {
+		to := min(from+b.chunkSize(games), games.Count)
+		c := &chunk{games: games.Slice(from, to), out: b.result.Slice(first+from, first+to), first: first + from}
+		c.meter, c.deadline = meter{plan: b.plan, games: to - from}, b.deadline
+		if b.Time > 0 && b.Method != Simplex {
+			c.deadline = b.allot(to-from, b.beside)
+		}
+		if err := b.run.Do(func(device kernels.Device) error { return b.solveChunk(ctx, device, c) }); err != nil {
+			return err
+		}
+		if err := b.findBadCells(c); err != nil {
+			return err
+		}
+		c.reach(1)
+		from = to
+	}
+	b.result.Elapsed += time.Since(began)
+	b.result.Device, b.result.Fallback = b.run.Device.Name(), b.run.Fallback
+	return nil
+}
+
+// chunkSize bounds the working memory, and the time between reports of progress.
+func (b *batch) chunkSize(games kernels.Games) int {
+	const memory = 64 << 20
+	threads, size, bytes := b.run.Host.Threads(), games.Count, 0
+	if b.run.OnGPU() {
+		threads = 512
+	}
+	if b.Floor > 0 {
+		bytes += 8 * games.Cells()
+	}
+	if b.Method != Simplex {
+		bytes += 8 * (kernels.StateLen(games.Rows, games.Cols) + games.Rows + games.Cols + 8)
+		size = threads * max(16, (1<<22)/(games.Cells()+500))
+	} else if b.Progress != nil {
+		size = threads * max(8, (1<<30)/(games.Cells()+500)/min(games.Rows, games.Cols))
+	}
+	if bytes > 0 {
+		size = min(size, max(1, memory/bytes))
+	}
+	return size
+}
+
+// solveChunk starts from nothing, so that it can run again on another device.
+func (b *batch) solveChunk(ctx context.Context, device kernels.Device, c *chunk) error {
+	if b.Floor > 0 {
+		return b.solveFloored(ctx, device, c)
+	}
+	return b.solveGames(ctx, device, c, c.games)
+}
+
+func (b *batch) solveGames(ctx context.Context, device kernels.Device, c *chunk, games kernels.Games) error {
+	if b.Method == Simplex {
+		return b.pivot(ctx, device, c, games)
+	}
+	return b.matcher.solve(ctx, device, b, c, games)
+}
+
+// having lists the games that have a status.
+func having(status []Status, wanted Status) []int32 {
+	var found []int32
+	for all, k := kernels.Bytes(status), 0; ; k++ {
+		skip := bytes.IndexByte(all[k:], byte(wanted))
+		if skip < 0 {
+			return found
+		}
+		k += skip
+		found = append(found, int32(k))
+	}
+}
+
+func (b *batch) findBadCells(c *chunk) error {
+	var payoffs []float64
+	for _, k := range having(c.out.Status, Invalid) {
+		payoffs = kernels.Resized(payoffs, c.games.Cells())
+		if err := c.games.Read(payoffs, int(k)); err != nil {
+			return err
+		}
+		cell := slices.IndexFunc(payoffs, func(a float64) bool { return math.IsNaN(a) || math.IsInf(a, 0) })
+		if cell < 0 {
+			return fmt.Errorf("%s called game %d invalid, but its payoffs are finite", b.run.Device.Name(), c.first+int(k))
+		}
+		b.result.BadCells = append(b.result.BadCells, BadCell{c.first + int(k), cell / c.games.Cols, cell % c.games.Cols, payoffs[cell]})
+	}
+	return nil
+}

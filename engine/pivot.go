@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/matrixgame/matrixgame/engine/internal/extended"
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// pivot solves a chunk exactly: fast on the device, and then with care where that missed.
+func (b *batch) pivot(ctx context.Context, device kernels.Device, c *chunk, games kernels.Games) error {
+	limited := ctx
+	if b.Time > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithDeadline(ctx, c.deadline)
+		defer cancel()
+		for k := range c.out.Status {
+			c.out.Status[k] = Missed
+		}
+	}
+	err := device.Pivot(limited, games, b.tol, c.out)
+	if err == nil {
+		err = b.repair(limited, games, c.out)
+	}
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return b.giveUp(ctx, device, games, c.out)
+	}
+	return err
+}
+
+// giveUp answers the games that time left unsolved with uniform play and its true gap.
+func (b *batch) giveUp(ctx context.Context, device kernels.Device, games kernels.Games, out kernels.Solutions) error {
+	for _, k := range having(out.Status, Missed) {
+		one := out.Slice(int(k), int(k)+1)
+		setUniform(one.Row)
+		setUniform(one.Col)
+	}
+	return device.Certify(ctx, games, b.tol, out)
+}
+
+func setUniform(strategy []float64) {
+	for i := range strategy {
+		strategy[i] = 1 / float64(len(strategy))
+	}
+}
+
+// repair solves each missed game again on the host.
+func (b *batch) repair(ctx context.Context, games kernels.Games, out kernels.Solutions) error {
+	missed := having(out.Status, Missed)
+	if len(missed) == 0 {
+		return nil
+	}
+	host := b.run.Host.WithThreads(1)
+	err := parallel.For(ctx, b.run.Host.Threads(), len(missed), 1, func(_, from, _ int) error {
+		k := int(missed[from])
+		payoffs := make([]float64, games.Cells())
+		if err := games.Read(payoffs, k); err != nil {
+			return err
+		}
+		game, answer := kernels.GamesOf(payoffs, games.Rows, games.Cols), out.Slice(k, k+1)
+		if b.run.OnGPU() {
+			// The CPU refines its answers, which mends most of what a GPU misses.
+			if err := host.Pivot(ctx, game, b.tol, answer); err != nil || answer.Status[0] == Solved {
+				return err
+			}
+		}
+		var careful kernels.Solutions
+		careful.Resize(1, games.Rows, games.Cols)
+		if err := extended.Solve(ctx, payoffs, careful.Row, careful.Col); err != nil {
+			return err
+		}
+		if err := host.Certify(ctx, game, b.tol, careful); err != nil {
+			return err
+		}
+		if careful.Status[0] == Solved || !(answer.Gap[0] <= careful.Gap[0]) {
+			answer.CopyFrom(careful)
+		}
+		return nil
+	})
+	if err == nil {
+		b.result.Repaired += len(missed)
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// A RaggedResult holds the answers to games of differing shapes.
+type RaggedResult struct {
+	Games []Solution
+	Report
+}
+
+// SolveRagged solves games of any shapes, each a tensor [row, col]. Options.Start has the
+// games' strategies end to end.
+func SolveRagged[T tensor.Float](ctx context.Context, games []*tensor.Tensor[T], opts Options) (*RaggedResult, error) {
+	began := time.Now()
+	views := make([]kernels.Games, len(games))
+	for k, game := range games {
+		view, err := game.Games()
+		if err == nil && view.Count != 1 {
+			err = fmt.Errorf("its tensor holds %d games, not one", view.Count)
+		}
+		if err = cmp.Or(err, checkShape(1, view.Rows, view.Cols)); err != nil {
+			return nil, fmt.Errorf("game %d: %w", k, err)
+		}
+		views[k] = view
+	}
+	groups, err := groupByShape(views, opts.Start)
+	if err != nil {
+		return nil, err
+	}
+	result := &RaggedResult{Games: make([]Solution, len(games))}
+	err = withPlan(opts, len(games), func(p *plan) error {
+		result.Method, result.Device = p.Method, "cpu"
+		return p.solveGroups(ctx, groups)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range groups {
+		result.add(g)
+	}
+	slices.SortFunc(result.BadCells, func(a, b BadCell) int { return a.Game - b.Game })
+	result.Elapsed = max(0, time.Since(began)-result.Setup)
+	return result, nil
+}
+
+// A group is the games of one shape, as a Source.
+type group struct {
+	rows, cols int
+	all        []kernels.Games
+	members    []int
+	next       int
+	start      *Strategies
+	result     Result
+}
+
+func (g *group) Shape() (games, rows, cols int) { return len(g.members), g.rows, g.cols }
+
+func (g *group) Read(dst []float64) error {
+	for game := range slices.Chunk(dst, g.rows*g.cols) {
+		if err := g.all[g.members[g.next]].Read(game, 0); err != nil {
+			return err
+		}
+		g.next++
+	}
+	return nil
+}
+
+func (g *group) work() int { return len(g.members) * (g.rows*g.cols*min(g.rows, g.cols) + 500) }
+
+// groupByShape puts the groups with the most work first.
+func groupByShape(games []kernels.Games, start *Strategies) ([]*group, error) {
+	var groups []*group
+	byShape := map[[2]int]*group{}
+	rows, cols := 0, 0 // of all games so far
+	for k, game := range games {
+		g := byShape[[2]int{game.Rows, game.Cols}]
+		if g == nil {
+			g = &group{rows: game.Rows, cols: game.Cols, all: games}
+			byShape[[2]int{g.rows, g.cols}], groups = g, append(groups, g)
+		}
+		g.members = append(g.members, k)
+		rows, cols = rows+g.rows, cols+g.cols
+		if start != nil && rows <= len(start.Row) && cols <= len(start.Col) {
+			g.start = cmp.Or(g.start, new(Strategies))
+			g.start.Row = append(g.start.Row, start.Row[rows-g.rows:rows]...)
+			g.start.Col = append(g.start.Col, start.Col[cols-g.cols:cols]...)
+		}
+	}
+	if start != nil && (rows != len(start.Row) || cols != len(start.Col)) {
+		return nil, fmt.Errorf("start: %d row and %d column probabilities do not fit games with %d rows and %d columns in all",
+			len(start.Row), len(start.Col), rows, cols)
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Compare(b.work(), a.work()) })
+	return groups, nil
+}
+
+// solveGroups gives the whole device to each group that is too large a share for one thread,
+// and a thread to each of the others.
+func (p *plan) solveGroups(ctx context.Context, groups []*group) error {
+	total, threads := 0, p.Device.Threads()
+	for _, g := range groups {
+		total += g.work()
+	}
+	var small []*group
+	for _, g := range groups {
+		if len(g.members) < threads || g.work() < total/(4*threads) {
+			small = append(small, g)
+		} else if err := p.stream(ctx, &g.result, g, g.start, false); err != nil {
+			return err
+		}
+	}
+	return parallel.For(ctx, threads, len(small), 1, func(_, k, _ int) error {
+		return p.stream(ctx, &small[k].result, small[k], small[k].start, len(small) >= threads)
+	})
+}
+
+func (r *RaggedResult) add(g *group) {
+	for k, game := range g.members {
+		r.Games[game] = g.result.Game(k)
+	}
+	for _, cell := range g.result.BadCells {
+		cell.Game = g.members[cell.Game]
+		r.BadCells = append(r.BadCells, cell)
+	}
+	r.Setup += g.result.Setup
+	r.Repaired += g.result.Repaired
+	r.Fallback = cmp.Or(r.Fallback, g.result.Fallback)
+	if g.result.Device != "cpu" {
+		r.Device = g.result.Device
+	}
+}

@@ -1,0 +1,23 @@
+package engine
+
+import (
+	"math"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// rules gives each regret method's step at iteration t, which counts from 1. All of them
+// alternate between the players.
+var rules = map[Method]func(t float64) kernels.Step{
+	RM:     func(float64) kernels.Step { return kernels.Step{Positive: 1, Negative: 1, Weight: 1} },
+	RMPlus: func(t float64) kernels.Step { return kernels.Step{Positive: 1, Weight: t} },
+	Linear: func(t float64) kernels.Step {
+		return kernels.Step{Positive: t / (t + 1), Negative: t / (t + 1), Weight: t}
+	},
+	// α = 3/2, β = 0 and γ = 2.
+	DCFR: func(t float64) kernels.Step {
+		power := t * math.Sqrt(t)
+		return kernels.Step{Positive: power / (power + 1), Negative: 0.5, Weight: t * t}
+	},
+	PCFRPlus: func(t float64) kernels.Step { return kernels.Step{Positive: 1, Predict: 1, Weight: t * t} },
+}

@@ -1,0 +1,98 @@
+// Package engine solves two-player zero-sum games, in which the row player maximises. Every
+// answer carries its proof: the duality gap, computed in float64 from the payoffs and the
+// strategies returned.
+//
+// A game that is invalid or misses its tolerance is not an error: it gets a Status, and the
+// rest of its batch is solved. Answers do not depend on the number of threads.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// Solve solves a tensor of payoffs, [game, row, col] or [row, col].
+func Solve[T tensor.Float](ctx context.Context, games *tensor.Tensor[T], opts Options) (*Result, error) {
+	result := new(Result)
+	if err := SolveInto(ctx, result, games, opts); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// SolveInto is like Solve, but reuses the slices of dst that are large enough. A GPU writes
+// straight into those that are the Data of pinned tensors. After an error, dst holds nothing
+// of use.
+func SolveInto[T tensor.Float](ctx context.Context, dst *Result, games *tensor.Tensor[T], opts Options) error {
+	view, err := games.Games()
+	if err != nil {
+		return err
+	}
+	if owner := games.Device(); owner != nil {
+		if opts.Device != nil && opts.Device != owner {
+			return errors.New("the games are on another device than the one in the options")
+		}
+		opts.Device = owner
+	}
+	return withPlan(opts, view.Count, func(p *plan) error {
+		b, err := p.begin(dst, view, p.Start, false)
+		if err != nil {
+			return err
+		}
+		return b.solve(ctx, view, 0)
+	})
+}
+
+// SolveMatrix solves one game. A NaN or infinite payoff is an error, of type BadCell.
+func SolveMatrix(ctx context.Context, a mat.Matrix, opts Options) (Solution, error) {
+	game, err := tensorOf(a)
+	if err != nil {
+		return Solution{}, err
+	}
+	result, err := Solve(ctx, game, opts)
+	if err != nil {
+		return Solution{}, err
+	}
+	if len(result.BadCells) > 0 {
+		return result.Game(0), result.BadCells[0]
+	}
+	return result.Game(0), nil
+}
+
+// tensorOf copies a only if it is not a contiguous mat.Dense.
+func tensorOf(a mat.Matrix) (*tensor.Tensor[float64], error) {
+	dense, isDense := a.(*mat.Dense)
+	if a == nil || isDense && dense == nil {
+		return nil, errors.New("the matrix is nil")
+	}
+	rows, cols := a.Dims()
+	if err := checkShape(1, rows, cols); err != nil {
+		return nil, err
+	}
+	if !isDense || dense.RawMatrix().Stride != cols {
+		dense = mat.DenseCopyOf(a)
+	}
+	return tensor.Of(dense.RawMatrix().Data[:rows*cols], rows, cols)
+}
+
+// MaxAnswers is the most numbers, games × (rows + cols + 2), that the answers to one batch
+// may have: 16 GB of them.
+const MaxAnswers = 1<<31 - 1
+
+func checkShape(games, rows, cols int) error {
+	switch {
+	case games < 0 || rows < 1 || cols < 1:
+		return fmt.Errorf("%d games of %d×%d: each player needs at least one action", games, rows, cols)
+	case rows > kernels.MaxCells/cols:
+		return fmt.Errorf("a game of %d×%d is past the limit of %d payoffs", rows, cols, kernels.MaxCells)
+	case games > MaxAnswers/(rows+cols+2):
+		return fmt.Errorf("the answers to %d games of %d×%d are past the limit of %d numbers: split the batch", games, rows, cols, MaxAnswers)
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"runtime"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A Source yields the games of a batch in order.
+type Source interface {
+	Shape() (games, rows, cols int)
+	// Read fills dst with the next len(dst)/(rows·cols) games, as [game, row, col].
+	Read(dst []float64) error
+}
+
+// SolveStream solves a batch of any length while it holds at most 128 MB of payoffs, or one
+// game if that is more.
+func SolveStream(ctx context.Context, src Source, opts Options) (*Result, error) {
+	result := new(Result)
+	games, _, _ := src.Shape()
+	err := withPlan(opts, games, func(p *plan) error { return p.stream(ctx, result, src, p.Start, false) })
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+const streamMemory = 128 << 20
+
+func (p *plan) stream(ctx context.Context, result *Result, src Source, start *Strategies, serial bool) (err error) {
+	var shape kernels.Games
+	shape.Count, shape.Rows, shape.Cols = src.Shape()
+	b, err := p.begin(result, shape, start, serial)
+	if err != nil || shape.Count == 0 {
+		return err
+	}
+	size, windows := b.windows(shape)
+	var buffer kernels.HostBuffer
+	err = b.run.Do(func(device kernels.Device) (err error) {
+		buffer, err = device.Pinned(windows * size * shape.Stride())
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, buffer.Free()) }()
+
+	window := func(first int) []float64 {
+		all := kernels.View[float64](buffer.Bytes())
+		return all[first/size%windows*size*shape.Cells():][:min(size, shape.Count-first)*shape.Cells()]
+	}
+	var ahead chan error // the outcome of the read that is under way
+	for first := 0; first < shape.Count; first += size {
+		if ahead != nil {
+			err, ahead = <-ahead, nil
+		} else {
+			err = src.Read(window(first))
+		}
+		if err != nil {
+			return err
+		}
+		if next := first + size; windows > 1 && next < shape.Count {
+			ahead = make(chan error, 1)
+			go func(done chan<- error) { done <- src.Read(window(next)) }(ahead)
+		}
+		if err := b.solve(ctx, kernels.GamesOf(window(first), shape.Rows, shape.Cols), first); err != nil {
+			if ahead != nil {
+				<-ahead // it still writes to the buffer
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+// windows chooses how many games to read at a time, and whether to read a second window
+// during the solve of the first.
+func (b *batch) windows(shape kernels.Games) (size, count int) {
+	threads := b.run.Host.Threads()
+	fit := func(bytes int) int { return min(shape.Count, max(1, bytes/shape.Stride())) }
+	switch {
+	case b.Method != Simplex:
+		// Reading is nothing beside iterating, and each window waits for its slowest game.
+		return min(fit(streamMemory), b.chunkSize(shape)), 1
+	case b.run.OnGPU():
+		size = fit(streamMemory / 4)
+	default:
+		// A small window is still in the cache when it is solved, but each thread needs
+		// enough games that the wait for the last one is short.
+		size = min(fit(streamMemory/2), max(fit(threads<<21), 24*threads))
+	}
+	spareCore := b.run.OnGPU() || threads*b.beside < runtime.GOMAXPROCS(0)
+	if size < shape.Count && spareCore && 2*size*shape.Stride() <= streamMemory {
+		return size, 2
+	}
+	return size, 1
+}

@@ -1,0 +1,196 @@
+// Package cpu is the device that runs on the host's cores, with generated AVX-512 or AVX2
+// code where the processor has it and portable Go elsewhere.
+package cpu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
+)
+
+// Device implements kernels.Device.
+type Device struct {
+	set     *simd.Set
+	threads int
+	workers *sync.Pool // of *worker
+}
+
+// InstructionSets names what this processor runs, the fastest first: some of "avx512",
+// "avx2" and "portable".
+func InstructionSets() []string {
+	var names []string
+	for _, set := range simd.Supported() {
+		names = append(names, set.Name)
+	}
+	return names
+}
+
+// New returns a device that uses the named instruction set, or the fastest if that is "",
+// on the given number of threads, or all cores if that is 0.
+func New(instructionSet string, threads int) (*Device, error) {
+	names, k := InstructionSets(), 0
+	if instructionSet != "" {
+		if k = slices.Index(names, strings.ToLower(instructionSet)); k < 0 {
+			return nil, fmt.Errorf("this processor has no instruction set %q: choose from %s", instructionSet, strings.Join(names, ", "))
+		}
+	}
+	set := simd.Supported()[k]
+	workers := &sync.Pool{New: func() any { return newWorker(set) }}
+	return &Device{set: set, threads: parallel.Threads(threads), workers: workers}, nil
+}
+
+// Name is "cpu".
+func (d *Device) Name() string { return "cpu" }
+
+// InstructionSet names the instruction set in use.
+func (d *Device) InstructionSet() string { return d.set.Name }
+
+// Threads is the number of threads in use.
+func (d *Device) Threads() int { return d.threads }
+
+// WithThreads returns a device like d that uses another number of threads.
+func (d *Device) WithThreads(threads int) *Device {
+	other := *d
+	other.threads = parallel.Threads(threads)
+	return &other
+}
+
+// A worker is the memory in which one thread solves game after game.
+type worker struct {
+	game    game
+	lanes   lanes
+	rough   tableau[float32]
+	exact   tableau[float64]
+	quick   matcher[float32]
+	precise matcher[float64]
+}
+
+func newWorker(set *simd.Set) *worker {
+	w := &worker{}
+	w.game.set, w.lanes.routines = set, set.Lanes
+	w.rough.routines, w.rough.limits = set.Single, singleLimits()
+	w.exact.routines, w.exact.limits = &set.Double, doubleLimits()
+	w.quick.routines, w.precise.routines = set.Single, &set.Double
+	return w
+}
+
+// each shares the games among the threads. A game takes about the given number of
+// multiplications, and runs are sized to be short beside the wait for the last one but long
+// beside the cost of handing one out.
+func (d *Device) each(ctx context.Context, games kernels.Games, work int, body func(w *worker, from, to int) error) error {
+	if games.Host == nil && games.Count > 0 {
+		return errors.New("cpu: the games are in another device's memory")
+	}
+	const runWork, mostLanes = 1 << 18, 8
+	grain := max(1, runWork/(work+500))
+	if d.set.Lanes != nil && fitsLanes(d.set.Lanes, games.Rows, games.Cols) {
+		grain = (grain + mostLanes - 1) / mostLanes * mostLanes
+	}
+	return parallel.For(ctx, d.threads, games.Count, grain, func(_, from, to int) error {
+		w := d.workers.Get().(*worker)
+		defer d.workers.Put(w)
+		return body(w, from, to)
+	})
+}
+
+// Pivot implements kernels.Device. It tries the fastest way first, and each game that
+// misses goes on to a more careful one.
+func (d *Device) Pivot(ctx context.Context, games kernels.Games, tol kernels.Tolerance, out kernels.Solutions) error {
+	inLanes := d.set.Lanes != nil && fitsLanes(d.set.Lanes, games.Rows, games.Cols)
+	return d.each(ctx, games, games.Cells()*min(games.Rows, games.Cols), func(w *worker, from, to int) error {
+		if inLanes {
+			w.lanes.solve(d.set, games.Slice(from, to), tol, out.Slice(from, to))
+		}
+		for k := from; k < to; k++ {
+			if inLanes && out.Status[k] == kernels.Solved {
+				continue
+			}
+			if !w.game.load(&games, k, tol, &out) {
+				continue
+			}
+			if !inLanes && w.rough.routines != nil {
+				if err := w.rough.solve(ctx, &w.game); err != nil {
+					return err
+				}
+				if w.game.gap <= min(w.game.limit, exactShare*w.game.spread) {
+					continue
+				}
+			}
+			if err := w.exact.solve(ctx, &w.game); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Advance implements kernels.Device.
+func (d *Device) Advance(ctx context.Context, games kernels.Games, round kernels.Round, tol kernels.Tolerance, out kernels.Solutions) error {
+	size := kernels.StateLen(games.Rows, games.Cols)
+	return d.each(ctx, games, (games.Cells()+500)*len(round.Steps)/4, func(w *worker, from, to int) (err error) {
+		for k := from; k < to && err == nil; k++ {
+			switch state := round.State[k*size:][:size]; {
+			case !w.game.load(&games, k, tol, &out):
+				round.Ran[k] = 0
+			case round.Precise || w.quick.routines == nil:
+				round.Ran[k], err = w.precise.advance(ctx, &w.game, &round, state)
+			default:
+				round.Ran[k], err = w.quick.advance(ctx, &w.game, &round, state)
+			}
+		}
+		return err
+	})
+}
+
+// Certify implements kernels.Device.
+func (d *Device) Certify(ctx context.Context, games kernels.Games, tol kernels.Tolerance, out kernels.Solutions) error {
+	return d.each(ctx, games, 4*games.Cells(), func(w *worker, from, to int) error {
+		for k := from; k < to; k++ {
+			if g := &w.game; g.load(&games, k, tol, &out) {
+				copy(g.x, g.row)
+				copy(g.y, g.col)
+				g.certify()
+				g.record()
+			}
+		}
+		return nil
+	})
+}
+
+// memory is a buffer that the garbage collector frees.
+type memory []byte
+
+func (m memory) Bytes() []byte { return m }
+func (m memory) Free() error   { return nil }
+
+func (m memory) Read(dst []byte, offset int) error {
+	if offset < 0 || offset+len(dst) > len(m) {
+		return errors.New("cpu: read past the end of a buffer")
+	}
+	copy(dst, m[offset:])
+	return nil
+}
+
+// Pinned implements kernels.Device.
+func (d *Device) Pinned(bytes int) (kernels.HostBuffer, error) {
+	return memory(kernels.Bytes(aligned[float64](nil, (bytes+7)/8))[:bytes]), nil
+}
+
+// Upload implements kernels.Device. The result is also a kernels.HostBuffer.
+func (d *Device) Upload(data []byte) (kernels.Buffer, error) {
+	buffer, err := d.Pinned(len(data))
+	if err == nil {
+		copy(buffer.Bytes(), data)
+	}
+	return buffer, err
+}
+
+// Close implements kernels.Device.
+func (d *Device) Close() error { return nil }

@@ -1,0 +1,142 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
+)
+
+// A game is the one that a worker has in hand: its payoffs, a candidate answer, and the
+// place for the final one. Numbers in payoff units are multiplied by unit.
+type game struct {
+	set        *simd.Set
+	rows, cols int
+	a          []float64 // [rows, cols]: the input itself where it can be
+	unit       float64
+	low, high  float64
+	spread     float64
+	limit      float64 // on the gap
+
+	x, y       []float64 // the candidate
+	ay, xa     []float64 // its payoffs, less low
+	value, gap float64
+
+	out      *kernels.Solutions
+	index    int
+	row, col []float64 // this game's part of out
+
+	copied, turned []float64
+	isTurned       bool
+}
+
+// load takes up game k. If that is invalid, it records so and returns false.
+func (g *game) load(games *kernels.Games, k int, tol kernels.Tolerance, out *kernels.Solutions) bool {
+	if g.rows != games.Rows || g.cols != games.Cols {
+		g.rows, g.cols = games.Rows, games.Cols
+		padded := roundUp(g.cols, g.set.Double.Lanes)
+		g.x, g.ay = aligned(g.x, g.rows), aligned(g.ay, g.rows)
+		g.y, g.xa = zeros(g.y, padded)[:g.cols], zeros(g.xa, padded)[:g.cols]
+	}
+	g.out, g.index, g.isTurned = out, k, false
+	g.row, g.col = out.Row[k*g.rows:][:g.rows], out.Col[k*g.cols:][:g.cols]
+
+	cells := g.rows * g.cols
+	if data := games.Host[games.Start(k):][:games.Stride()]; games.Single {
+		g.copied = aligned(g.copied, cells)
+		g.set.Widen(&g.copied[0], &kernels.View[float32](data)[0], cells)
+		g.a = g.copied
+	} else {
+		g.a = kernels.View[float64](data)
+	}
+	if g.low, g.high = g.set.Extent(&g.a[0], cells); math.IsNaN(g.high) {
+		g.reject()
+		return false
+	}
+	if g.unit = kernels.Unit(g.low, g.high); g.unit != 1 {
+		g.copied = aligned(g.copied, cells)
+		for i, payoff := range g.a {
+			g.copied[i] = payoff * g.unit
+		}
+		g.a, g.low, g.high = g.copied, g.low*g.unit, g.high*g.unit
+		tol.Absolute *= g.unit
+	}
+	g.spread = g.high - g.low
+	g.limit = tol.Limit(g.spread)
+	return true
+}
+
+func (g *game) reject() {
+	nan := math.NaN()
+	for _, strategy := range [][]float64{g.row, g.col} {
+		for i := range strategy {
+			strategy[i] = nan
+		}
+	}
+	g.out.Value[g.index], g.out.Gap[g.index], g.out.Status[g.index] = nan, nan, kernels.Invalid
+}
+
+// scale maps the payoff range to 1.
+func (g *game) scale() float64 {
+	if g.spread == 0 {
+		return 1
+	}
+	return 1 / g.spread
+}
+
+// transposed returns the payoffs as [cols, rows].
+func (g *game) transposed() []float64 {
+	if !g.isTurned {
+		g.turned, g.isTurned = aligned(g.turned, len(g.a)), true
+		const tile = 32 // rows whose current lines stay in the cache
+		for top := 0; top < g.rows; top += tile {
+			for j := range g.cols {
+				to, from := g.turned[j*g.rows:][top:min(top+tile, g.rows)], g.a[top*g.cols+j:]
+				for i := range to {
+					to[i] = from[i*g.cols]
+				}
+			}
+		}
+	}
+	return g.turned
+}
+
+// certify computes the candidate's payoffs, value and gap. The gap is NaN if the candidate
+// has one.
+func (g *game) certify() {
+	clear(g.ay)
+	clear(g.xa[:cap(g.xa)][:roundUp(g.cols, g.set.Double.Lanes)])
+	g.set.Double.Products(&g.a[0], g.rows, g.cols, g.low, &g.x[0], &g.y[0], &g.ay[0], &g.xa[0])
+	_, conceded := g.set.Extent(&g.ay[0], g.rows)
+	guaranteed, most := g.set.Extent(&g.xa[0], g.cols)
+	g.value, g.gap = g.low+(guaranteed+conceded)/2, max(conceded-guaranteed, 0*most)
+}
+
+// record makes the certified candidate the answer.
+func (g *game) record() {
+	copy(g.row, g.x)
+	copy(g.col, g.y)
+	status := kernels.Missed
+	if g.gap <= g.limit {
+		status = kernels.Solved
+	}
+	g.out.Value[g.index], g.out.Gap[g.index], g.out.Status[g.index] = g.value/g.unit, g.gap/g.unit, status
+}
+
+// normalise scales weights, none of which is negative, into dst, and returns their sum.
+func normalise(dst, weights []float64) float64 {
+	var even, odd float64
+	for i := 1; i < len(weights); i += 2 {
+		even, odd = even+weights[i-1], odd+weights[i]
+	}
+	if len(weights)%2 == 1 {
+		even += weights[len(weights)-1]
+	}
+	sum := even + odd
+	inverse := 1 / sum
+	dst = dst[:len(weights)]
+	for i, w := range weights {
+		dst[i] = w * inverse
+	}
+	return sum
+}

@@ -1,0 +1,33 @@
+// Command gen writes the assembly of package simd. Each routine is described once, over
+// the vector type of vector.go, and emitted for AVX2 and AVX-512. The Go function that a
+// routine equals, and its documentation, are in package simd.
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+func main() {
+	ConstraintExpr("!purego")
+	pool := &constants{symbols: map[string]Mem{}}
+	for _, wide := range []bool{false, true} {
+		double := vectors{wide: wide, pool: pool}
+		single := vectors{wide: wide, single: true, pool: pool}
+		extent(double)
+		widen(double)
+		for _, v := range []vectors{single, double} {
+			fill(v)
+			products(v)
+			argmax(v)
+			ratio(v)
+			exchange(v)
+			combine(v)
+			match(v)
+		}
+		laneLoad(double)
+		lanePivot(double)
+		laneCertify(double)
+	}
+	Generate()
+}
