@@ -1,0 +1,166 @@
+package npy
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/x448/float16"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A dtype is a type of real number.
+type dtype struct {
+	size    int  // in bytes
+	swapped bool // the byte order is not this machine's
+	// widen converts len(dst) elements in this machine's byte order. It is nil for float64.
+	widen func(dst []float64, raw []byte)
+}
+
+// nativeOrder is NumPy's mark for this machine's byte order.
+func nativeOrder() string {
+	if binary.NativeEndian.Uint16([]byte{1, 0}) == 1 {
+		return "<"
+	}
+	return ">"
+}
+
+func parseDtype(descr string) (dtype, error) {
+	code := strings.TrimLeft(descr, "<>|=")
+	if code == "" {
+		return dtype{}, errHeader
+	}
+	order := descr[:1]
+	t := dtype{swapped: (order == "<" || order == ">") && order != nativeOrder()}
+	switch code {
+	case "b1":
+		t.widen = widenBool
+	case "i1":
+		t.widen = widen[int8]
+	case "i2":
+		t.widen = widen[int16]
+	case "i4":
+		t.widen = widen[int32]
+	case "i8":
+		t.widen = widen[int64]
+	case "u1":
+		t.widen = widen[uint8]
+	case "u2":
+		t.widen = widen[uint16]
+	case "u4":
+		t.widen = widen[uint32]
+	case "u8":
+		t.widen = widen[uint64]
+	case "f2":
+		t.widen = widenHalf
+	case "f4":
+		t.widen = widen[float32]
+	case "f8":
+	case "f12", "f16":
+		// The file does not say which long double it means. Like NumPy, take the machine's own.
+		if runtime.GOARCH != "amd64" && runtime.GOARCH != "386" {
+			return dtype{}, errors.New("long double is read only on x86, as its layout differs by machine: save the array as float64")
+		}
+		t.widen = widenExtended
+	default:
+		return dtype{}, fmt.Errorf("the array holds %s (dtype %q): payoffs must be real numbers", kindOf(code[0]), descr)
+	}
+	var err error
+	t.size, err = strconv.Atoi(code[1:])
+	return t, err
+}
+
+func kindOf(kind byte) string {
+	switch kind {
+	case 'c':
+		return "complex numbers"
+	case 'O':
+		return "Python objects, as a list of games of unequal shapes does"
+	case 'S', 'U':
+		return "strings"
+	case 'M', 'm':
+		return "dates or times"
+	default:
+		return "an unknown type"
+	}
+}
+
+// decode fills dst from raw, which must be aligned for the type. It may overwrite raw.
+func (t dtype) decode(dst []float64, raw []byte) {
+	raw = raw[:len(dst)*t.size]
+	if t.swapped {
+		swapBytes(raw, t.size)
+	}
+	if t.widen == nil {
+		copy(dst, kernels.View[float64](raw))
+		return
+	}
+	t.widen(dst, raw)
+}
+
+func swapBytes(raw []byte, size int) {
+	switch size {
+	case 2:
+		swapWords(raw, bits.ReverseBytes16)
+	case 4:
+		swapWords(raw, bits.ReverseBytes32)
+	case 8:
+		swapWords(raw, bits.ReverseBytes64)
+	default:
+		for element := range slices.Chunk(raw, size) {
+			slices.Reverse(element)
+		}
+	}
+}
+
+func swapWords[T uint16 | uint32 | uint64](raw []byte, reverse func(T) T) {
+	words := kernels.View[T](raw)
+	for i, word := range words {
+		words[i] = reverse(word)
+	}
+}
+
+func widen[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32](dst []float64, raw []byte) {
+	for i, a := range kernels.View[T](raw)[:len(dst)] {
+		dst[i] = float64(a)
+	}
+}
+
+func widenBool(dst []float64, raw []byte) {
+	for i, a := range raw[:len(dst)] {
+		dst[i] = float64(min(a, 1))
+	}
+}
+
+func widenHalf(dst []float64, raw []byte) {
+	for i, a := range kernels.View[float16.Float16](raw)[:len(dst)] {
+		dst[i] = float64(a.Float32())
+	}
+}
+
+// widenExtended reads x87 long doubles: a 64-bit significand with an explicit leading one,
+// a 15-bit exponent, a sign, and padding.
+func widenExtended(dst []float64, raw []byte) {
+	const bias, leadingOne, maxExponent = 16383, 1 << 63, 0x7fff
+	size := len(raw) / len(dst)
+	for i := range dst {
+		significand := binary.LittleEndian.Uint64(raw[i*size:])
+		top := binary.LittleEndian.Uint16(raw[i*size+8:])
+		exponent := int(top & maxExponent)
+		if exponent != 0 && significand < leadingOne || exponent == maxExponent && significand != leadingOne {
+			dst[i] = math.NaN()
+			continue
+		}
+		dst[i] = math.Ldexp(float64(significand), exponent-bias-63)
+		if top > maxExponent {
+			dst[i] = -dst[i]
+		}
+	}
+}

@@ -1,0 +1,142 @@
+// Package npy reads NumPy's .npy and .npz files as streams of float64, in memory that does
+// not grow with the file, and writes .npz files.
+package npy
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// chunkBytes of raw elements are converted at a time, so that they stay in the cache.
+const chunkBytes = 128 << 10
+
+// An Array streams the elements of an array of real numbers, in C order whatever the order
+// of the file.
+type Array struct {
+	header
+	left int // elements not read yet
+
+	stream  io.Reader   // the elements, if they are stored in C order
+	chunk   []byte      // raw elements of stream
+	fortran *transposer // the elements, if they are not
+	spool   io.Closer   // a temporary file under fortran, or nil
+}
+
+// NewArray reads the header of a .npy file of the given size. It refuses a file that does
+// not hold exactly the array that the header promises.
+func NewArray(file io.ReaderAt, size int64) (*Array, error) {
+	stream := io.NewSectionReader(file, 0, size)
+	return newArray(stream, size, func(start int64) (io.ReaderAt, error) {
+		return io.NewSectionReader(file, start, size-start), nil
+	})
+}
+
+// newArray calls seekable only if it needs random access, to the bytes from start on.
+func newArray(stream io.Reader, size int64, seekable func(start int64) (io.ReaderAt, error)) (*Array, error) {
+	h, err := readHeader(stream, size)
+	if err != nil {
+		return nil, err
+	}
+	a := &Array{header: h, left: int(size-h.length) / h.dtype.size, stream: stream}
+	if !h.fortran || len(h.shape) < 2 {
+		return a, nil
+	}
+	games, err := a.Games()
+	if err != nil {
+		return nil, err
+	}
+	data, err := seekable(h.length)
+	if err != nil {
+		return nil, err
+	}
+	a.fortran = &transposer{data: data, dtype: h.dtype}
+	a.fortran.games, a.fortran.rows, a.fortran.cols = games.Shape()
+	return a, nil
+}
+
+// Dims is the array's shape.
+func (a *Array) Dims() []int { return a.shape }
+
+// Len is the number of elements not read yet.
+func (a *Array) Len() int { return a.left }
+
+// Read fills dst with the next elements.
+func (a *Array) Read(dst []float64) error {
+	if len(dst) > a.left {
+		return fmt.Errorf("cannot read %d elements: %d are left", len(dst), a.left)
+	}
+	a.left -= len(dst)
+	var err error
+	if a.fortran != nil {
+		err = a.fortran.read(dst)
+	} else {
+		err = a.readStream(dst)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the file is truncated: it ends inside the array")
+	}
+	return err
+}
+
+func (a *Array) readStream(dst []float64) error {
+	if a.dtype.widen == nil && !a.dtype.swapped {
+		if _, err := io.ReadFull(a.stream, kernels.Bytes(dst)); err != nil {
+			return err
+		}
+	} else if err := a.convert(dst); err != nil {
+		return err
+	}
+	if a.left > 0 {
+		return nil
+	}
+	// A zip member compares its checksum only when it is read past its end.
+	_, err := io.Copy(io.Discard, a.stream)
+	return err
+}
+
+func (a *Array) convert(dst []float64) error {
+	a.chunk = kernels.Resized(a.chunk, chunkBytes)
+	for len(dst) > 0 {
+		n := min(len(dst), chunkBytes/a.dtype.size)
+		if _, err := io.ReadFull(a.stream, a.chunk[:n*a.dtype.size]); err != nil {
+			return err
+		}
+		a.dtype.decode(dst[:n], a.chunk)
+		dst = dst[n:]
+	}
+	return nil
+}
+
+// Close releases what the array holds. It does not close the file under it.
+func (a *Array) Close() error {
+	if a.spool == nil {
+		return nil
+	}
+	return a.spool.Close()
+}
+
+// Games is an Array of shape [game, row, col], or [row, col] for one game. It is a source
+// for engine.SolveStream.
+type Games struct{ *Array }
+
+// Games views the array as payoff matrices.
+func (a *Array) Games() (Games, error) {
+	if rank := len(a.shape); rank != 2 && rank != 3 {
+		return Games{}, fmt.Errorf("the array has shape %s: one game is (rows, cols), and a batch is (games, rows, cols)", tuple(a.shape))
+	}
+	return Games{a}, nil
+}
+
+// Single reports whether the array is one game with no batch axis.
+func (g Games) Single() bool { return len(g.shape) == 2 }
+
+// Shape is the number of games and the size of each.
+func (g Games) Shape() (games, rows, cols int) {
+	if g.Single() {
+		return 1, g.shape[0], g.shape[1]
+	}
+	return g.shape[0], g.shape[1], g.shape[2]
+}
