@@ -1,0 +1,126 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+func isNumber(cell string) bool {
+	if _, ok := parseNumber(cell, Point); ok {
+		return true
+	}
+	_, ok := parseNumber(cell, Comma)
+	return ok
+}
+
+// parseNumber reads 1.5, −1.5, (1.5), 1,234.5, 15%, 3/2, 1e-3, NaN and Inf.
+func parseNumber(cell string, decimal Decimal) (float64, bool) {
+	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' && isDigit(cell[1]) {
+		x, ok := parseNumber(cell[1:len(cell)-1], decimal) // an accountant's minus sign
+		return -x, ok
+	}
+	if number, ok := strings.CutSuffix(cell, "%"); ok {
+		number = strings.TrimSpace(number)
+		// Moving the exponent gives the float that 0.581 gives, which 58.1/100 does not.
+		if x, ok := parseDecimal(number+"e-2", decimal); ok {
+			return x, true
+		}
+		x, ok := parseDecimal(number, decimal)
+		return x / 100, ok
+	}
+	if above, below, ok := strings.Cut(cell, "/"); ok {
+		x, okAbove := parseDecimal(strings.TrimSpace(above), decimal)
+		y, okBelow := parseDecimal(strings.TrimSpace(below), decimal)
+		// "1/-1" is far more often both players' payoffs than a fraction.
+		return x / y, okAbove && okBelow && y > 0
+	}
+	return parseDecimal(cell, decimal)
+}
+
+func parseDecimal(text string, decimal Decimal) (float64, bool) {
+	if strings.ContainsAny(text, "_xX") { // Go's syntax, but a label such as 1_2 to everyone else
+		return 0, false
+	}
+	if decimal == Point {
+		if x, err := strconv.ParseFloat(text, 64); err == nil {
+			return x, true
+		}
+	}
+	text = strings.Map(func(r rune) rune {
+		switch {
+		case r == '−' || r == '–' || r == '‐' || r == '‑' || r == '－':
+			return '-'
+		case r == '\u00a0' || r == '\u202f' || r == '\u2009' || r == '.' && decimal == Comma:
+			return ','
+		case r == ',' && decimal == Comma:
+			return '.'
+		}
+		return r
+	}, strings.Replace(text, "∞", "Inf", 1))
+	if whole, fraction, _ := strings.Cut(text, "."); strings.Contains(text, ",") {
+		if !isGrouped(whole, ",") || strings.Contains(fraction, ",") {
+			return 0, false
+		}
+		text = strings.ReplaceAll(text, ",", "")
+	}
+	x, err := strconv.ParseFloat(text, 64)
+	return x, err == nil || errors.Is(err, strconv.ErrRange)
+}
+
+// isGrouped reports whether text is a whole number with mark between its thousands.
+func isGrouped(text, mark string) bool {
+	groups := strings.Split(strings.TrimLeft(text, "+-"), mark)
+	for _, group := range groups[1:] {
+		if len(group) != 3 || !isDigits(group) {
+			return false
+		}
+	}
+	return len(groups) > 1 && len(groups[0]) <= 3 && isDigits(groups[0]) && groups[0][0] != '0'
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// findDecimal takes the mark from the first payoff that can be read in only one way.
+func (l *layout) findDecimal() (Decimal, error) {
+	var doubt error
+	for at, cell := range l.payoffCells {
+		if !strings.ContainsAny(cell, ".,") {
+			continue
+		}
+		withPoint, point := parseNumber(cell, Point)
+		withComma, comma := parseNumber(cell, Comma)
+		switch {
+		case point && !comma:
+			return Point, nil
+		case comma && !point:
+			return Comma, nil
+		// 1.234 is in doubt only between semicolons, the mark of a decimal-comma locale.
+		case point && doubt == nil && (l.separator == ';' || strings.Contains(cell, ",")):
+			doubt = fmt.Errorf("%s: %s could be %v or %v: give --decimal point or --decimal comma", l.name(at), quote(cell), withPoint, withComma)
+		}
+	}
+	return Point, doubt
+}
+
+// checkPercents refuses 45 beside 55%, which could be a hundred times too large.
+func (l *layout) checkPercents(payoffs []float64) error {
+	var percent, bare string
+	var bareAt position
+	for at, cell := range l.payoffCells {
+		payoff := payoffs[at.row*(l.width-l.left)+at.cell-l.left]
+		if strings.Contains(cell, "%") {
+			percent = cell
+		} else if bare == "" && math.Abs(payoff) > 1 && !math.IsInf(payoff, 0) {
+			bare, bareAt = cell, at
+		}
+	}
+	if percent == "" || bare == "" {
+		return nil
+	}
+	return fmt.Errorf("%s: %s has no percent sign, and %s has: write all payoffs in one way", l.name(bareAt), quote(bare), quote(percent))
+}

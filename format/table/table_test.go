@@ -1,0 +1,232 @@
+package table_test
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"pgregory.net/rapid"
+
+	"github.com/matrixgame/matrixgame/format/table"
+)
+
+func describe(t *table.Table) string {
+	return fmt.Sprintf("%dx%d %v %s/%s", t.Rows, t.Cols, t.Payoffs, strings.Join(t.RowLabels, "|"), strings.Join(t.ColLabels, "|"))
+}
+
+func utf16LE(text string) string {
+	data := []byte{0xff, 0xfe}
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = append(data, byte(unit), byte(unit>>8))
+	}
+	return string(data)
+}
+
+const (
+	plain    = "2x3 [3 -1.5 2 -2 4 0.25] /"
+	labelled = "2x3 [3 -1.5 2 -2 4 0.25] up|down/a|b|c"
+)
+
+var accepted = []struct {
+	name, text string
+	opts       table.Options
+	want       string
+}{
+	{name: "commas", text: "3,-1.5,2\n-2,4,0.25\n", want: plain},
+	{name: "blanks", text: "  3\t-1.5  2\n -2 4 .25", want: plain},
+	{name: "tabs", text: "3\t-1.5\t2\n-2\t4\t2.5e-1\n", want: plain},
+	{name: "semicolons", text: "3;-1,5;2\n-2;4;0,25\n", want: plain},
+	{name: "blanks and decimal commas", text: "3 -1,5 2\n-2 4 0,25\n", opts: table.Options{Decimal: table.Comma}, want: plain},
+	{name: "line ends", text: "\r\n3, -1.5, 2,\r,,\r\n-2, 4, 0.25,\r\n\r\n", want: plain},
+	{name: "comments", text: "# a, \"b\n3,-1.5,2\n#note\n# 7,7,7\n-2,4,0.25\n", want: plain},
+	{name: "title", text: "Payoffs\nYear,2024\n\n3,-1.5,2\n-2,4,0.25\n", want: plain},
+	{name: "fractions", text: "+3,−3/2,2\n(2),4.0,1/4\n", want: plain},
+	{name: "percents", text: "58.1%,0\n-5 %,1e1%", want: "2x2 [0.581 0 -0.05 0.1] /"},
+	{name: "thousands", text: "\"1,234.5\",2\n\"-1,000\",0", want: "2x2 [1234.5 2 -1000 0] /"},
+	{name: "thousands points", text: "1.234;2,5\n-1\u00a0000;0", want: "2x2 [1234 2.5 -1000 0] /"},
+	{name: "corner empty", text: ",a,b,c\nup,3,-1.5,2\ndown,-2,4,0.25\n", want: labelled},
+	{name: "corner text", text: "me/you,a,b,c\nup,3,-1.5,2\ndown,-2,4,0.25\n", want: labelled},
+	{name: "corner #", text: "#,a,b,c\nup,3,-1.5,2\ndown,-2,4,0.25\n", want: labelled},
+	{name: "no corner", text: "Season 3, final\n   a b c\nup 3 -1.5 2\ndown -2 4 0.25\n", want: labelled},
+	{name: "margins", text: "Title,,,,,\n,,,,,\n,,a,b,,c\n,up,3,-1.5,,2\n,down,-2,4,,0.25\n", want: labelled},
+	{name: "UTF-8 mark", text: "\ufeffsep=;\n;a;b;c\nup;3;-1,5;2\ndown;-2;4;0,25\n", want: labelled},
+	{name: "UTF-16", text: utf16LE("\ta\tb\tc\r\nup\t3\t-1.5\t2\r\ndown\t-2\t4\t0.25\r\n"), want: labelled},
+	{name: "rows only", text: "up,3,-1.5,2\ndown,-2,4,0.25\n", want: "2x3 [3 -1.5 2 -2 4 0.25] up|down/"},
+	{name: "columns only", text: "a,b,c\n3,-1.5,2\n-2,4,0.25\n", want: "2x3 [3 -1.5 2 -2 4 0.25] /a|b|c"},
+	{name: "quotes", text: ",\"a,1\" ,6\" gun\n\"say \"\"x\"\"\",1,2\n\"#1\",4,3", want: "2x2 [1 2 4 3] say \"x\"|#1/a,1|6\" gun"},
+	{name: "labels that end in numbers", text: "\tDeck 1\tDeck 2\nDeck 1\t5\t2\nDeck 2\t4\t3", want: "2x2 [5 2 4 3] Deck 1|Deck 2/Deck 1|Deck 2"},
+	{name: "labels that spell numbers", text: "x,Inf,Cav\nInf,5,2\nCav,4,3", want: "2x2 [5 2 4 3] Inf|Cav/Inf|Cav"},
+	{name: "pandas", text: ",0,1\n0,5,2\n1,4,3\n", want: "2x2 [5 2 4 3] 0|1/0|1"},
+	{name: "pandas printed", text: "   0  1\n0  5  2\n1  4  3\n", want: "2x2 [5 2 4 3] 0|1/0|1"},
+	{name: "R", text: "\"\",\"V1\",\"V2\"\n\"1\",5,2\n\"2\",4,3\n", want: "2x2 [5 2 4 3] 1|2/V1|V2"},
+	{name: "same numbers on both sides", text: "bid,10,25\n10,5,2\n25,4,3\n", want: "2x2 [5 2 4 3] 10|25/10|25"},
+	{name: "told both", text: "0,7,8\n3,5,2\n9,4,3\n", opts: table.Options{Labels: table.BothLabels}, want: "2x2 [5 2 4 3] 3|9/7|8"},
+	{name: "told columns", text: "0,1\n5,2\n4,3\n", opts: table.Options{Labels: table.ColumnLabels}, want: "2x2 [5 2 4 3] /0|1"},
+	{name: "told rows", text: "0,5,2\n1,4,3\n", opts: table.Options{Labels: table.RowLabels}, want: "2x2 [5 2 4 3] 0|1/"},
+	{name: "told none", text: "0,1\n5,2\n4,3\n", opts: table.Options{Labels: table.NoLabels}, want: "3x2 [0 1 5 2 4 3] /"},
+	{name: "counting payoffs", text: "1,2,3\n4,5,6\n7,8,9", want: "3x3 [1 2 3 4 5 6 7 8 9] /"},
+	{name: "pennies", text: "0 1\n1 0", want: "2x2 [0 1 1 0] /"},
+	{name: "one cell", text: "7", want: "1x1 [7] /"},
+	{name: "one column", text: "7\n-1\n", want: "2x1 [7 -1] /"},
+	{name: "not finite", text: "up,nan,-inf\ndown,1e999,1", want: "2x2 [NaN -Inf +Inf 1] up|down/"},
+}
+
+func TestAccepted(t *testing.T) {
+	for _, c := range accepted {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := table.Read(strings.NewReader(c.text), c.opts)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if describe(got) != c.want {
+				t.Errorf("got %s, want %s", describe(got), c.want)
+			}
+		})
+	}
+}
+
+var refused = []struct{ text, want string }{
+	{"", "no payoffs found"},
+	{",a,b\n", "no payoffs found"},
+	{"1,2\x00", "NUL"},
+	{",a,b\nup,1,2\ndown,,4", `line 3, cell 2 (row "down", column "a") has no payoff`},
+	{",a,b\nup,1,\ndown,3,4", `line 2, cell 3 (row "up", column "b") has no payoff`},
+	{",a,b\nup,,\ndown,3,4", `line 2, cell 2 (row "up", column "a") has no payoff`},
+	{",a,b\nup,x,y\ndown,3,4", `(row "up", column "a"): "x" is not a number`},
+	{",,a,b\n,up,1,2\n,down,3,?", `line 3, cell 4 (row "down", column "b"): "?"`},
+	{"5,2\n1,2,3,4\n4,3,2,1", "line 1, cell 3 has no payoff"},
+	{"5,2\n7,2,3\n4,3,2", "line 1 has one cell fewer"},
+	{"up,5\ndown,2,3\nleft,3,2", "line 1 has one cell fewer"},
+	{"5,2,1\n7,2\n4,3", "line 1, cell 3"},
+	{"5,2\n7,2\n4,3,1", "line 3, cell 3"},
+	{"1,,2", "line 1, cell 2 has no payoff"},
+	{"1,x\n3,4", `line 1, cell 2: "x" is not a number`},
+	{"1,2\nx,4", `line 2, cell 1: "x" is not a number`},
+	{"1 2\t3\n4 5\t6", `"1 2" is not a number`},
+	{"[[1, 2],\n [3, 4]]", "no payoffs found"},
+	{"0/1,1/-1\n3,4", `"1/-1" is not a number`},
+	{"3,1\n2,4\nSource: me", "start it with #"},
+	{",a,a\nup,1,2", `line 1, cell 3 repeats the label "a" of line 1, cell 2`},
+	{"up,2,1\nup,3,4", `line 2, cell 1 repeats the label "up"`},
+	{",a,b\nup,1,2\n,3,4", "line 3, cell 1 has no label"},
+	{",a,b\nup,3,2,1\ndown,3,4,5", "line 1 has 2 labels for 3 columns"},
+	{"up,2,1\n#2 seed,3,4", "could be a row or a comment"},
+	{",a,b\nup,2,1\ndown,3,4\nTotal,5,5", "keep it with --labels both"},
+	{"50%,45\n55%,50%", `line 1, cell 2: "45" has no percent sign`},
+	{"1.234;2\n3;4", "--decimal"},
+	{"1,234\t2\n3\t4", "--decimal"},
+	{"1,5;2.5\n3;4", "decimal comma"},
+	{"Payoff matrix\n5 2 3\n4 9 6", "--labels"},
+	{",5,2\n7,1,2\n3,4,5", "--labels"},
+	{"0,1,2\n5,-2,3\n4,9,6", "header of numbers"},
+	{"0,1\n5,-2\n4,9", "header of numbers"},
+	{"2019,2020\n0.5,0.2\n0.4,0.9", "header of numbers"},
+	{"0.1,0.2,0.3\n5,-2,3\n4,9,6\n1,0,1", "header of numbers"},
+	{"bet,10,20,30\nup,5,-2,3\ndown,4,9,6", "header of numbers"},
+	{"bid,1,2\n5,5,-2\n7,4,9", "--labels"},
+	{"0,5,-2\n1,4,9\n2,1,0", "row numbers"},
+	{"id,a,b\n1,5,-2\n2,4,9", "row numbers"},
+}
+
+func TestRefused(t *testing.T) {
+	for _, c := range refused {
+		got, err := table.Read(strings.NewReader(c.text), table.Options{})
+		if err == nil {
+			t.Errorf("%q was read as %s", c.text, describe(got))
+		} else if !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got error %q, want one with %q", c.text, err, c.want)
+		}
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("1\n", len(p))), nil }
+
+func TestEndlessTextIsRefused(t *testing.T) {
+	if _, err := table.Read(endless{}, table.Options{}); err == nil || !strings.Contains(err.Error(), "64 MiB") {
+		t.Errorf("got error %v, want the size limit", err)
+	}
+}
+
+// With the labels' place given, a table always reads back. Without, it may be refused, but
+// is never read as another game.
+func TestReadsWhatEncodingCSVWrites(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		label := rapid.StringMatching(`[b-h]([a-z0-9 ,;"é猫]{0,5}[a-z])?`)
+		payoff := rapid.OneOf(rapid.Float64Range(-0.999, 0.999), rapid.Map(rapid.IntRange(-2, 3), func(n int) float64 { return float64(n) }))
+		want := &table.Table{Rows: rapid.IntRange(1, 6).Draw(t, "rows"), Cols: rapid.IntRange(2, 6).Draw(t, "cols")}
+		want.Payoffs = rapid.SliceOfN(payoff, want.Rows*want.Cols, want.Rows*want.Cols).Draw(t, "payoffs")
+		sides := rapid.SampledFrom([]table.Labels{table.NoLabels, table.RowLabels, table.ColumnLabels, table.BothLabels}).Draw(t, "sides")
+		if sides == table.RowLabels || sides == table.BothLabels {
+			want.RowLabels = rapid.SliceOfNDistinct(label, want.Rows, want.Rows, rapid.ID).Draw(t, "row labels")
+		}
+		if sides == table.ColumnLabels || sides == table.BothLabels {
+			want.ColLabels = rapid.SliceOfNDistinct(label, want.Cols, want.Cols, rapid.ID).Draw(t, "column labels")
+		}
+		var text strings.Builder
+		if err := writeCSV(&text, want, rapid.SampledFrom([]rune(",;\t")).Draw(t, "separator")); err != nil {
+			t.Fatal(err)
+		}
+		for _, labels := range []table.Labels{sides, table.AutoLabels} {
+			got, err := table.Read(strings.NewReader(text.String()), table.Options{Labels: labels})
+			if err != nil && labels == table.AutoLabels && strings.Contains(err.Error(), "--labels") {
+				continue
+			}
+			if err != nil || describe(got) != describe(want) {
+				t.Fatalf("labels %q, text %q: got %v, %v", labels, text.String(), got, err)
+			}
+		}
+	})
+}
+
+func writeCSV(w io.Writer, t *table.Table, separator rune) error {
+	var records [][]string
+	if t.ColLabels != nil {
+		records = append(records, append(make([]string, min(1, len(t.RowLabels))), t.ColLabels...))
+	}
+	for i, row := range slices.Collect(slices.Chunk(t.Payoffs, t.Cols)) {
+		var cells []string
+		if t.RowLabels != nil {
+			cells = append(cells, t.RowLabels[i])
+		}
+		for _, a := range row {
+			cells = append(cells, strconv.FormatFloat(a, 'g', -1, 64))
+		}
+		records = append(records, cells)
+	}
+	out := csv.NewWriter(w)
+	out.Comma = separator
+	return out.WriteAll(records)
+}
+
+func FuzzRead(f *testing.F) {
+	for i, c := range accepted {
+		f.Add(c.text, uint8(i))
+	}
+	for _, c := range refused {
+		f.Add(c.text, uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, text string, choice uint8) {
+		opts := table.Options{
+			Labels:  []table.Labels{table.AutoLabels, table.NoLabels, table.RowLabels, table.ColumnLabels, table.BothLabels}[choice%5],
+			Decimal: []table.Decimal{table.AutoDecimal, table.Point, table.Comma}[choice%3],
+		}
+		got, err := table.Read(strings.NewReader(text), opts)
+		if err != nil {
+			if strings.ContainsAny(err.Error(), "\x1b\n") {
+				t.Fatalf("the message %q has control characters", err)
+			}
+			return
+		}
+		if got.Rows < 1 || got.Cols < 1 || len(got.Payoffs) != got.Rows*got.Cols ||
+			got.RowLabels != nil && len(got.RowLabels) != got.Rows || got.ColLabels != nil && len(got.ColLabels) != got.Cols {
+			t.Fatalf("the table %s is inconsistent", describe(got))
+		}
+	})
+}
