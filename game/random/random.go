@@ -1,0 +1,101 @@
+// Package random makes batches of matrix games whose payoffs are uniform in [-1, 1).
+//
+// A payoff depends only on the seed, its game's index and its position in the game, so the
+// first games of a batch are the same whatever its length and however it is read.
+package random
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// A Source streams a batch. It is a source for engine.SolveStream.
+type Source struct {
+	games, rows, cols int
+	seed              uint64
+	next              int // the first game not read yet
+}
+
+// New returns a batch of games with the given shape.
+func New(games, rows, cols int, seed uint64) *Source {
+	return &Source{games: games, rows: rows, cols: cols, seed: seed}
+}
+
+// Shape is the number of games and the size of each.
+func (s *Source) Shape() (games, rows, cols int) { return s.games, s.rows, s.cols }
+
+// Read fills dst with the next whole games, stored [game, row, col].
+func (s *Source) Read(dst []float64) error {
+	if s.rows < 1 || s.cols < 1 || s.rows > math.MaxInt/s.cols {
+		return fmt.Errorf("no game has %d rows and %d columns", s.rows, s.cols)
+	}
+	cells := s.rows * s.cols
+	if len(dst)%cells != 0 || len(dst)/cells > s.games-s.next {
+		return fmt.Errorf("cannot read %d payoffs: %d games of %d are left", len(dst), s.games-s.next, cells)
+	}
+	key := mix(s.seed + gamma)
+	for ; len(dst) > 0; dst = dst[cells:] {
+		state := mix(key + gamma*uint64(s.next))
+		for i := range dst[:cells] {
+			state += gamma
+			dst[i] = float64(int64(mix(state))>>11) * 0x1p-52
+		}
+		s.next++
+	}
+	return nil
+}
+
+// gamma and mix are SplitMix64. Its state is a counter, so a game costs nothing to seed and
+// no payoff waits for the one before.
+const gamma = 0x9e3779b97f4a7c15
+
+func mix(z uint64) uint64 {
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+const prefix = "random("
+
+// Matches reports whether text is meant for Parse, rightly written or not.
+func Matches(text string) bool { return text == "random" || strings.HasPrefix(text, prefix) }
+
+// Parse reads a game string such as random(games=1000,rows=10,cols=10,seed=7). Without
+// "games" it is a single game, and without "seed" it has the given one.
+func Parse(text string, seed uint64) (source *Source, single bool, err error) {
+	const form = "write random(games=1000,rows=10,cols=10), with seed=S if you like"
+	list, opened := strings.CutPrefix(text, prefix)
+	list, closed := strings.CutSuffix(strings.TrimSpace(list), ")")
+	if !opened || !closed {
+		return nil, false, errors.New(form)
+	}
+	s := New(1, 0, 0, seed)
+	sizes := map[string]*int{"games": &s.games, "rows": &s.rows, "cols": &s.cols}
+	seen := map[string]bool{}
+	for parameter := range strings.SplitSeq(list, ",") {
+		key, value, _ := strings.Cut(parameter, "=")
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		switch size := sizes[key]; {
+		case seen[key]:
+			return nil, false, fmt.Errorf("%s is given twice", key)
+		case key == "seed":
+			if s.seed, err = strconv.ParseUint(value, 10, 64); err != nil {
+				return nil, false, fmt.Errorf("seed is %q: it must be a whole number from 0 to 2^64-1", value)
+			}
+		case size == nil:
+			return nil, false, fmt.Errorf("unknown parameter %q: %s", key, form)
+		default:
+			if *size, err = strconv.Atoi(value); err != nil || *size < 1 {
+				return nil, false, fmt.Errorf("%s is %q: it must be a positive whole number", key, value)
+			}
+		}
+		seen[key] = true
+	}
+	if !seen["rows"] || !seen["cols"] {
+		return nil, false, errors.New("rows and cols are both needed: " + form)
+	}
+	return s, !seen["games"], nil
+}
