@@ -1,0 +1,166 @@
+package result
+
+import (
+	"bufio"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// WriteCSV writes one line an action for a single game, and one line a game for a batch.
+// The version is a column, since a comment line would trip most CSV readers.
+func (f File) WriteCSV(w io.Writer) error {
+	out := newSheet(w)
+	if f.Single {
+		return f.writeActions(out)
+	}
+	return f.writeGames(out)
+}
+
+func (f File) writeActions(out *sheet) error {
+	out.words("player", "action", "probability")
+	f.writeOutcomeNames(out)
+	if err := out.endHeader(); err != nil {
+		return err
+	}
+	for _, player := range f.players() {
+		for i, p := range player.strategies {
+			out.words(player.name)
+			if len(player.labels) > 0 {
+				out.words(inert(player.labels[i]))
+			} else {
+				out.integer(i)
+			}
+			out.floats(p)
+			f.writeOutcome(out, 0)
+			if err := out.endLine(); err != nil {
+				return err
+			}
+		}
+	}
+	return out.Flush()
+}
+
+func (f File) writeGames(out *sheet) error {
+	out.words("game")
+	f.writeOutcomeNames(out)
+	for _, player := range f.players() {
+		for i := range player.actions {
+			out.words(player.name + "_" + strconv.Itoa(i))
+		}
+	}
+	if err := out.endHeader(); err != nil {
+		return err
+	}
+	for k := range f.Len() {
+		out.integer(k)
+		f.writeOutcome(out, k)
+		out.floats(f.Row[k*f.Rows:][:f.Rows]...)
+		out.floats(f.Col[k*f.Cols:][:f.Cols]...)
+		if err := out.endLine(); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+type player struct {
+	name       string
+	actions    int
+	strategies []float64 // [game, action]
+	labels     []string
+}
+
+func (f File) players() []player {
+	return []player{{"row", f.Rows, f.Row, f.RowLabels}, {"col", f.Cols, f.Col, f.ColLabels}}
+}
+
+func (f File) writeOutcomeNames(out *sheet) {
+	out.words("value", "gap", "status")
+	if len(f.Iterations) > 0 {
+		out.words("iterations")
+	}
+}
+
+func (f File) writeOutcome(out *sheet, k int) {
+	out.floats(f.Value[k], f.Gap[k])
+	out.integer(int(f.Status[k]))
+	if len(f.Iterations) > 0 {
+		out.integer(f.Iterations[k])
+	}
+}
+
+// A TracePoint is the state of one game after some iterations of a regret method.
+type TracePoint struct {
+	Iteration              int
+	Gap, Regret            float64
+	RowEntropy, ColEntropy float64
+}
+
+// WriteTrace writes one CSV line for each game index and point.
+func WriteTrace(w io.Writer, points iter.Seq2[int, TracePoint]) error {
+	out := newSheet(w)
+	out.words("game", "iteration", "gap", "regret", "row_entropy", "col_entropy")
+	if err := out.endHeader(); err != nil {
+		return err
+	}
+	for game, p := range points {
+		out.integer(game)
+		out.integer(p.Iteration)
+		out.floats(p.Gap, p.Regret, p.RowEntropy, p.ColEntropy)
+		if err := out.endLine(); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// inert quotes a label, and puts an apostrophe before whatever a spreadsheet could take for
+// a formula. That includes text after a separator, as some locales split the line elsewhere.
+func inert(label string) string {
+	var b strings.Builder
+	atStart := true
+	for _, r := range label {
+		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
+			b.WriteByte('\'')
+		}
+		b.WriteRune(r)
+		atStart = r == ',' || r == ';' || unicode.IsControl(r) || atStart && (r == '"' || unicode.IsSpace(r))
+	}
+	return `"` + strings.ReplaceAll(b.String(), `"`, `""`) + `"`
+}
+
+// A sheet writes CSV with no allocation a field, which encoding/csv cannot do for numbers.
+type sheet struct {
+	*bufio.Writer
+	line []byte
+}
+
+func newSheet(w io.Writer) *sheet { return &sheet{Writer: bufio.NewWriterSize(w, 256<<10)} }
+
+func (s *sheet) words(fields ...string) {
+	for _, field := range fields {
+		s.line = append(append(s.line, field...), ',')
+	}
+}
+
+func (s *sheet) integer(n int) { s.line = append(strconv.AppendInt(s.line, int64(n), 10), ',') }
+
+func (s *sheet) floats(fields ...float64) {
+	for _, x := range fields {
+		s.line = append(strconv.AppendFloat(s.line, x, 'g', -1, 64), ',')
+	}
+}
+
+func (s *sheet) endHeader() error { return s.end("format_version") }
+
+func (s *sheet) endLine() error { return s.end(strconv.Itoa(Version)) }
+
+func (s *sheet) end(last string) error {
+	s.line = append(append(s.line, last...), '\n')
+	_, err := s.Write(s.line)
+	s.line = s.line[:0]
+	return err
+}

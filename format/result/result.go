@@ -1,0 +1,143 @@
+// Package result writes the answers to games as .npz or CSV, and reads strategies back.
+package result
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/format/npy"
+	"github.com/matrixgame/matrixgame/internal/atomicfile"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// Version is written into every file. It rises when a reader of older files would go wrong.
+const Version = 1
+
+// A File is what a result file holds.
+type File struct {
+	kernels.Solutions
+	Single               bool     // there is one game, and no batch axis
+	Iterations           []int    // [game], or empty
+	RowLabels, ColLabels []string // or empty
+}
+
+// CheckName reports a path whose extension names no format.
+func CheckName(path string) error {
+	if !hasExtension(path, ".npz") && !hasExtension(path, ".csv") {
+		return fmt.Errorf("cannot tell the format of %q: its name must end in .npz or .csv", path)
+	}
+	return nil
+}
+
+func hasExtension(path, extension string) bool {
+	return strings.EqualFold(filepath.Ext(path), extension)
+}
+
+// Save writes f atomically, in the format that the extension of path names.
+func (f File) Save(ctx context.Context, path string) error {
+	if err := CheckName(path); err != nil {
+		return err
+	}
+	if hasExtension(path, ".csv") {
+		return atomicfile.Write(ctx, path, f.WriteCSV)
+	}
+	return atomicfile.Write(ctx, path, f.WriteNPZ)
+}
+
+// WriteNPZ writes f as NumPy arrays.
+func (f File) WriteNPZ(w io.Writer) error {
+	shape := func(axes ...int) []int {
+		if f.Single {
+			return axes
+		}
+		return append([]int{f.Len()}, axes...)
+	}
+	members := []npy.Member{
+		npy.Floats("row", f.Row, shape(f.Rows)...),
+		npy.Floats("col", f.Col, shape(f.Cols)...),
+		npy.Floats("value", f.Value, shape()...),
+		npy.Floats("gap", f.Gap, shape()...),
+		npy.Uint8s("status", f.Status, shape()...),
+		npy.Ints("format_version", []int{Version}),
+	}
+	if len(f.Iterations) > 0 {
+		members = append(members, npy.Ints("iterations", f.Iterations, shape()...))
+	}
+	if len(f.RowLabels) > 0 {
+		members = append(members, npy.Strings("row_labels", f.RowLabels))
+	}
+	if len(f.ColLabels) > 0 {
+		members = append(members, npy.Strings("col_labels", f.ColLabels))
+	}
+	return npy.WriteArchive(w, members...)
+}
+
+// ReadStrategies returns the arrays "row" and "col" of an .npz file. They must fit games of
+// the given shape: one pair of strategies for each game, or one pair for all.
+func ReadStrategies(path string, games, rows, cols int) (row, col []float64, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, nil, err
+	}
+	archive, err := npy.NewArchive(file, info.Size())
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkVersion(archive); err != nil {
+		return nil, nil, err
+	}
+	if row, err = readVectors(archive, "row", games, rows); err != nil {
+		return nil, nil, err
+	}
+	if col, err = readVectors(archive, "col", games, cols); err != nil {
+		return nil, nil, err
+	}
+	if len(row)/rows != len(col)/cols {
+		return nil, nil, errors.New(`arrays "row" and "col" are for different numbers of games`)
+	}
+	return row, col, nil
+}
+
+// checkVersion accepts a file with no version, so that users can save strategies of their own.
+func checkVersion(archive *npy.Archive) error {
+	if !slices.Contains(archive.Names(), "format_version") {
+		return nil
+	}
+	array, err := archive.Open("format_version")
+	if err != nil {
+		return err
+	}
+	var version [1]float64
+	if err := errors.Join(array.Read(version[:]), array.Close()); err != nil {
+		return err
+	}
+	if version[0] != Version {
+		return fmt.Errorf("its format version is %v, and this program reads version %d", version[0], Version)
+	}
+	return nil
+}
+
+func readVectors(archive *npy.Archive, name string, games, actions int) (data []float64, err error) {
+	array, err := archive.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, array.Close()) }()
+	dims := array.Dims()
+	if !slices.Equal(dims, []int{actions}) && !slices.Equal(dims, []int{1, actions}) && !slices.Equal(dims, []int{games, actions}) {
+		return nil, fmt.Errorf("array %q has shape %v, and these games need [%d] or [%d %d]", name, dims, actions, games, actions)
+	}
+	data = make([]float64, array.Len())
+	return data, array.Read(data)
+}
