@@ -1,0 +1,81 @@
+// Package progress draws a bar for long work, on a terminal only.
+package progress
+
+import (
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+)
+
+const (
+	delay = 500 * time.Millisecond // work that ends sooner needs no bar
+	steps = 10000
+)
+
+// A Bar shows the share of some work that is done. A nil Bar does nothing.
+type Bar struct {
+	mu        sync.Mutex
+	timer     *time.Timer
+	closed    bool
+	done      int64
+	container *mpb.Progress // nil until the bar appears
+	bar       *mpb.Bar
+}
+
+// New returns a bar that appears on w once the work has lasted a moment, or nil if w is not
+// a terminal.
+func New(w io.Writer, title string) *Bar {
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+		return nil
+	}
+	b, start := &Bar{}, time.Now()
+	b.timer = time.AfterFunc(delay, func() { b.show(title, start, mpb.WithOutput(w)) })
+	return b
+}
+
+func (b *Bar) show(title string, start time.Time, options ...mpb.ContainerOption) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed {
+		return
+	}
+	b.container = mpb.New(append(options, mpb.WithWidth(40))...)
+	b.bar = b.container.AddBar(steps, mpb.BarRemoveOnComplete(),
+		mpb.PrependDecorators(decor.Name(title)),
+		mpb.AppendDecorators(decor.Percentage(), decor.NewElapsed(decor.ET_STYLE_GO, start, decor.WCSyncSpace)))
+	b.bar.SetCurrent(b.done)
+}
+
+// Set records the share that is done, from 0 to 1.
+func (b *Bar) Set(share float64) {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.done = min(int64(share*steps), steps-1) // a full bar would vanish before the work ends
+	if b.bar != nil && !b.closed {
+		b.bar.SetCurrent(b.done)
+	}
+}
+
+// Close erases the bar.
+func (b *Bar) Close() {
+	if b == nil {
+		return
+	}
+	b.timer.Stop()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.bar != nil && !b.closed {
+		b.bar.Abort(true)
+		b.container.Wait()
+	}
+	b.closed = true
+}
