@@ -78,8 +78,8 @@ func (f File) WriteNPZ(w io.Writer) error {
 	return npy.WriteArchive(w, members...)
 }
 
-// ReadStrategies returns the arrays "row" and "col" of an .npz file. They must fit games of
-// the given shape: one pair of strategies for each game, or one pair for all.
+// ReadStrategies returns the arrays "row" and "col" of an .npz file. They must hold one pair
+// of strategies for each game of the given shape.
 func ReadStrategies(path string, games, rows, cols int) (row, col []float64, err error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -102,9 +102,6 @@ func ReadStrategies(path string, games, rows, cols int) (row, col []float64, err
 	}
 	if col, err = readVectors(archive, "col", games, cols); err != nil {
 		return nil, nil, err
-	}
-	if len(row)/rows != len(col)/cols {
-		return nil, nil, errors.New(`arrays "row" and "col" are for different numbers of games`)
 	}
 	return row, col, nil
 }
@@ -134,9 +131,12 @@ func readVectors(archive *npy.Archive, name string, games, actions int) (data []
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, array.Close()) }()
-	dims := array.Dims()
-	if !slices.Equal(dims, []int{actions}) && !slices.Equal(dims, []int{1, actions}) && !slices.Equal(dims, []int{games, actions}) {
-		return nil, fmt.Errorf("array %q has shape %v, and these games need [%d] or [%d %d]", name, dims, actions, games, actions)
+	dims, want := array.Dims(), []int{games, actions}
+	if len(dims) == 1 {
+		dims = []int{1, dims[0]}
+	}
+	if !slices.Equal(dims, want) {
+		return nil, fmt.Errorf("array %q has shape %v, and these games need %v", name, dims, want)
 	}
 	data = make([]float64, array.Len())
 	return data, array.Read(data)

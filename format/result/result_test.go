@@ -115,12 +115,12 @@ func TestCSVKeepsFloatsAndDisarmsLabels(t *testing.T) {
 func TestReadStrategies(t *testing.T) {
 	dir := t.TempDir()
 	one, two := save(t, single(), dir, "one.npz"), save(t, batch(), dir, "two.npz")
-	row, col, err := result.ReadStrategies(one, 9, 2, 3)
+	row, col, err := result.ReadStrategies(one, 1, 2, 3)
 	if err != nil || !slices.Equal(row, single().Row) || !slices.Equal(col, single().Col) {
-		t.Errorf("one pair for all games: got %v, %v, %v", row, col, err)
+		t.Errorf("a single game: got %v, %v, %v", row, col, err)
 	}
 	if row, col, err = result.ReadStrategies(two, 2, 2, 3); err != nil || len(row) != 4 || len(col) != 6 {
-		t.Errorf("a pair for each game: got %v, %v, %v", row, col, err)
+		t.Errorf("a batch: got %v, %v, %v", row, col, err)
 	}
 	if _, _, err := result.ReadStrategies(two, 1, 4, 6); err == nil {
 		t.Error("strategies of another shape were accepted")
