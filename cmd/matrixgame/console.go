@@ -1,0 +1,88 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// A console is where commands print: results to out, and all else to err.
+type console struct{ out, err io.Writer }
+
+func (c *console) warn(format string, args ...any) {
+	fmt.Fprintln(c.err, "matrixgame:", printable(fmt.Sprintf(format, args...)))
+}
+
+func (c *console) printJSON(object any) error {
+	encoder := json.NewEncoder(c.out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(object)
+}
+
+// A number is a float64 whose JSON is null where JSON has no number for it.
+type number float64
+
+func (x number) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(x)) || math.IsInf(float64(x), 0) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(x))
+}
+
+func numbers(xs []float64) []number {
+	out := make([]number, len(xs))
+	for i, x := range xs {
+		out[i] = number(x)
+	}
+	return out
+}
+
+// printable spells out the characters that would move the cursor, start an escape sequence
+// or reverse the rest of the line.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// printColumns aligns cells by their width on screen, which text/tabwriter does not know.
+// align has an 'l' or an 'r' for each column.
+func printColumns(w io.Writer, align string, lines [][]string) {
+	widths := make([]int, len(align))
+	for _, cells := range lines {
+		for j, cell := range cells {
+			widths[j] = max(widths[j], runewidth.StringWidth(printable(cell)))
+		}
+	}
+	for _, cells := range lines {
+		padded := make([]string, len(cells))
+		for j, cell := range cells {
+			fill := runewidth.FillRight
+			if align[j] == 'r' {
+				fill = runewidth.FillLeft
+			}
+			padded[j] = fill(printable(cell), widths[j])
+		}
+		fmt.Fprintln(w, strings.TrimRight(strings.Join(padded, "  "), " "))
+	}
+}
+
+// plural writes "1 game" or "2 games".
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

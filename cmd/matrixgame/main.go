@@ -1,0 +1,54 @@
+// Command matrixgame solves zero-sum matrix games, one at a time or in batches.
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+)
+
+// root lists the commands. Each has a method Run(*console) error.
+type root struct {
+	Solve solveCmd `cmd:"" help:"Find the equilibrium, value and proof of each game."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+const description = `Solve zero-sum matrix games, one at a time or in batches.
+
+Examples:
+
+  matrixgame solve examples/matchups.csv
+  matrixgame solve 'random(games=100000,rows=10,cols=10)' -o result.npz`
+
+func main() {
+	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(args []string, stdout, stderr io.Writer) int {
+	c := &console{out: stdout, err: stderr}
+	if len(args) == 0 {
+		fmt.Fprint(stderr, description, "\n\n")
+	}
+	parser, err := kong.New(&root{}, kong.Name("matrixgame"), kong.Description(description),
+		kong.Vars{"version": "matrixgame " + version()}, kong.Writers(stdout, stderr))
+	if err != nil {
+		return c.exit(err)
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return c.exit(usageError{err})
+	}
+	return c.exit(command.Run(c))
+}
+
+// version is what the go command stamps from the repository's tags and commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

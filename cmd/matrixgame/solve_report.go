@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/input"
+)
+
+// maxBadCells keeps a batch that is all NaN from flooding the terminal.
+const maxBadCells = 10
+
+// A report is all that there is to say about a finished solve.
+type report struct {
+	cmd *solveCmd
+	in  *input.Input
+	res *engine.Result
+}
+
+func (r report) print(c *console) error {
+	var err error
+	if r.cmd.JSON {
+		err = c.printJSON(r.object())
+	} else {
+		err = r.printText(c.out)
+	}
+	if err != nil {
+		return err
+	}
+	r.printWarnings(c)
+	if r.res.Failed() > 0 {
+		return errUnsolved
+	}
+	return nil
+}
+
+func (r report) printWarnings(c *console) {
+	res := r.res
+	if res.Fallback != nil {
+		c.warn("the work moved from the GPU to the CPU: %v", res.Fallback)
+	}
+	if res.Method == engine.Simplex && (r.cmd.Iterations != nil || r.cmd.Start != "") {
+		c.warn("simplex has no use for --iterations or --start: choose a regret method with --method")
+	}
+	for _, cell := range res.BadCells[:min(len(res.BadCells), maxBadCells)] {
+		c.warn("%s: game %d is invalid: the payoff at row %s, column %s is %v", r.in.Name,
+			cell.Game, position(r.in.RowLabels, cell.Row), position(r.in.ColLabels, cell.Col), cell.Payoff)
+	}
+	if len(res.BadCells) > maxBadCells {
+		c.warn("%d games are invalid in all: each has status %d", len(res.BadCells), engine.Invalid)
+	}
+	if first := slices.Index(res.Status, engine.Missed); first >= 0 {
+		c.warn("%s missed the tolerance, starting with game %d, whose gap is %.3g",
+			plural(res.Failed()-len(res.BadCells), "game"), first, res.Gap[first])
+	}
+	if r.cmd.JSON && r.unsaved() {
+		c.warn(nothingSaved)
+	}
+}
+
+const nothingSaved = "nothing was saved: add -o result.npz or -o result.csv to keep the strategies"
+
+func (r report) unsaved() bool { return !r.in.Single && r.cmd.Output == "" }
+
+// position names a row or a column by its label, or else by its index from 0.
+func position(labels []string, i int) string {
+	if labels == nil {
+		return fmt.Sprint(i)
+	}
+	return fmt.Sprintf("%q", labels[i])
+}
+
+// solveJSON has the fields of gameJSON or of batchJSON.
+type solveJSON struct {
+	Method       engine.Method `json:"method"`
+	Device       string        `json:"device"`
+	Converged    bool          `json:"converged"`
+	Seconds      float64       `json:"seconds"`
+	SetupSeconds float64       `json:"setup_seconds"`
+	Repaired     int           `json:"repaired"`
+	Iterations   *int          `json:"iterations,omitempty"` // the most that any game took
+	Fallback     string        `json:"fallback,omitempty"`
+	*gameJSON
+	*batchJSON
+}
+
+type gameJSON struct {
+	Value     number   `json:"value"`
+	Gap       number   `json:"gap"`
+	Status    int      `json:"status"`
+	Row       []number `json:"row"`
+	Col       []number `json:"col"`
+	RowLabels []string `json:"row_labels,omitempty"`
+	ColLabels []string `json:"col_labels,omitempty"`
+}
+
+type batchJSON struct {
+	Games  int    `json:"games"`
+	Failed int    `json:"failed"`
+	MaxGap number `json:"max_gap"`
+}
+
+func (r report) object() solveJSON {
+	res, failed := r.res, r.res.Failed()
+	object := solveJSON{
+		Method: res.Method, Device: res.Device, Converged: failed == 0,
+		Seconds: res.Elapsed.Seconds(), SetupSeconds: res.Setup.Seconds(), Repaired: res.Repaired,
+	}
+	if len(res.Iterations) > 0 {
+		object.Iterations = new(slices.Max(res.Iterations))
+	}
+	if res.Fallback != nil {
+		object.Fallback = res.Fallback.Error()
+	}
+	if !r.in.Single {
+		object.batchJSON = &batchJSON{Games: res.Len(), Failed: failed, MaxGap: number(res.MaxGap())}
+		return object
+	}
+	game := res.Game(0)
+	object.gameJSON = &gameJSON{
+		Value: number(game.Value), Gap: number(game.Gap), Status: int(game.Status),
+		Row: numbers(game.Row), Col: numbers(game.Col), RowLabels: r.in.RowLabels, ColLabels: r.in.ColLabels,
+	}
+	return object
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/matrixgame/matrixgame/engine"
+)
+
+const (
+	previewGames   = 5  // of a batch
+	previewActions = 4  // of each strategy in those games
+	listAllActions = 20 // a longer strategy lists only the actions that it plays
+)
+
+func (r report) printText(out io.Writer) error {
+	w := bufio.NewWriter(out)
+	if r.in.Single {
+		r.printGame(w)
+	} else {
+		r.printBatch(w)
+	}
+	if r.unsaved() {
+		fmt.Fprintln(w, nothingSaved)
+	}
+	for _, path := range []string{r.cmd.Output, r.cmd.Trace} {
+		if path != "" {
+			fmt.Fprintln(w, "saved", printable(path))
+		}
+	}
+	return w.Flush()
+}
+
+func (r report) printGame(w io.Writer) {
+	game := r.res.Game(0)
+	fmt.Fprintf(w, "%d x %d game, %s: %s\n", r.res.Rows, r.res.Cols, game.Status, r.effort())
+	if game.Status == engine.Invalid {
+		return
+	}
+	fmt.Fprintf(w, "\nvalue  %s to the row player\ngap    %.2g\n\n", formatValue(game), game.Gap)
+	printStrategy(w, "row (maximises)", game.Row, r.in.RowLabels)
+	fmt.Fprintln(w)
+	printStrategy(w, "column (minimises)", game.Col, r.in.ColLabels)
+}
+
+// formatValue shows 0 for a value that the gap cannot tell from it, as fair games have.
+func formatValue(game engine.Solution) string {
+	if game.Status == engine.Solved && game.Iterations == 0 && math.Abs(game.Value) <= math.Abs(game.Gap) {
+		return "0"
+	}
+	return strconv.FormatFloat(game.Value, 'g', 12, 64)
+}
+
+func printStrategy(w io.Writer, title string, strategy []float64, labels []string) {
+	lines := [][]string{{title, "probability"}}
+	for i, p := range strategy {
+		if p == 0 && len(strategy) > listAllActions {
+			continue
+		}
+		label := strconv.Itoa(i)
+		if labels != nil {
+			label = labels[i]
+		}
+		lines = append(lines, []string{label, fmt.Sprintf("%.6f", p)})
+	}
+	printColumns(w, "lr", lines)
+	if unused := len(strategy) - len(lines[1:]); unused > 0 {
+		fmt.Fprintf(w, "(%s never played)\n", plural(unused, "other"))
+	}
+}
+
+func (r report) printBatch(w io.Writer) {
+	res := r.res
+	fmt.Fprintf(w, "%s of %d x %d: %s\n", plural(res.Len(), "game"), res.Rows, res.Cols, r.effort())
+	fmt.Fprintf(w, "%d solved, %d failed, largest gap %.2g\n\n", res.Len()-res.Failed(), res.Failed(), res.MaxGap())
+	lines := [][]string{{"game", "status", "value", "gap", "row", "col"}}
+	for k := range min(res.Len(), previewGames) {
+		game := res.Game(k)
+		lines = append(lines, []string{
+			strconv.Itoa(k), game.Status.String(), formatValue(game), fmt.Sprintf("%.2g", game.Gap),
+			preview(game.Row), preview(game.Col),
+		})
+	}
+	printColumns(w, "rlrrll", lines)
+	if res.Len() > previewGames {
+		fmt.Fprintf(w, "(%d more)\n", res.Len()-previewGames)
+	}
+	fmt.Fprintln(w)
+}
+
+func preview(strategy []float64) string {
+	var fields []string
+	for _, p := range strategy[:min(len(strategy), previewActions)] {
+		fields = append(fields, fmt.Sprintf("%.2f", p))
+	}
+	if len(strategy) > previewActions {
+		fields = append(fields, "...")
+	}
+	return strings.Join(fields, " ")
+}
+
+// effort says how the work was done, and how long it took.
+func (r report) effort() string {
+	res := r.res
+	text := fmt.Sprintf("%s on %s in %v", res.Method, res.Device, res.Elapsed.Round(time.Microsecond))
+	if len(res.Iterations) == 0 {
+		return text
+	}
+	iterations := plural(slices.Max(res.Iterations), "iteration")
+	if r.in.Single {
+		return text + ", " + iterations
+	}
+	return text + ", at most " + iterations
+}
