@@ -21,7 +21,8 @@ Dim blockSize, gridSize;
 
 namespace {
 
-constexpr size_t stackBytes = 256 << 10;
+// An odd number of pages spreads the stacks over the sets of the TLB.
+constexpr size_t stackBytes = 65 * pageBytes;
 // A guard splits a mapping in two, and Linux allows a process about 65,000 of them.
 constexpr size_t guardedStacks = 8192;
 
