@@ -86,7 +86,6 @@ func InChild(t *testing.T) bool { return os.Getenv(childTest) == t.Name() }
 // Command returns the child process that Run would start, for a test that expects it to die.
 func (l Library) Command(t *testing.T, env ...string) *exec.Cmd {
 	t.Helper()
-	environment := l.Env(t, env...)
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
@@ -107,7 +106,7 @@ func (l Library) Command(t *testing.T, env ...string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(t.Context(), self, args...)
 	cmd.Dir = startDir
-	cmd.Env = append(environment, childTest+"="+t.Name(), childSettings+"="+strings.Join(env, "\n"))
+	cmd.Env = append(l.Env(t, env...), childTest+"="+t.Name(), childSettings+"="+strings.Join(env, "\n"))
 	return cmd
 }
 
@@ -115,7 +114,8 @@ func (l Library) Command(t *testing.T, env ...string) *exec.Cmd {
 // given NAME=value settings. It is meant for [exec.Cmd.Env].
 func (l Library) Env(t testing.TB, env ...string) []string {
 	t.Helper()
-	all := append(os.Environ(), prepend("LD_LIBRARY_PATH", l.Dir(t)))
+	// Under -race, every child would otherwise sleep for a second as it exits.
+	all := append(os.Environ(), prepend("LD_LIBRARY_PATH", l.Dir(t)), "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	if l.sanitized() {
 		// Go exits without running C destructors, so there is no leak report to be had.
 		all = append(all, prepend("LD_PRELOAD", asanRuntime(t)), prepend("ASAN_OPTIONS", "detect_leaks=0"))

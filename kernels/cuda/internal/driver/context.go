@@ -33,7 +33,8 @@ func (d *Driver) Open(ordinal int) (*Context, error) {
 }
 
 // Close gives up the hold, as soon as no call of Do is in progress. When the last holder does so,
-// the driver frees all that the context owns, pinned memory included. Closing twice does nothing.
+// the driver frees all that the context owns, pinned memory included. Streams with copies in flight
+// must be destroyed first. Closing twice does nothing.
 func (c *Context) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
