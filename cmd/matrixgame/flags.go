@@ -35,8 +35,8 @@ func positive[T ~int | ~int64 | ~float64](name string, flag *T) (T, error) {
 	if flag == nil {
 		return 0, nil
 	}
-	if !(*flag > 0) {
-		return 0, fmt.Errorf("--%s is %v: it must be above 0, or left out", name, *flag)
+	if *flag > 0 {
+		return *flag, nil
 	}
-	return *flag, nil
+	return 0, fmt.Errorf("--%s is %v: it must be above 0, or left out", name, *flag)
 }
