@@ -46,7 +46,7 @@ func (p *plan) begin(result *Result, shape kernels.Games, start *Strategies, ser
 			return nil, fmt.Errorf("start: %w", err)
 		}
 	}
-	run, err := p.Device.Start(tensor.Job{Games: shape, Kind: p.kind(), Serial: serial})
+	run, err := p.Device.Start(tensor.Job{Games: shape, Kind: p.kind(), Effort: p.effort(), Serial: serial})
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,8 @@ func (p *plan) begin(result *Result, shape kernels.Games, start *Strategies, ser
 		b.beside = p.Device.Threads()
 	}
 	result.Resize(shape.Count, shape.Rows, shape.Cols)
-	result.Report = Report{Method: p.Method, Device: run.Device.Name(), Setup: run.Setup, Fallback: run.Fallback}
+	result.Report = Report{Method: p.Method}
+	b.noteDevice()
 	result.Iterations, result.Trace = result.Iterations[:0], nil
 	if p.Method != Simplex {
 		result.Iterations = kernels.Resized(result.Iterations, shape.Count)
@@ -71,7 +72,7 @@ func (b *batch) solve(ctx context.Context, games kernels.Games, first int) error
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	began := time.Now()
+	began, setup := time.Now(), b.run.Setup
 	for from := 0; from < games.Count; {
 		to := min(from+b.chunkSize(games), games.Count)
 		c := &chunk{games: games.Slice(from, to), out: b.result.Slice(first+from, first+to), first: first + from}
@@ -88,32 +89,37 @@ func (b *batch) solve(ctx context.Context, games kernels.Games, first int) error
 		c.reach(1)
 		from = to
 	}
-	b.result.Elapsed += time.Since(began)
-	b.result.Device, b.result.Fallback = b.run.Device.Name(), b.run.Fallback
+	b.result.Elapsed += max(0, time.Since(began)-(b.run.Setup-setup))
+	b.noteDevice()
 	return nil
+}
+
+func (b *batch) noteDevice() {
+	b.result.Device, b.result.Setup, b.result.Fallback = b.run.Device.Name(), b.run.Setup, b.run.Fallback
 }
 
 // chunkSize bounds the working memory, and the time between reports of progress.
 func (b *batch) chunkSize(games kernels.Games) int {
-	const memory = 64 << 20
-	threads, size, bytes := b.run.Host.Threads(), games.Count, 0
+	threads, size := b.run.Host.Threads(), games.Count
 	if b.run.OnGPU() {
 		threads = 512
 	}
-	if b.Floor > 0 {
-		bytes += 8 * games.Cells()
-	}
 	if b.Method != Simplex {
-		bytes += 8 * (kernels.StateLen(games.Rows, games.Cols) + games.Rows + games.Cols + 8)
-		size = threads * max(16, (1<<22)/(games.Cells()+500))
+		size = threads * max(16, (1<<23)/(games.Cells()+500))
 	} else if b.Progress != nil {
 		size = threads * max(8, (1<<30)/(games.Cells()+500)/min(games.Rows, games.Cols))
 	}
-	if bytes > 0 {
-		size = min(size, max(1, memory/bytes))
+	if b.Floor > 0 {
+		size = min(size, max(1, workingMemory/(8*games.Cells())))
+	}
+	if b.Method != Simplex && b.Time > 0 {
+		size = min(size, statesAtOnce(games)) // the games of a chunk share its time by running together
 	}
 	return size
 }
+
+// workingMemory bounds the floored payoffs of a chunk, and the regrets of the games that run.
+const workingMemory = 32 << 20
 
 // solveChunk starts from nothing, so that it can run again on another device.
 func (b *batch) solveChunk(ctx context.Context, device kernels.Device, c *chunk) error {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -42,17 +43,31 @@ func withPlan(opts Options, games int, call func(*plan) error) (err error) {
 	return call(p)
 }
 
-// singleFloor is the least tolerance for which payoffs in float32 cost no iterations.
-const singleFloor = 1e-5
-
 func (p *plan) kind() tensor.Kind {
+	if p.Method == Simplex {
+		return tensor.Pivoting
+	}
+	return tensor.Matching
+}
+
+// precise says whether a regret method needs its payoffs in float64.
+func (p *plan) precise() bool {
+	const singleFloor = 1e-5 // the least tolerance for which float32 costs no iterations
+	return !p.hasTol || p.tol.Share < singleFloor || p.tol.Absolute != kernels.NoBound
+}
+
+// effort guesses how much longer than the usual job of its kind this one is.
+func (p *plan) effort() float64 {
+	const usualIterations = 400
 	switch {
 	case p.Method == Simplex:
-		return tensor.Pivoting
-	case p.hasTol && p.tol.Share >= singleFloor && p.tol.Absolute == kernels.NoBound:
-		return tensor.Matching
+		return 1
+	case !p.hasTol && p.Iterations > 0:
+		return float64(p.Iterations) / usualIterations
+	case p.hasTol && p.tol.Share < DefaultRegretTol:
+		return math.Sqrt(DefaultRegretTol / p.tol.Share)
 	default:
-		return tensor.Precise
+		return 1
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/matrixgame/matrixgame/kernels"
-	"github.com/matrixgame/matrixgame/tensor"
 )
 
 // DefaultIterations limits a regret method that is given no Iterations or Time.
@@ -16,7 +15,7 @@ const DefaultIterations = 1 << 24
 const (
 	// Milestones are the powers of two from firstMilestone on. Only there is a game's best
 	// answer noted and a stall looked for, so the lengths of rounds cannot change a result.
-	firstMilestone = 1 << 10
+	firstMilestone = 1 << 12
 	// A game has stalled when patience milestones have not taken a tenth off its gap.
 	patience = 4
 	// longestRound bounds the memory of the steps, and the wait for news of progress.
@@ -29,7 +28,7 @@ type matcher struct {
 	round   kernels.Round
 	answers kernels.Solutions // of the games still running, after the last round
 	running []int32           // their places in the chunk
-	watches []watch           // [game of the chunk]
+	watches []watch           // and their watches
 	tracer  tracer
 }
 
@@ -40,15 +39,84 @@ type watch struct {
 }
 
 func (m *matcher) solve(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) error {
-	if err := m.reset(ctx, device, b, c, games); err != nil {
-		return err
-	}
-	limit := b.Iterations
-	if limit == 0 {
-		if limit = DefaultIterations; b.Time > 0 {
-			limit = math.MaxInt
+	if b.Trace {
+		if err := m.tracer.reset(games, b.result.Trace[c.first:][:games.Count]); err != nil {
+			return err
 		}
 	}
+	waiting, err := m.open(ctx, device, b, c, games)
+	for len(waiting) > 0 && err == nil {
+		count := min(len(waiting), statesAtOnce(games))
+		m.running, waiting = waiting[:count], waiting[count:]
+		err = m.run(ctx, device, b, c, games, games.Count-len(waiting))
+	}
+	return err
+}
+
+func statesAtOnce(games kernels.Games) int {
+	return max(1, workingMemory/(8*(kernels.StateLen(games.Rows, games.Cols)+games.Rows+games.Cols+8)))
+}
+
+func (p *plan) iterationLimit() int {
+	switch {
+	case p.Iterations > 0:
+		return p.Iterations
+	case p.Time > 0:
+		return math.MaxInt
+	default:
+		return DefaultIterations
+	}
+}
+
+// open settles the games that it can without keeping any state, and lists the others.
+func (m *matcher) open(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) ([]int32, error) {
+	switch {
+	case b.start != nil:
+		return checkStart(ctx, device, b, c, games)
+	case !b.Trace && b.Time == 0 && (b.hasTol || b.Iterations <= longestRound):
+		return m.sprint(ctx, device, b, c, games)
+	}
+	all := make([]int32, games.Count)
+	for k := range all {
+		all[k], c.out.Gap[k] = int32(k), math.NaN()
+	}
+	return all, nil
+}
+
+// sprint runs every game to the first milestone, straight into the result. Nearly all finish
+// before it, and to begin the rest again costs less than to move the state of all.
+func (m *matcher) sprint(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) ([]int32, error) {
+	length := b.iterationLimit()
+	if b.hasTol {
+		length = min(length, firstMilestone)
+	}
+	m.round.Done, m.round.Ran = 0, kernels.Resized(m.round.Ran, games.Count)
+	m.schedule(b, length)
+	round := kernels.Round{Steps: m.round.Steps, Fresh: true, Precise: b.precise(), Ran: m.round.Ran}
+	if err := device.Advance(ctx, games, round, b.tol, c.out); err != nil {
+		return nil, err
+	}
+	iterations := b.result.Iterations[c.first:]
+	for k, ran := range round.Ran {
+		iterations[k] = int(ran)
+	}
+	missed := having(c.out.Status, Missed)
+	if length < b.iterationLimit() {
+		return missed, nil
+	}
+	if !b.hasTol {
+		for _, k := range missed {
+			c.out.Status[k] = Solved
+		}
+	}
+	return nil, nil
+}
+
+// run takes the running games from their start to their end, after which the given number of
+// the chunk's games are over.
+func (m *matcher) run(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games, over int) error {
+	m.reset(b, c)
+	count, limit, began := len(m.running), b.iterationLimit(), time.Now()
 	var pace time.Duration // of one iteration
 	for len(m.running) > 0 {
 		m.schedule(b, min(limit-m.round.Done, m.roundLength(b, c, pace)))
@@ -56,46 +124,40 @@ func (m *matcher) solve(ctx context.Context, device kernels.Device, b *batch, c 
 		if view.Count = len(m.running); view.Count < games.Count {
 			view.Pick = m.running
 		}
-		began := time.Now()
+		roundBegan := time.Now()
 		m.answers.Resize(view.Count, games.Rows, games.Cols)
 		if err := device.Advance(ctx, view, m.round, b.tol, m.answers); err != nil {
 			return err
 		}
-		pace = time.Since(began)/time.Duration(len(m.round.Steps)) + 1
+		pace = time.Since(roundBegan)/time.Duration(len(m.round.Steps)) + 1
 
 		reached, late := m.round.Done+len(m.round.Steps), b.Time > 0 && time.Now().After(c.deadline)
 		m.settle(b, c, reached == limit || late)
 		m.round.Done, m.round.Fresh = reached, false
 
-		share := max(1-float64(len(m.running))/float64(games.Count), float64(reached)/float64(limit))
+		left := min(float64(len(m.running))/float64(count), 1-float64(reached)/float64(limit))
 		if b.Time > 0 {
-			share = max(share, 1-time.Until(c.deadline).Seconds()/b.Time.Seconds()*float64(b.games)/float64(games.Count))
+			left = min(left, max(0, time.Until(c.deadline).Seconds())/max(c.deadline.Sub(began).Seconds(), 1e-9))
 		}
-		c.reach(min(share, 1))
+		c.reach((float64(over) - left*float64(count)) / float64(games.Count))
 	}
 	return nil
 }
 
-func (m *matcher) reset(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) error {
-	count := games.Count
+func (m *matcher) reset(b *batch, c *chunk) {
+	count := len(m.running)
 	m.round = kernels.Round{
-		Steps: m.round.Steps, Fresh: b.start == nil, Precise: b.kind() == tensor.Precise,
-		State: kernels.Resized(m.round.State, count*kernels.StateLen(games.Rows, games.Cols)),
+		Steps: m.round.Steps, Fresh: b.start == nil, Precise: b.precise(),
+		State: kernels.Resized(m.round.State, count*kernels.StateLen(c.out.Rows, c.out.Cols)),
 		Ran:   kernels.Resized(m.round.Ran, count),
 	}
-	m.running, m.watches = kernels.Resized(m.running, count), kernels.Resized(m.watches, count)
-	for k := range count {
-		m.running[k], m.watches[k], c.out.Gap[k] = int32(k), watch{gap: math.Inf(1)}, math.NaN()
-	}
-	if b.Trace {
-		if err := m.tracer.reset(games, b.result.Trace[c.first:][:count]); err != nil {
-			return err
-		}
+	m.watches = kernels.Resized(m.watches, count)
+	for k := range m.watches {
+		m.watches[k] = watch{gap: math.Inf(1)}
 	}
 	if b.start != nil {
-		return m.warm(ctx, device, b, c, games)
+		m.warm(c)
 	}
-	return nil
 }
 
 // roundLength runs to the next milestone, or point of the trace, if time allows.
@@ -122,7 +184,7 @@ func (m *matcher) schedule(b *batch, length int) {
 		m.round.Steps[k] = rule(float64(m.round.Done + k + 1))
 	}
 	if b.Trace {
-		m.tracer.count(m.round.Steps)
+		m.tracer.count(m.round)
 	}
 }
 
@@ -134,8 +196,9 @@ func (m *matcher) settle(b *batch, c *chunk, last bool) {
 		status, gap, iteration := answer.Status[0], answer.Gap[0], m.round.Done+int(m.round.Ran[k])
 		power := iteration&(iteration-1) == 0
 		milestone := power && iteration >= firstMilestone
-		finished := last || status == Invalid || status == Solved && iteration%kernels.CheckEvery == 0
-		if milestone && b.hasTol && m.watches[game].stalled(gap) {
+		leftEarly := int(m.round.Ran[k]) < len(m.round.Steps)
+		finished := last || leftEarly || status == Solved && iteration%kernels.CheckEvery == 0
+		if milestone && b.hasTol && m.watches[k].stalled(gap) {
 			finished = true
 		}
 		if b.Trace && status != Invalid && (power || finished) {
@@ -151,7 +214,7 @@ func (m *matcher) settle(b *batch, c *chunk, last bool) {
 		b.result.Iterations[c.first+int(game)] = iteration
 		if !finished {
 			copy(m.round.State[kept*size:], state)
-			m.running[kept] = game
+			m.running[kept], m.watches[kept] = game, m.watches[k]
 			kept++
 		}
 	}

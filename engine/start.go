@@ -47,20 +47,25 @@ func checkDistribution(strategy []float64) error {
 // strategy. It is near what a cold run has built up by the time it settles.
 var inertia = 1.0
 
-// warm puts the starting strategies into the state, and retires the games that they solve.
-func (m *matcher) warm(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) error {
-	rows, cols := games.Rows, games.Cols
+// checkStart makes the starting strategies the answers so far, and lists the games that they
+// do not solve.
+func checkStart(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) ([]int32, error) {
 	for k := range games.Count {
 		one := c.out.Slice(k, k+1)
-		unfloor(one.Row, b.start.Row[(c.first+k)*rows:], b.Floor)
-		unfloor(one.Col, b.start.Col[(c.first+k)*cols:], b.Floor)
-	}
-	if err := device.Certify(ctx, games, b.tol, c.out); err != nil {
-		return err
+		unfloor(one.Row, b.start.Row[(c.first+k)*games.Rows:], b.Floor)
+		unfloor(one.Col, b.start.Col[(c.first+k)*games.Cols:], b.Floor)
 	}
 	clear(b.result.Iterations[c.first:][:games.Count])
+	if err := device.Certify(ctx, games, b.tol, c.out); err != nil {
+		return nil, err
+	}
+	return having(c.out.Status, Missed), nil
+}
+
+// warm puts the running games' answers so far into their state.
+func (m *matcher) warm(c *chunk) {
 	clear(m.round.State)
-	m.running = having(c.out.Status, Missed)
+	rows, cols := c.out.Rows, c.out.Cols
 	for k, game := range m.running {
 		state, one := m.round.State[k*kernels.StateLen(rows, cols):], c.out.Slice(int(game), int(game)+1)
 		regret, strategy := state[:rows+cols], state[rows+cols:][:rows+cols]
@@ -68,5 +73,4 @@ func (m *matcher) warm(ctx context.Context, device kernels.Device, b *batch, c *
 		copy(strategy[rows:], one.Col)
 		floats.ScaleTo(regret, inertia, strategy)
 	}
-	return nil
 }

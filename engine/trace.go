@@ -29,14 +29,14 @@ func (t *tracer) reset(games kernels.Games, traces [][]TracePoint) error {
 	return nil
 }
 
-// count moves on to the round with the given steps.
-func (t *tracer) count(steps []kernels.Step) {
+// count moves on to a round.
+func (t *tracer) count(round kernels.Round) {
 	weight := 0.0
-	if len(t.weights) > 0 {
+	if round.Done > 0 {
 		weight = t.weights[len(t.weights)-1]
 	}
-	t.done, t.weights = t.done+len(t.weights), t.weights[:0]
-	for _, step := range steps {
+	t.done, t.weights = round.Done, t.weights[:0]
+	for _, step := range round.Steps {
 		weight = (weight + 1) * step.Positive
 		t.weights = append(t.weights, weight)
 	}

@@ -22,10 +22,11 @@ type Round struct {
 	// Fresh says that State holds nothing yet: regrets and sums start at 0, and σ uniform.
 	Fresh bool
 	// Precise asks for u in float64. Otherwise a device may use float32, with which the
-	// gap stalls near 1e-7 of the range. R, σ and S are always float64.
+	// gap stalls near 1e-7 of the range. R and S always accumulate in float64.
 	Precise bool
 
 	// State is [game, 3, rows+cols]: R, σ and S, each with the row player's actions first.
+	// A Fresh round that no other will follow may leave it nil.
 	State []float64
 	// Ran is [game]: how many of the steps each game took.
 	Ran []int32

@@ -4,62 +4,96 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu"
+	"github.com/matrixgame/matrixgame/kernels/cuda"
 )
 
+// Auto is the name of the device that gives each job to the CPU or the first GPU, whichever
+// its Profile says is faster, and finishes on the CPU if the GPU fails.
 const Auto = "auto"
 
+// ErrDeviceName is the error for a name that no device could have.
 var ErrDeviceName = errors.New("a device is auto, cpu, cuda or cuda:N")
 
+var errClosed = errors.New("tensor: the device has been closed")
+
+// A Device is where to compute. It is safe for concurrent use.
 type Device struct {
 	cpu    *cpu.Device
+	auto   bool
 	closed atomic.Bool
+
+	mu        sync.Mutex
+	gpu       *cuda.Device  // nil until started
+	accounted time.Duration // the GPU's setup that runs have reported
+	chooser                 // used only if auto
 }
 
+// Open returns the device with the name "auto", "cpu", "cuda" or "cuda:N". A named GPU starts at
+// once, and never falls back to the CPU. The CPU uses the given number of threads, or all cores
+// for 0, and the best instruction set that it has unless MATRIXGAME_ISA names another.
 func Open(name string, threads int) (*Device, error) {
-	if name != Auto && name != "cpu" {
+	kind, number, numbered := strings.Cut(strings.ToLower(name), ":")
+	ordinal, err := strconv.ParseUint(number, 10, 16)
+	if kind != Auto && kind != "cpu" && kind != "cuda" || numbered && (kind != "cuda" || err != nil) {
 		return nil, fmt.Errorf("device %q: %w", name, ErrDeviceName)
 	}
-	host, err := cpu.New(os.Getenv("MATRIXGAME_ISA"), threads)
-	return &Device{cpu: host}, err
-}
-
-func (d *Device) Close() error         { d.closed.Store(true); return nil }
-func (d *Device) Threads() int         { return d.cpu.Threads() }
-func (d *Device) home() kernels.Device { return d.cpu }
-
-type Job struct {
-	Games  kernels.Games
-	Kind   Kind
-	Serial bool
-}
-
-type Kind string
-
-const (
-	Pivoting Kind = "pivot"
-	Matching Kind = "regret"
-	Precise  Kind = "regret64"
-	Checking Kind = "certify"
-)
-
-type Run struct {
-	Device   kernels.Device
-	Host     *cpu.Device
-	Setup    time.Duration
-	Fallback error
-}
-
-func (d *Device) Start(job Job) (*Run, error) {
-	host := d.cpu
-	if job.Serial {
-		host = host.WithThreads(1)
+	d := &Device{auto: kind == Auto}
+	if d.cpu, err = cpu.New(os.Getenv("MATRIXGAME_ISA"), threads); err != nil {
+		return nil, fmt.Errorf("MATRIXGAME_ISA: %w", err)
 	}
-	return &Run{Device: host, Host: host}, nil
+	if kind == "cuda" {
+		if d.gpu, err = cuda.Open(int(ordinal), threads); err != nil {
+			return nil, fmt.Errorf("device %s: %w", name, err)
+		}
+	}
+	return d, nil
 }
-func (r *Run) OnGPU() bool                             { return false }
-func (r *Run) Do(f func(kernels.Device) error) error { return f(r.Device) }
+
+// Close releases the GPU, and with it every tensor from Pinned or To.
+func (d *Device) Close() error {
+	d.closed.Store(true)
+	if gpu := d.GPU(); gpu != nil {
+		return gpu.Close()
+	}
+	return nil
+}
+
+// Threads is the number of CPU threads in use.
+func (d *Device) Threads() int { return d.cpu.Threads() }
+
+// CPU is the device's processor.
+func (d *Device) CPU() *cpu.Device { return d.cpu }
+
+// GPU is the device's GPU, or nil if it has not started one.
+func (d *Device) GPU() *cuda.Device {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.gpu
+}
+
+// place calls allocate with the GPU if there is one, which it starts if need be.
+func (d *Device) place(allocate func(home kernels.Device) error) error {
+	if d == nil || d.closed.Load() {
+		return errClosed
+	}
+	d.mu.Lock()
+	if d.auto {
+		d.startGPU(Job{Games: kernels.Games{Rows: 10, Cols: 10}, Kind: Pivoting})
+	}
+	gpu, usable := d.gpu, d.gpu != nil && d.failure == nil
+	d.mu.Unlock()
+	if usable {
+		if err := allocate(gpu); !d.auto || !errors.Is(err, cuda.ErrOutOfMemory) {
+			return err
+		}
+	}
+	return allocate(d.cpu)
+}

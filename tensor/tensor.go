@@ -59,7 +59,11 @@ func Pinned[T Float](d *Device, shape ...int) (*Tensor[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	buffer, err := d.home().Pinned(max(count, 1) * int(unsafe.Sizeof(T(0))))
+	var buffer kernels.HostBuffer
+	err = d.place(func(home kernels.Device) (err error) {
+		buffer, err = home.Pinned(max(count, 1) * int(unsafe.Sizeof(T(0))))
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +77,11 @@ func (t *Tensor[T]) To(d *Device) (*Tensor[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	buffer, err := d.home().Upload(kernels.Bytes(data))
+	var buffer kernels.Buffer
+	err = d.place(func(home kernels.Device) (err error) {
+		buffer, err = home.Upload(kernels.Bytes(data))
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -105,6 +113,8 @@ func (t *Tensor[T]) Values() ([]T, error) {
 	switch {
 	case t == nil || t.data == nil && t.buffer == nil:
 		return nil, errNoElements
+	case t.device != nil && t.device.closed.Load():
+		return nil, errClosed
 	case t.data != nil:
 		return t.data, nil
 	}
@@ -129,7 +139,7 @@ func (t *Tensor[T]) Games() (kernels.Games, error) {
 		return kernels.Games{}, errNoElements
 	}
 	if t.device != nil && t.device.closed.Load() {
-		return kernels.Games{}, errors.New("tensor: its device has been closed")
+		return kernels.Games{}, errClosed
 	}
 	games := kernels.Games{Count: 1, Single: unsafe.Sizeof(T(0)) == 4, Host: kernels.Bytes(t.data)}
 	switch len(t.shape) {

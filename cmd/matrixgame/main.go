@@ -12,7 +12,9 @@ import (
 
 // root lists the commands. Each has a method Run(*console) error.
 type root struct {
-	Solve solveCmd `cmd:"" help:"Find the equilibrium, value and proof of each game."`
+	Solve   solveCmd   `cmd:"" help:"Find the equilibrium, value and proof of each game."`
+	Devices devicesCmd `cmd:"" help:"List the CPU and GPUs, or check their kernels."`
+	Bench   benchCmd   `cmd:"" help:"Measure this machine."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -136,7 +136,11 @@ func (d *Device) Advance(ctx context.Context, games kernels.Games, round kernels
 	size := kernels.StateLen(games.Rows, games.Cols)
 	return d.each(ctx, games, (games.Cells()+500)*len(round.Steps)/4, func(w *worker, from, to int) (err error) {
 		for k := from; k < to && err == nil; k++ {
-			switch state := round.State[k*size:][:size]; {
+			var state []float64
+			if round.State != nil {
+				state = round.State[k*size:][:size]
+			}
+			switch {
 			case !w.game.load(&games, k, tol, &out):
 				round.Ran[k] = 0
 			case round.Precise || w.quick.routines == nil:

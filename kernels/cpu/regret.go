@@ -30,8 +30,13 @@ type player[T kernels.Float] struct {
 // number of steps that it took.
 func (m *matcher[T]) advance(ctx context.Context, g *game, round *kernels.Round, state []float64) (int32, error) {
 	r := m.routines
-	m.row.start(r, g.rows, g.cols, state, g.rows+g.cols, round.Fresh)
-	m.col.start(r, g.cols, g.rows, state[g.rows:], g.rows+g.cols, round.Fresh)
+	m.row.reset(r, g.rows, g.cols)
+	m.col.reset(r, g.cols, g.rows)
+	if !round.Fresh {
+		m.eachPart(state, func(own, stored []float64) { copy(own, stored) })
+	}
+	m.row.show()
+	m.col.show()
 	// Centred payoffs lose the fewest bits.
 	m.row.table.fill(r, g.transposed(), g.low, g.scale(), -0.5)
 	m.col.table.fill(r, g.a, g.low, -g.scale(), 0.5)
@@ -57,36 +62,41 @@ func (m *matcher[T]) advance(ctx context.Context, g *game, round *kernels.Round,
 		}
 	}
 	g.record()
-	for k := range 3 {
-		copy(state[k*(g.rows+g.cols):], m.row.part(k))
-		copy(state[k*(g.rows+g.cols)+g.rows:], m.col.part(k))
+	if state != nil {
+		m.eachPart(state, func(own, stored []float64) { copy(stored, own) })
 	}
 	return int32(ran), nil
+}
+
+// eachPart pairs the players' R, σ and S with their places in a round's state.
+func (m *matcher[T]) eachPart(state []float64, visit func(own, stored []float64)) {
+	for k := range 3 {
+		stored := state[k*(m.row.actions+m.col.actions):]
+		visit(m.row.part(k), stored)
+		visit(m.col.part(k), stored[m.row.actions:])
+	}
 }
 
 // part is row k of the state, without padding.
 func (p *player[T]) part(k int) []float64 { return p.state[k*p.padded:][:p.actions] }
 
-// start takes the player's R, σ and S from state, in which they are stride apart.
-func (p *player[T]) start(r *simd.Routines[T], actions, opposing int, state []float64, stride int, fresh bool) {
+func (p *player[T]) reset(r *simd.Routines[T], actions, opposing int) {
 	p.table.reshape(opposing, actions, r.Lanes, r.CombineStrip)
 	p.actions, p.padded = actions, roundUp(actions, simd.MatchBlock)
 	p.payoffs, p.weights = zeros(p.payoffs, max(p.padded, p.table.width)), aligned(p.weights, p.padded)
 	p.state, p.live = zeros(p.state, 4*p.padded), zeros(p.live, (p.padded+63)/64)
-	if !fresh {
-		for k := range 3 {
-			copy(p.part(k), state[k*stride:])
-		}
-	}
 	strategy, exists := p.part(1), p.part(3)
 	for i := range strategy {
-		if fresh {
-			strategy[i] = 1 / float64(actions)
-		}
-		if strategy[i] > 0 {
+		strategy[i], exists[i] = 1/float64(actions), 1
+	}
+}
+
+// show puts the strategy where the opponent reads it.
+func (p *player[T]) show() {
+	for i, share := range p.part(1) {
+		if p.weights[i] = T(share); share > 0 {
 			p.live[i/64] |= 1 << (i % 64)
 		}
-		p.weights[i], exists[i] = T(strategy[i]), 1
 	}
 }
 

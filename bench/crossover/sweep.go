@@ -1,0 +1,150 @@
+// Package crossover times the CPU and a GPU over sizes, batches and methods, to find where
+// the GPU becomes the faster.
+package crossover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/kernels/cuda"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// Options steer a sweep. The zero value is the whole of it, which takes about a minute.
+type Options struct {
+	Sizes     []int // of square games
+	Megabytes int   // of payoffs in the largest batch
+	Seed      uint64
+	// Device is the GPU to time. With "auto" or "" it is the first, if there is one, and
+	// with "cpu" there is none.
+	Device   string
+	Threads  int
+	Progress func(share float64)
+}
+
+// Validate reports options that are out of range.
+func (o Options) Validate() error {
+	const mostSize, mostMegabytes = 4000, 16_000
+	if len(o.Sizes) > 0 && (slices.Min(o.Sizes) < 1 || slices.Max(o.Sizes) > mostSize) {
+		return fmt.Errorf("sizes must be from 1 to %d", mostSize)
+	}
+	if o.Megabytes < 0 || o.Megabytes > mostMegabytes || o.Threads < 0 {
+		return fmt.Errorf("megabytes must be from 1 to %d, and threads not negative", mostMegabytes)
+	}
+	return nil
+}
+
+// Version is the version of a Sweep's JSON.
+const Version = 1
+
+// A Sweep is the figures of one machine.
+type Sweep struct {
+	Version        int        `json:"format_version"`
+	Threads        int        `json:"threads"`
+	InstructionSet string     `json:"instruction_set"`
+	GPU            *cuda.Info `json:"gpu"`
+	NoGPU          string     `json:"no_gpu,omitempty"`
+	// ColdStart is the seconds from nothing to the end of a first, small batch on the GPU.
+	ColdStart float64 `json:"cold_start_seconds,omitempty"`
+	CopyRate  float64 `json:"host_to_device_bytes_per_second,omitempty"`
+	Points    []Point `json:"points"`
+}
+
+// A Point is the seconds that one batch of uniform float64 games takes, at best over several
+// runs, with the default tolerance and certificates. The answers always end on the host.
+type Point struct {
+	Method engine.Method `json:"method"`
+	Size   int           `json:"size"`
+	Games  int           `json:"games"`
+	CPU    float64       `json:"cpu"`
+	// On the GPU, with everything in ordinary memory; with everything in pinned memory; and
+	// with the payoffs on the GPU already and the answers pinned.
+	Pageable float64 `json:"pageable,omitempty"`
+	Pinned   float64 `json:"pinned,omitempty"`
+	Resident float64 `json:"resident,omitempty"`
+	// From ordinary memory on the automatic device, calibrated by this sweep.
+	Auto       float64 `json:"auto,omitempty"`
+	AutoDevice string  `json:"auto_device,omitempty"`
+}
+
+// BusShare is a point's payoff bytes a second from pinned memory, as a share of CopyRate.
+func (s *Sweep) BusShare(p Point) float64 {
+	return float64(8*p.Games*p.Size*p.Size) / p.Pinned / s.CopyRate
+}
+
+var kinds = map[engine.Method]tensor.Kind{engine.Simplex: tensor.Pivoting, engine.RMPlus: tensor.Matching}
+
+func methods() []engine.Method { return []engine.Method{engine.Simplex, engine.RMPlus} }
+
+// Profile is what an automatic device needs of a sweep that had a GPU.
+func (s *Sweep) Profile() *tensor.Profile {
+	p := &tensor.Profile{
+		Version: tensor.ProfileVersion, GPU: s.GPU.Model, Threads: s.Threads, ColdStart: s.ColdStart,
+		Curves: map[tensor.Kind][]tensor.Curve{},
+	}
+	for _, series := range s.series() {
+		curve, kind := tensor.Curve{Size: series[0].Size}, kinds[series[0].Method]
+		for _, point := range series {
+			curve.Points = append(curve.Points, tensor.Point{Games: point.Games, CPU: point.CPU, Pageable: point.Pageable, Pinned: point.Pinned})
+		}
+		p.Curves[kind] = append(p.Curves[kind], curve)
+	}
+	return p
+}
+
+// series splits the points by method and size.
+func (s *Sweep) series() [][]Point {
+	var all [][]Point
+	for _, point := range s.Points {
+		if point.Games == 1 {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], point)
+	}
+	return all
+}
+
+// Run makes a sweep.
+func Run(ctx context.Context, opts Options) (_ *Sweep, err error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
+	sizes := slices.Compact(slices.Sorted(slices.Values(opts.Sizes)))
+	if len(sizes) == 0 {
+		sizes = []int{3, 10, 32, 100, 300, 1000}
+	}
+	largest := sizes[len(sizes)-1]
+	t := &timer{payoffs: make([]float64, max(cmp.Or(opts.Megabytes, 800)*1_000_000/8, largest*largest))}
+	defer func() { err = errors.Join(err, t.close()) }()
+	sweep, err := t.open(ctx, opts, strings.ToLower(cmp.Or(opts.Device, tensor.Auto)))
+	if err != nil {
+		return nil, err
+	}
+	progress := func(share float64) {
+		if opts.Progress != nil {
+			opts.Progress(share)
+		}
+	}
+	for m, method := range methods() {
+		for k, size := range sizes {
+			points, err := t.series(ctx, method, size)
+			if err != nil {
+				return nil, err
+			}
+			sweep.Points = append(sweep.Points, points...)
+			progress(float64(m*len(sizes)+k+1) / float64(len(methods())*len(sizes)+1))
+		}
+	}
+	if sweep.GPU != nil {
+		if err := t.timeAuto(ctx, sweep); err != nil {
+			return nil, err
+		}
+	}
+	progress(1)
+	return sweep, nil
+}

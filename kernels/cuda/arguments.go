@@ -1,0 +1,47 @@
+package cuda
+
+import "github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
+
+// The arrays with an entry for each game of a launch, in the order of arguments.arrays.
+const (
+	payoffArray = iota
+	pickArray   // absent unless the games are scattered in resident memory
+	rowArray
+	colArray
+	valueArray
+	gapArray
+	statusArray
+	stateArray // absent if the state is not kept
+	ranArray
+	arrayCount
+)
+
+// arguments is the one parameter of every kernel. Args in src/common.cuh mirrors it.
+type arguments struct {
+	arrays   [arrayCount]driver.Ptr
+	steps    driver.Ptr
+	scratch  driver.Ptr // teamBytes for each team of blocks
+	counters driver.Ptr // zeroed: a queue's head, then each team's barrier, counterBytes apart
+	stop     driver.Ptr
+
+	teamBytes int64 // of scratch or, in a tile kernel, of shared memory
+
+	share, absolute                     float64 // the tolerance
+	shift, slack, leastPivot, leastCost float64 // the constants of package kernels
+
+	games, rows, cols int32
+	single            int32 // the payoffs are float32
+	budget            int32 // pivots or steps
+	done, fresh       int32 // of a kernels.Round
+	blocks            int32 // in a team
+}
+
+// counterBytes keeps each counter in a cache line of its own.
+const counterBytes = 128
+
+func flag(b bool) int32 {
+	if b {
+		return 1
+	}
+	return 0
+}

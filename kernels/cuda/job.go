@@ -1,0 +1,182 @@
+package cuda
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// An array is host memory with an entry for each game of a job.
+type array struct {
+	host     []byte
+	stride   int  // bytes for each game; 0 if the job has no such array
+	up, down bool // which ways it is copied
+	staged   bool // by way of a lane's pinned memory
+
+	onDevice, inStaging int // offsets in a lane's memory
+}
+
+// A job is one call's work: a solver's launch, if it has one, and then the certificate's.
+type job struct {
+	games  kernels.Games
+	args   arguments
+	arrays [arrayCount]array
+	steps  []byte
+	choose func(rows, cols int) (launch, error)
+
+	launches []launch
+	chunk    int // games
+	// Offsets in a lane's device memory, and the sizes of that and its pinned memory.
+	stepsAt, countersAt, scratchAt int
+	deviceBytes, stagingBytes      int
+	// together is held while a cooperative launch runs: two could each hold blocks that
+	// the other waits for.
+	together sync.Mutex
+}
+
+func newJob(games kernels.Games, tol kernels.Tolerance, out kernels.Solutions) *job {
+	j := &job{games: games, args: arguments{
+		share: tol.Share, absolute: tol.Absolute,
+		shift: kernels.Shift, slack: kernels.Slack, leastPivot: kernels.LeastPivot, leastCost: kernels.LeastCost,
+		rows: int32(games.Rows), cols: int32(games.Cols), single: flag(games.Single),
+	}}
+	if games.Host != nil {
+		j.arrays[payoffArray] = array{host: games.Host, stride: games.Stride(), up: true}
+	} else if games.Pick != nil {
+		j.arrays[pickArray] = array{host: kernels.Bytes(games.Pick), stride: 4, up: true}
+	}
+	j.arrays[rowArray] = array{host: kernels.Bytes(out.Row), stride: 8 * games.Rows, down: true}
+	j.arrays[colArray] = array{host: kernels.Bytes(out.Col), stride: 8 * games.Cols, down: true}
+	j.arrays[valueArray] = array{host: kernels.Bytes(out.Value), stride: 8, down: true}
+	j.arrays[gapArray] = array{host: kernels.Bytes(out.Gap), stride: 8, down: true}
+	j.arrays[statusArray] = array{host: kernels.Bytes(out.Status), stride: 1, down: true}
+	return j
+}
+
+// run cuts a job into chunks and gives them to the lanes, so that one chunk's kernels overlap
+// the transfers of others, and a batch of any size fits the device.
+func (d *Device) run(ctx context.Context, j *job) error {
+	if j.games.Count == 0 {
+		return ctx.Err()
+	}
+	return d.exclusively(ctx, func() error {
+		lanes, err := d.prepare(j)
+		if err != nil {
+			return err
+		}
+		signalled := make(chan error, 1)
+		unwatch := context.AfterFunc(ctx, func() { signalled <- d.signal(1) })
+		err = parallel.For(ctx, lanes, j.games.Count, j.chunk, func(k, from, to int) error {
+			return d.context.Do(func() error { return d.lanes[k].solve(j, from, to) })
+		})
+		if !unwatch() {
+			return errors.Join(ctx.Err(), <-signalled, d.signal(0))
+		}
+		return err
+	})
+}
+
+// prepare compiles and allocates what a job needs, and returns the number of its lanes.
+func (d *Device) prepare(j *job) (lanes int, err error) {
+	j.args.stop = d.stop
+	if j.games.Host == nil {
+		b, ok := j.games.Resident.(*buffer)
+		if !ok || !d.holds(b) {
+			return 0, errNotHeld
+		}
+		j.args.arrays[payoffArray] = b.ptr.Add(j.games.Offset)
+	}
+	for _, choose := range []func(rows, cols int) (launch, error){j.choose, d.certifyLaunch} {
+		if choose != nil {
+			l, err := choose(j.games.Rows, j.games.Cols)
+			if err != nil {
+				return 0, err
+			}
+			j.launches = append(j.launches, l)
+		}
+	}
+	lanes = d.divide(j)
+	for _, l := range d.lanes[:lanes] {
+		if began := time.Now(); !l.holds(j) {
+			if err := l.grow(d.context, j); err != nil {
+				return 0, err
+			}
+			d.addSetup(began)
+		}
+	}
+	return lanes, nil
+}
+
+const (
+	// Four lanes keep both copy engines and the cores busy. More serve to copy pageable
+	// memory, which one thread does at a fraction of the bus's speed.
+	leastLanes, mostLanes = 4, 12
+	// A chunk is long enough to hide the cost of its calls, and short enough that the last
+	// one's kernels, which overlap nothing, are soon over. Pinned memory is slow to allocate.
+	leastChunk, directChunk, stagedChunk = 1 << 20, 16 << 20, 4 << 20
+	// A game larger than this goes from pageable memory through the driver's own buffers.
+	mostStaged = 8 << 20
+)
+
+// divide sizes a job's chunks, lays out a lane's memory for one, and returns the number of lanes.
+func (d *Device) divide(j *job) int {
+	moved, staged := 0, 0 // bytes for each game
+	for k := range j.arrays {
+		a := &j.arrays[k]
+		scattered := k == payoffArray && j.games.Pick != nil
+		a.staged = a.stride > 0 && a.stride <= mostStaged && (scattered || !d.IsPinned(a.host))
+		moved += a.stride
+		if a.staged {
+			staged += a.stride
+		}
+	}
+	lanes, main := leastLanes, j.launches[0]
+	chunk := min(directChunk/moved, max(leastChunk/moved, divideUp(j.games.Count, 2*leastLanes)))
+	if staged > 0 {
+		chunk = min(chunk, stagedChunk/staged)
+		lanes = len(d.lanes)
+	}
+	if main.blocks > 1 {
+		// Cooperative launches do not overlap, so each must fill the GPU.
+		chunk, lanes = roundUp(max(chunk, 1), main.resident), 2
+	}
+	for j.chunk = min(max(chunk, 1), j.games.Count); ; {
+		lanes = min(lanes, divideUp(j.games.Count, j.chunk))
+		switch j.layOut(); {
+		case lanes*j.deviceBytes <= d.budget:
+			return lanes
+		case j.chunk > 1:
+			j.chunk /= 2
+		case lanes > 1:
+			lanes--
+		default:
+			return 1 // the allocation decides
+		}
+	}
+}
+
+func (j *job) layOut() {
+	j.deviceBytes, j.stagingBytes = 0, 0
+	take := func(total *int, bytes int) (offset int) {
+		offset, *total = *total, *total+roundUp(bytes, 256)
+		return offset
+	}
+	for k := range j.arrays {
+		a := &j.arrays[k]
+		a.onDevice = take(&j.deviceBytes, a.stride*j.chunk)
+		if a.staged {
+			a.inStaging = take(&j.stagingBytes, a.stride*j.chunk)
+		}
+	}
+	main, teams := j.launches[0], 0
+	if main.scratch {
+		teams = min(j.chunk, main.resident)
+	}
+	j.stepsAt = take(&j.deviceBytes, len(j.steps))
+	j.countersAt = take(&j.deviceBytes, counterBytes*(1+teams))
+	j.scratchAt = take(&j.deviceBytes, teams*main.teamBytes)
+}

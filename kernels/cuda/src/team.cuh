@@ -1,0 +1,138 @@
+// A team is the threads that work on one game. Each kind has the same methods, and reduces in
+// a fixed order. Every thread of a warp must call them together, whatever its team.
+#pragma once
+
+#include "common.cuh"
+
+// Lanes is one thread, or an aligned part of a warp.
+template <int Size>
+struct Lanes {
+  INLINE Lanes(const Args&, Arena&) {}
+  INLINE int size() const { return Size; }
+  INLINE int rank() const { return threadIdx.x % Size; }
+  INLINE int inBlock() const { return threadIdx.x / Size; }
+  INLINE int index() const { return blockIdx.x * (blockDim.x / Size) + inBlock(); }
+  INLINE void sync() const {
+    if (Size > 1) __syncwarp();
+  }
+  // anyBeside is whether a condition of the team holds for any team that must keep step with it.
+  INLINE bool anyBeside(bool condition) const { return Size < 32 ? __any_sync(wholeWarp, condition) : condition; }
+  INLINE int leastBeside(int x) const {
+#pragma unroll
+    for (int flip = Size; flip < 32; flip *= 2) x = min(x, __shfl_xor_sync(wholeWarp, x, flip));
+    return x;
+  }
+
+  template <class T, class Fold>
+  static INLINE T reduce(T x, Fold fold) {
+#pragma unroll
+    for (int flip = Size / 2; flip > 0; flip /= 2) x = fold(x, __shfl_xor_sync(wholeWarp, x, flip));
+    return x;
+  }
+  // reduceAndSync also orders the team's writes before its later reads.
+  template <class T, class Fold>
+  INLINE T reduceAndSync(T x, Fold fold) const {
+    sync();
+    return reduce(x, fold);
+  }
+};
+
+using Warp = Lanes<32>;
+
+// Block is a whole block, of whole warps.
+struct Block {
+  // [2, 32]. Reductions take the halves in turn, so that one barrier is enough for each.
+  u64* slots;
+  int turn = 0;
+
+  INLINE Block(const Args&, Arena& shared) : slots(shared.take<u64>(64)) {}
+  INLINE int size() const { return blockDim.x; }
+  INLINE int rank() const { return threadIdx.x; }
+  INLINE int inBlock() const { return 0; }
+  INLINE int index() const { return blockIdx.x; }
+  INLINE void sync() const { __syncthreads(); }
+  INLINE bool anyBeside(bool condition) const { return condition; }
+  INLINE int leastBeside(int x) const { return x; }
+
+  template <class T, class Fold>
+  INLINE T reduce(T x, Fold fold) {
+    T* warps = reinterpret_cast<T*>(slots + (turn ^= 32));
+    x = Warp::reduce(x, fold);
+    if (threadIdx.x % 32 == 0) warps[threadIdx.x / 32] = x;
+    __syncthreads();
+    x = warps[0];
+#pragma unroll 4
+    for (unsigned warp = 1; warp < blockDim.x / 32; warp++) x = fold(x, warps[warp]);
+    return x;
+  }
+  template <class T, class Fold>
+  INLINE T reduceAndSync(T x, Fold fold) { return reduce(x, fold); }
+};
+
+// Blocks is args.blocks blocks, which a cooperative launch keeps running at once if there are
+// several. The team's part of args.scratch starts with its slots.
+struct Blocks {
+  Block block;
+  int blocks, member;
+  Arena scratch;
+  u64* slots;  // [2, blocks]
+  unsigned* arrivals;
+  unsigned expected = 0;
+  int turn = 0;
+
+  INLINE Blocks(const Args& args, Arena& shared)
+      : block(args, shared), blocks(args.blocks), member(blockIdx.x % blocks),
+        scratch{args.scratch + index() * args.teamBytes}, slots(scratch.take<u64>(2 * blocks)),
+        arrivals(args.counters + 32 * (1 + index())) {}
+  INLINE int size() const { return blocks * blockDim.x; }
+  INLINE int rank() const { return member * blockDim.x + threadIdx.x; }
+  INLINE int index() const { return blockIdx.x / blocks; }
+  INLINE int count() const { return gridDim.x / blocks; }
+  INLINE bool anyBeside(bool condition) const { return condition; }
+  INLINE int leastBeside(int x) const { return x; }
+
+  INLINE void sync() {
+    __syncthreads();
+    if (blocks == 1) return;
+    expected += blocks;
+    if (threadIdx.x == 0) {
+      __threadfence();
+      atomicAdd(arrivals, 1u);
+      while (static_cast<int>(*static_cast<volatile unsigned*>(arrivals) - expected) < 0) MG_SPIN();
+      __threadfence();
+    }
+    __syncthreads();
+  }
+
+  // across folds a value that each block already agrees on, and syncs if there are several.
+  template <class T, class Fold>
+  INLINE T across(T x, Fold fold) {
+    if (blocks == 1) return x;
+    T* members = reinterpret_cast<T*>(slots + (turn ^= 1) * blocks);
+    if (threadIdx.x == 0) members[member] = x;
+    sync();
+    // Each warp folds for itself. A lane past the end has nothing to add.
+    int lane = threadIdx.x % 32;
+    x = __ldcg(members + min(lane, blocks - 1));
+    for (int other = lane + 32; other < blocks; other += 32) x = fold(x, __ldcg(members + other));
+    for (int flip = 16; flip > 0; flip /= 2) {
+      T theirs = __shfl_xor_sync(wholeWarp, x, flip);
+      if ((lane ^ flip) < blocks) x = fold(x, theirs);
+    }
+    return __shfl_sync(wholeWarp, x, 0);
+  }
+  template <class T, class Fold>
+  INLINE T reduce(T x, Fold fold) { return across(block.reduce(x, fold), fold); }
+  template <class T, class Fold>
+  INLINE T reduceAndSync(T x, Fold fold) { return reduce(x, fold); }
+};
+
+// TeamOf is Lanes of a size, or a Block for size 0.
+template <int Size>
+struct TeamOf {
+  using Type = Lanes<Size>;
+};
+template <>
+struct TeamOf<0> {
+  using Type = Block;
+};
