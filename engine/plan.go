@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"errors"
+	"cmp"
 	"math"
 	"sync"
 	"time"
@@ -32,7 +32,7 @@ func withPlan(opts Options, games int, call func(*plan) error) (err error) {
 		if opts.Device, err = tensor.Open(tensor.Auto, opts.Threads); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, opts.Device.Close()) }()
+		defer func() { err = cmp.Or(err, opts.Device.Close()) }()
 	}
 	opts.Method = opts.method()
 	p := &plan{Options: opts, games: games}

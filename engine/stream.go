@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"runtime"
 
 	"github.com/matrixgame/matrixgame/kernels"
@@ -45,7 +45,12 @@ func (p *plan) stream(ctx context.Context, result *Result, src Source, start *St
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, buffer.Free()) }()
+	defer func() {
+		// A GPU that has failed only repeats its error.
+		if failure := buffer.Free(); b.run.Fallback == nil {
+			err = cmp.Or(err, failure)
+		}
+	}()
 
 	window := func(first int) []float64 {
 		all := kernels.View[float64](buffer.Bytes())

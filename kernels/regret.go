@@ -11,6 +11,8 @@ const CheckEvery = 32
 //	R = (R + r) · (Positive if R + r > 0, else Negative)
 //	σ = max(R + Predict·r, 0), normalised; uniform if that is all zero
 //	S = S + Weight·σ
+//
+// Positive is never less than Negative.
 type Step struct{ Positive, Negative, Predict, Weight float64 }
 
 // A Round is a run of iterations, and the state that they advance.

@@ -60,10 +60,16 @@ func Open(name string, threads int) (*Device, error) {
 // Close releases the GPU, and with it every tensor from Pinned or To.
 func (d *Device) Close() error {
 	d.closed.Store(true)
-	if gpu := d.GPU(); gpu != nil {
-		return gpu.Close()
+	d.mu.Lock()
+	gpu, failed := d.gpu, d.failure != nil
+	d.mu.Unlock()
+	if gpu == nil {
+		return nil
 	}
-	return nil
+	if err := gpu.Close(); !failed {
+		return err
+	}
+	return nil // a GPU that has failed only repeats its error
 }
 
 // Threads is the number of CPU threads in use.

@@ -152,7 +152,7 @@ func solvers(ctx context.Context, device kernels.Device) map[string]func(kernels
 		},
 		"advance": func(games kernels.Games) (kernels.Solutions, error) {
 			out := poisoned(games)
-			return out, device.Advance(ctx, games, newRound(games, 2*kernels.CheckEvery, plus), share(3e-3), out)
+			return out, device.Advance(ctx, games, newRound(games, 2*kernels.CheckEvery+7, plus), share(3e-3), out)
 		},
 	}
 }

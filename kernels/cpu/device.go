@@ -81,18 +81,17 @@ func newWorker(set *simd.Set) *worker {
 	return w
 }
 
-// each shares the games among the threads. A game takes about the given number of
-// multiplications, and runs are sized to be short beside the wait for the last one but long
-// beside the cost of handing one out.
-func (d *Device) each(ctx context.Context, games kernels.Games, work int, body func(w *worker, from, to int) error) error {
+// runWork is the multiplications in a run of games: few beside the wait for the last run, but
+// many beside the cost of handing one out.
+const runWork = 1 << 18
+
+// each shares the games among the threads, in runs that are a multiple of group. A game takes
+// about the given work.
+func (d *Device) each(ctx context.Context, games kernels.Games, work, group int, body func(w *worker, from, to int) error) error {
 	if games.Host == nil && games.Count > 0 {
 		return errors.New("cpu: the games are in another device's memory")
 	}
-	const runWork, mostLanes = 1 << 18, 8
-	grain := max(1, runWork/(work+500))
-	if d.set.Lanes != nil && fitsLanes(d.set.Lanes, games.Rows, games.Cols) {
-		grain = (grain + mostLanes - 1) / mostLanes * mostLanes
-	}
+	grain := roundUp(max(1, runWork/(work+500)), group)
 	return parallel.For(ctx, d.threads, games.Count, grain, func(_, from, to int) error {
 		w := d.workers.Get().(*worker)
 		defer d.workers.Put(w)
@@ -103,8 +102,11 @@ func (d *Device) each(ctx context.Context, games kernels.Games, work int, body f
 // Pivot implements kernels.Device. It tries the fastest way first, and each game that
 // misses goes on to a more careful one.
 func (d *Device) Pivot(ctx context.Context, games kernels.Games, tol kernels.Tolerance, out kernels.Solutions) error {
-	inLanes := d.set.Lanes != nil && fitsLanes(d.set.Lanes, games.Rows, games.Cols)
-	return d.each(ctx, games, games.Cells()*min(games.Rows, games.Cols), func(w *worker, from, to int) error {
+	inLanes, group := d.set.Lanes != nil && fitsLanes(d.set.Lanes, games.Rows, games.Cols), 1
+	if inLanes {
+		group = d.set.Lanes.Count
+	}
+	return d.each(ctx, games, games.Cells()*min(games.Rows, games.Cols), group, func(w *worker, from, to int) error {
 		if inLanes {
 			w.lanes.solve(d.set, games.Slice(from, to), tol, out.Slice(from, to))
 		}
@@ -133,29 +135,22 @@ func (d *Device) Pivot(ctx context.Context, games kernels.Games, tol kernels.Tol
 
 // Advance implements kernels.Device.
 func (d *Device) Advance(ctx context.Context, games kernels.Games, round kernels.Round, tol kernels.Tolerance, out kernels.Solutions) error {
-	size := kernels.StateLen(games.Rows, games.Cols)
-	return d.each(ctx, games, (games.Cells()+500)*len(round.Steps)/4, func(w *worker, from, to int) (err error) {
-		for k := from; k < to && err == nil; k++ {
-			var state []float64
-			if round.State != nil {
-				state = round.State[k*size:][:size]
-			}
-			switch {
-			case !w.game.load(&games, k, tol, &out):
-				round.Ran[k] = 0
-			case round.Precise || w.quick.routines == nil:
-				round.Ran[k], err = w.precise.advance(ctx, &w.game, &round, state)
-			default:
-				round.Ran[k], err = w.quick.advance(ctx, &w.game, &round, state)
-			}
+	// Games differ too much in length to be shared out in runs, so each thread draws from a queue.
+	q := &queue{games: games, round: round, tol: tol, out: out}
+	q.plain = !slices.ContainsFunc(round.Steps, func(s kernels.Step) bool { return s != kernels.Step{Positive: 1, Weight: s.Weight} })
+	drawers := games
+	drawers.Count = min(games.Count, d.threads)
+	return d.each(ctx, drawers, runWork, 1, func(w *worker, _, _ int) error {
+		if round.Precise || w.quick.routines == nil {
+			return w.precise.drain(ctx, &w.game, q)
 		}
-		return err
+		return w.quick.drain(ctx, &w.game, q)
 	})
 }
 
 // Certify implements kernels.Device.
 func (d *Device) Certify(ctx context.Context, games kernels.Games, tol kernels.Tolerance, out kernels.Solutions) error {
-	return d.each(ctx, games, 4*games.Cells(), func(w *worker, from, to int) error {
+	return d.each(ctx, games, 4*games.Cells(), 1, func(w *worker, from, to int) error {
 		for k := from; k < to; k++ {
 			if g := &w.game; g.load(&games, k, tol, &out) {
 				copy(g.x, g.row)

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"context"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/kernels"
@@ -12,98 +13,103 @@ import (
 type matcher[T kernels.Float] struct {
 	routines *simd.Routines[T]
 	row, col player[T]
+	lanes    laneMatcher[T]
 }
 
-// A player is one side of a matcher.
-type player[T kernels.Float] struct {
-	actions, padded int
-	// table has a row for each of the opponent's actions, so that the actions that the
-	// opponent never plays, about half of them, cost nothing.
-	table   panels[T]
-	payoffs []T       // [padded]
-	state   []float64 // [4, padded], as simd's Match has it
-	weights []T       // [padded]: the strategy
-	live    []uint64  // a bit for each action that the strategy plays
+// A queue hands out the games of a round.
+type queue struct {
+	games kernels.Games
+	round kernels.Round
+	tol   kernels.Tolerance
+	out   kernels.Solutions
+	plain bool // as simd's LaneMatch has it
+	next  atomic.Int64
 }
 
-// advance runs a round from the given part of its state, records the answer, and returns the
-// number of steps that it took.
-func (m *matcher[T]) advance(ctx context.Context, g *game, round *kernels.Round, state []float64) (int32, error) {
+// draw loads the next valid game into g, and returns its number, or -1 if there is none.
+func (q *queue) draw(g *game) int {
+	for {
+		k := int(q.next.Add(1)) - 1
+		if k >= q.games.Count {
+			return -1
+		}
+		if g.load(&q.games, k, q.tol, &q.out) {
+			return k
+		}
+		q.round.Ran[k] = 0
+	}
+}
+
+func (m *matcher[T]) drain(ctx context.Context, g *game, q *queue) (err error) {
+	if fitsLaneMatch(m.routines, q.games.Rows, q.games.Cols) {
+		return m.lanes.drain(ctx, m.routines, g, q)
+	}
+	for k := q.draw(g); k >= 0; k = q.draw(g) {
+		if q.round.Ran[k], err = m.advance(ctx, g, &q.round, k); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance runs game k's round, records the answer, and returns the number of steps that it took.
+func (m *matcher[T]) advance(ctx context.Context, g *game, round *kernels.Round, k int) (int32, error) {
 	r := m.routines
 	m.row.reset(r, g.rows, g.cols)
 	m.col.reset(r, g.cols, g.rows)
-	if !round.Fresh {
-		m.eachPart(state, func(own, stored []float64) { copy(own, stored) })
-	}
-	m.row.show()
-	m.col.show()
 	// Centred payoffs lose the fewest bits.
 	m.row.table.fill(r, g.transposed(), g.low, g.scale(), -0.5)
 	m.col.table.fill(r, g.a, g.low, -g.scale(), 0.5)
+	if !round.Fresh {
+		m.eachPart(round, k, func(own, stored []float64) { copy(own, stored) })
+	}
+	m.row.show()
+	m.col.show()
+	m.row.face(r, &m.col, false)
+	m.col.tally[simd.TallyReply] = m.row.expected(&m.col)
 
 	ran, large := 0, len(g.a) > 1<<15
 	for {
-		untilCheck := kernels.CheckEvery - (round.Done+ran)%kernels.CheckEvery
-		for end := min(ran+untilCheck, len(round.Steps)); ran < end; ran++ {
-			step := (*[4]float64)(unsafe.Pointer(&round.Steps[ran]))
-			m.row.answer(r, &m.col, step)
-			m.col.answer(r, &m.row, step)
+		for end := ran + untilCheck(round, ran); ran < end; ran++ {
+			step := stepOf(round, ran)
+			m.row.answer(r, &m.col, step, ran%2 == 0)
+			m.col.answer(r, &m.row, step, ran%2 == 0)
 			if large && ctx.Err() != nil {
 				return 0, ctx.Err()
 			}
 		}
-		normalise(g.x, m.row.part(2))
-		normalise(g.y, m.col.part(2))
-		if g.certify(); g.gap <= g.limit || ran == len(round.Steps) {
-			break
-		}
+		m.row.average(g.x)
+		m.col.average(g.y)
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
+		if g.certify(); g.gap <= g.limit || ran == len(round.Steps) {
+			break
+		}
 	}
 	g.record()
-	if state != nil {
-		m.eachPart(state, func(own, stored []float64) { copy(stored, own) })
+	if round.State != nil {
+		normalise(m.row.part(weights), m.row.part(weights))
+		normalise(m.col.part(weights), m.col.part(weights))
+		m.eachPart(round, k, func(own, stored []float64) { copy(stored, own) })
 	}
 	return int32(ran), nil
 }
 
-// eachPart pairs the players' R, σ and S with their places in a round's state.
-func (m *matcher[T]) eachPart(state []float64, visit func(own, stored []float64)) {
-	for k := range 3 {
-		stored := state[k*(m.row.actions+m.col.actions):]
-		visit(m.row.part(k), stored)
-		visit(m.col.part(k), stored[m.row.actions:])
-	}
+// untilCheck is the number of steps to the next check, or to the end of the round.
+func untilCheck(round *kernels.Round, ran int) int {
+	return min(kernels.CheckEvery-(round.Done+ran)%kernels.CheckEvery, len(round.Steps)-ran)
 }
 
-// part is row k of the state, without padding.
-func (p *player[T]) part(k int) []float64 { return p.state[k*p.padded:][:p.actions] }
-
-func (p *player[T]) reset(r *simd.Routines[T], actions, opposing int) {
-	p.table.reshape(opposing, actions, r.Lanes, r.CombineStrip)
-	p.actions, p.padded = actions, roundUp(actions, simd.MatchBlock)
-	p.payoffs, p.weights = zeros(p.payoffs, max(p.padded, p.table.width)), aligned(p.weights, p.padded)
-	p.state, p.live = zeros(p.state, 4*p.padded), zeros(p.live, (p.padded+63)/64)
-	strategy, exists := p.part(1), p.part(3)
-	for i := range strategy {
-		strategy[i], exists[i] = 1/float64(actions), 1
-	}
+func stepOf(round *kernels.Round, t int) *[4]float64 {
+	return (*[4]float64)(unsafe.Pointer(&round.Steps[t]))
 }
 
-// show puts the strategy where the opponent reads it.
-func (p *player[T]) show() {
-	for i, share := range p.part(1) {
-		if p.weights[i] = T(share); share > 0 {
-			p.live[i/64] |= 1 << (i % 64)
-		}
+// eachPart pairs the players' R, σ and S with their places in game k's state.
+func (m *matcher[T]) eachPart(round *kernels.Round, k int, visit func(own, stored []float64)) {
+	for part := range 3 {
+		stored := round.State[(3*k+part)*(m.row.actions+m.col.actions):]
+		visit(m.row.part(part), stored)
+		visit(m.col.part(part), stored[m.row.actions:])
 	}
-}
-
-func (p *player[T]) answer(r *simd.Routines[T], opponent *player[T], step *[4]float64) {
-	for k := range p.table.parts {
-		part := &p.table.parts[k]
-		r.Combine(&p.payoffs[part.first], &part.cells[0], part.width, opponent.actions, &opponent.weights[0], &opponent.live[0])
-	}
-	r.Match(&p.state[0], p.padded, &p.payoffs[0], step, &p.weights[0], &p.live[0])
 }

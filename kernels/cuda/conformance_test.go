@@ -40,12 +40,12 @@ func conform(t *testing.T, quick bool) {
 	}
 }
 
-// A missing barrier shows in only one of the two orders. The second run is also a GPU like the
-// smallest that the kernels support, with an odd number of multiprocessors.
+// A missing barrier shows in only one of the two orders. The second run also has the shared
+// memory of the oldest GPUs that the kernels support, and an odd number of multiprocessors.
 func TestConformanceOnStandIn(t *testing.T) {
 	for name, env := range map[string][]string{
 		"forward": {"MATRIXGAME_STANDIN_ORDER=forward"},
-		"reverse": {"MATRIXGAME_STANDIN_ORDER=reverse", "MATRIXGAME_STANDIN_SHARED=65536", "MATRIXGAME_STANDIN_SMS=7"},
+		"reverse": {"MATRIXGAME_STANDIN_ORDER=reverse", "MATRIXGAME_STANDIN_SHARED=98304", "MATRIXGAME_STANDIN_SMS=7"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -73,6 +73,9 @@ func (d *Device) run(ctx context.Context, j *job) error {
 		err = parallel.For(ctx, lanes, j.games.Count, j.chunk, func(k, from, to int) error {
 			return d.context.Do(func() error { return d.lanes[k].solve(j, from, to) })
 		})
+		for _, l := range d.lanes {
+			l.stepsOf = nil
+		}
 		if !unwatch() {
 			return errors.Join(ctx.Err(), <-signalled, d.signal(0))
 		}

@@ -16,6 +16,7 @@ type lane struct {
 	device      driver.Ptr
 	deviceBytes int
 	staging     []byte
+	stepsOf     *job // the running job, once the lane has its steps
 }
 
 func (l *lane) holds(j *job) bool {
@@ -131,6 +132,10 @@ func (l *lane) upload(j *job, args *arguments, from, to int) error {
 			}
 		}
 	}
+	if l.stepsOf == j {
+		return nil
+	}
+	l.stepsOf = j
 	return l.stream.Upload(args.steps, j.steps)
 }
 

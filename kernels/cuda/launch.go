@@ -61,7 +61,7 @@ func layout(sizes ...int) int {
 
 const (
 	warp       = 32
-	blockSlots = 64 * 8 // the shared memory of a Block team
+	blockSlots = 64 * 16 // the shared memory of a Block team
 )
 
 // A tile is a kernel that keeps a game in registers. Its name gives its sizes.
@@ -125,7 +125,7 @@ func (d *Device) mostBlocks() int {
 // the kernel's name says so, and the team has those of common in global memory.
 func slabLaunch(name string, blocks, threads int, own []int, common ...int) launch {
 	l := launch{name: name, threads: threads, shared: blockSlots, perBlock: 1, blocks: blocks, scratch: true, loops: true}
-	l.teamBytes = layout(2*blocks*8) + layout(common...)
+	l.teamBytes = layout(2*blocks*16) + layout(common...)
 	for _, size := range own {
 		if strings.HasSuffix(name, "_shared") {
 			l.shared += layout(size)
@@ -175,7 +175,7 @@ func (d *Device) regretLaunch(rows, cols int, precise bool) (launch, error) {
 		for _, side := range [][2]int{{rows, cols}, {cols, rows}} {
 			actions, opposing := side[0], side[1]
 			pitch := min(actions, divideUp(actions, blocks*threads)*threads)
-			own = append(own, size*opposing*pitch, size*pitch, 8*pitch, 8*pitch, 8*pitch)
+			own = append(own, size*opposing*pitch, size*pitch, size*pitch, size*pitch, 8*pitch, 8*pitch)
 			if blocks == 1 {
 				own = append(own, size*actions)
 			}

@@ -24,6 +24,7 @@ func main() {
 			exchange(v)
 			combine(v)
 			match(v)
+			laneMatch(v)
 		}
 		laneLoad(double)
 		lanePivot(double)

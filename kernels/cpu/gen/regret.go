@@ -3,11 +3,10 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
-// combineStrip is how many vectors of sums hide the latency of two multipliers.
-const combineStrip = 8
+// combineStrip is how many vectors of sums fit in the registers.
+const combineStrip = 14
 
 func combine(v vectors) {
 	v.function("combine", "func(out, cells *T, width, rows int, weights *T, live *uint64)")
@@ -46,91 +45,108 @@ func combine(v vectors) {
 	done()
 }
 
-// block is the number of actions that match takes at a time: one byte of live.
+// block is the number of actions that match takes at a time.
 const block = 8
 
-func match(v vectors) {
-	v.function("match", "func(state *float64, count int, payoffs *T, step *[4]float64, weights *T, live *uint64)")
-	d := v.double()
-	count, payoffs, step, regret := word("count"), word("payoffs"), word("step"), word("state")
-	after := func(array reg.Register) reg.Register {
-		next := GP64()
-		LEAQ(indexed(array, count, 8), next)
-		return next
-	}
-	strategy := after(regret)
-	sum := after(strategy)
-	exists := after(sum)
+// The fields of kernels.Step, and of simd.Tally.
+const (
+	stepPositive = 8 * iota
+	stepNegative
+	stepPredict
+	stepWeight
+	stepBytes
+)
 
-	// total adds up the vectors that term gives over all actions.
-	total := func(term func(of func(reg.Register) Mem, payoff func() vector) vector) vector {
-		sums := make([]vector, block/d.lanes())
-		for k := range sums {
-			sums[k] = d.zero()
-		}
-		v.sweep(count, block, func(i reg.GPVirtual) {
-			for k := range sums {
-				d.addTo(sums[k], term(
-					func(array reg.Register) Mem { return indexed(array, i, 8).Offset(k * d.bytes()) },
-					func() vector { return v.loadAsDouble(indexed(payoffs, i, v.size()).Offset(k * d.lanes() * v.size())) },
-				))
-			}
-		})
-		for _, other := range sums[1:] {
-			d.addTo(sums[0], other)
-		}
-		return d.reduce(sums[0], d.addTo)
-	}
+const (
+	tallyScale = 8 * iota
+	tallyReply
+	tallyDue
+	tallyBytes
+)
 
-	expected := total(func(of func(reg.Register) Mem, payoff func() vector) vector {
-		return d.mul(payoff(), of(strategy))
-	})
-	positive, negative, predict, zero := d.splat(at(step, 0)), d.splat(at(step, 8)), d.splat(at(step, 16)), d.zero()
-	mass := total(func(of func(reg.Register) Mem, payoff func() vector) vector {
-		instant := d.mul(d.sub(payoff(), expected), of(exists))
-		r, discount := d.add(instant, of(regret)), d.load(negative)
-		d.take(discount, d.greater(r, zero), positive)
-		r = d.mul(r, discount)
-		d.store(of(regret), r)
-		d.addProduct(r, predict, instant)
-		r = d.max(r, zero)
-		d.store(of(strategy), r)
+// stepFields are the numbers of a step that update regrets.
+type stepFields struct{ positive, negative, predict Op }
+
+// regretStep updates one vector of float64 regrets, and returns the new weights, which may be
+// negative. A nil step is a plain one.
+func (v vectors) regretStep(regret Mem, instant vector, step *stepFields) vector {
+	r := v.add(instant, regret)
+	if step == nil {
+		r = v.max(r, v.constant(0))
+		v.store(regret, r)
 		return r
-	})
+	}
+	// The greater product is the right one, because positive ≥ negative.
+	r = v.max(v.mul(r, step.positive), v.mul(r, step.negative))
+	v.store(regret, r)
+	v.addProduct(r, instant, step.predict)
+	return r
+}
 
-	normalise := v.label("normalise")
-	some := d.bitsOf(d.greater(mass, d.constant(1e-300)))
-	TESTL(some.As32(), some.As32())
-	JNZ(LabelRef(normalise))
-	d.store(mass, total(func(of func(reg.Register) Mem, _ func() vector) vector {
-		one := d.load(of(exists))
-		d.store(of(strategy), one)
-		return one
-	}))
-	Label(normalise)
+// either emits both bodies, and runs the first if the argument "plain" is true.
+func (v vectors) either(plain, general func()) {
+	other, end := v.label("general"), v.label("end")
+	CMPB(argument("plain"), U8(0))
+	JE(LabelRef(other))
+	plain()
+	JMP(LabelRef(end))
+	Label(other)
+	general()
+	Label(end)
+}
 
-	inverse, weight := d.div(d.load(d.constant(1)), mass), d.splat(at(step, 24))
-	weights, live := word("weights"), word("live")
-	v.sweep(count, block, func(i reg.GPVirtual) {
-		var played reg.GPVirtual
-		for k := range block / d.lanes() {
-			of := func(array reg.Register) Mem { return indexed(array, i, 8).Offset(k * d.bytes()) }
-			share := d.load(of(strategy))
-			bits := d.bitsOf(d.greater(share, zero))
-			share = d.mul(share, inverse)
-			d.store(of(strategy), share)
-			v.storeFromDouble(indexed(weights, i, v.size()).Offset(k*d.lanes()*v.size()), share)
-			s := d.load(of(sum))
-			d.addProduct(s, weight, share)
-			d.store(of(sum), s)
-			if k > 0 {
-				SHLL(U8(k*d.lanes()), bits.As32())
-				ORL(played.As32(), bits.As32())
+func match(v vectors) {
+	v.function("match", "func(state *float64, count int, payoffs *T, step *[4]float64, own, other *[3]float64, weights *T, live *uint64)")
+	d := v.double()
+	payoffs, weights, live, state := word("payoffs"), word("weights"), word("live"), word("state")
+	step, own, other, stride := word("step"), word("own"), word("other"), times("count", 8)
+	triple := tripled(stride)
+	fields := &stepFields{d.splat(at(step, stepPositive)), d.splat(at(step, stepNegative)), d.splat(at(step, stepPredict))}
+	scale, expected, due := d.splat(at(other, tallyScale)), d.splat(at(other, tallyReply)), d.splat(at(own, tallyDue))
+	zero, mass, won := d.zero(), d.zero(), d.zero()
+
+	// The bits come in at the top of a word, which is written whole so that combine's load
+	// of it need not wait for the cache.
+	left := word("count")
+	v.repeat(left, 64, func() {
+		played, here, room := GP64(), GP64(), GP64()
+		XORL(played.As32(), played.As32())
+		MOVQ(U32(64), room)
+		MOVQ(room, here)
+		CMPQ(left, here)
+		CMOVQLT(left, here)
+		SUBQ(here, room)
+		SUBQ(here, left)
+		v.repeat(here, block, func() {
+			for k := range block / d.lanes() {
+				next := strided(state, stride, triple)
+				regret, weight, sum, exists := next(), next(), next(), next()
+				total := d.load(sum)
+				d.addProduct(total, due, weight)
+				d.store(sum, total)
+
+				payoff := v.loadAsDouble(at(payoffs, k*d.lanes()*v.size()))
+				instant := d.load(payoff)
+				VFMSUB213PD(expected, scale, instant)
+				share := d.max(d.regretStep(regret, d.mul(instant, exists), fields), zero)
+				d.store(weight, share)
+				v.storeFromDouble(at(weights, k*d.lanes()*v.size()), share)
+				d.addTo(mass, share)
+				d.addProduct(won, share, payoff)
+				ORQ(d.bitsOf(d.greater(share, zero)), played)
+				RORQ(U8(d.lanes()), played)
+				advance(d.bytes(), state)
 			}
-			played = bits
-		}
-		MOVB(played.As8(), at(live, 0))
-		INCQ(live)
+			advance(block*v.size(), payoffs, weights)
+		})
+		SHRXQ(room, played, played)
+		MOVQ(played, at(live, 0))
+		advance(8, live)
 	})
+
+	inverse := d.div(d.load(d.constant(1)), d.reduce(mass, d.addTo))
+	d.storeFirst(at(own, tallyScale), inverse)
+	d.storeFirst(at(own, tallyReply), d.mul(d.mul(d.reduce(won, d.addTo), d.sub(zero, scale)), inverse))
+	d.storeFirst(at(own, tallyDue), d.mul(inverse, d.splat(at(step, stepWeight))))
 	done()
 }

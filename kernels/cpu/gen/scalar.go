@@ -19,7 +19,7 @@ func (v vectors) function(name, signature string) {
 	if v.single {
 		element = "float32"
 	}
-	TEXT(fmt.Sprintf("%s%sF%s", name, set, element[len("float"):]), NOSPLIT, strings.ReplaceAll(signature, "T", element))
+	TEXT(fmt.Sprintf("%s%sF%s", name, set, element[len("float"):]), 0, strings.ReplaceAll(signature, "T", element))
 	Pragma("noescape")
 }
 

@@ -75,18 +75,25 @@ INLINE double reciprocal(double x) {
 }
 INLINE float reciprocal(float x) { return __fdividef(1.0f, x); }
 
-// The folds of a reduction. They are cheaper than fmax and fmin, and careless of NaN.
+// The folds of a reduction. They are cheaper than fmax and fmin, and careless of NaN. Given a
+// member of the reduction, idle is a value that can be added to it without effect.
 struct Sum {
   template <class T>
   INLINE T operator()(T a, T b) const { return a + b; }
+  template <class T>
+  static INLINE T idle(T) { return {}; }
 };
 struct Max {
   template <class T>
   INLINE T operator()(T a, T b) const { return a > b ? a : b; }
+  template <class T>
+  static INLINE T idle(T member) { return member; }
 };
 struct Min {
   template <class T>
   INLINE T operator()(T a, T b) const { return a < b ? a : b; }
+  template <class T>
+  static INLINE T idle(T member) { return member; }
 };
 
 // An Extent is the range of the payoffs that a thread has seen.

@@ -6,8 +6,9 @@
 //   second               whether it is the column player
 //   actions              how many the player has
 //   owned()              how many of them the thread looks after: its k-th is rank + k·size
-//   regret, strategy, sum, payoff    arrays over those
-//   weights              the whole strategy, up to scale, for the opponent to read
+//   regret, sum          float64 arrays over those: R, and S as of the last check
+//   weight, recent, payoff    arrays of T over those: σ up to scale, what S lacks, and u up to scale
+//   weights              all the weights, for the opponent to read
 //   stage(a, map)        takes in a game, with map giving the row player's payoffs
 //   load()               ends that, after a barrier; it may be called again at any time
 //   multiply(weights)    sets payoff to the payoffs against the opponent's weights
@@ -17,10 +18,15 @@
 
 template <class T, class Team, class Side>
 struct Matcher {
+  // No weight is less, which makes play uniform when no regret is positive. Its square is normal.
+  static constexpr T leastWeight = sizeof(T) == 4 ? 1e-15 : 1e-100;
+
   const Args& args;
   Team& team;
   Side &row, &col;
-  T rowScale = 0, colScale = 0;  // what turns each side's weights into its strategy
+  // Of the player who moved last: what turns its weights into σ, and what the other can expect.
+  // Summing both in one reduction leaves one barrier for each move.
+  T scale = 0, reply = 0;
 
   template <class Body>
   INLINE void each(Side& side, Body body) const {
@@ -31,42 +37,53 @@ struct Matcher {
     }
   }
 
-  // publish shows the opponent the weights that share(k) gives, and returns their sum.
+  // publish shows the opponent the weights that share(k) gives. It returns their sum, and their
+  // product with the side's payoffs.
   template <class Share>
-  INLINE T publish(Side& side, Share share) {
-    T mass = 0;
-    each(side, [&](int k, int i) { mass += side.weights[i] = static_cast<T>(share(k)); });
-    return team.reduceAndSync(mass, Sum());
+  INLINE Pair<T> publish(Side& side, Share share) {
+    Pair<T> sums = {};
+    each(side, [&](int k, int i) {
+      const T weight = side.weights[i] = share(k);
+      sums.first += weight;
+      sums.second = fma(weight, side.payoff[k], sums.second);
+    });
+    return team.reduceAndSync(sums, Sum());
   }
 
-  INLINE T answer(Side& side, const Side& opponent, T scale, const Step& step) {
+  INLINE void answer(Side& side, const Side& opponent, const Step& step) {
     side.multiply(opponent.weights);
-    T expected = 0;
-    each(side, [&](int k, int) { expected += side.payoff[k] * static_cast<T>(side.strategy[k]); });
-    expected = team.reduce(expected, Sum());
-    each(side, [&](int k, int) {
-      const double instant = (side.payoff[k] - expected) * scale, regret = side.regret[k] + instant;
+    const Pair<T> sums = publish(side, [&](int k) {
+      const double instant = fma(side.payoff[k], scale, -reply), regret = side.regret[k] + instant;
       side.regret[k] = regret * (regret > 0 ? step.positive : step.negative);
-      side.strategy[k] = Max()(fma(step.predict, instant, side.regret[k]), 0.0);
+      return side.weight[k] = Max()(static_cast<T>(fma(step.predict, instant, side.regret[k])), leastWeight);
     });
-    T mass = publish(side, [&](int k) { return side.strategy[k]; });
-    const bool none = !(mass > T(sizeof(T) == 4 ? 1e-30 : 1e-300));
-    if (team.anyBeside(none)) {
-      each(side, [&](int k, int) { side.strategy[k] = none ? 1 : side.strategy[k]; });
-      mass = publish(side, [&](int k) { return side.strategy[k]; });
+    const T inverse = reciprocal(sums.first), due = inverse * static_cast<T>(step.weight);
+    reply = -sums.second * scale * inverse;
+    scale = inverse;
+    each(side, [&](int k, int) { side.recent[k] = fma(due, side.weight[k], side.recent[k]); });
+  }
+
+  // resume shows the column player's weights, and for a new game works out scale and reply.
+  INLINE void resume(bool fresh) {
+    if (!team.anyBeside(fresh)) {
+      each(col, [&](int k, int i) { col.weights[i] = col.weight[k]; });
+      team.sync();
+      return;
     }
-    const T inverse = reciprocal(mass);
-    each(side, [&](int k, int) {
-      side.strategy[k] *= inverse;
-      side.sum[k] = fma(step.weight, side.strategy[k], side.sum[k]);
-    });
-    return inverse;
+    const T rowScale = reciprocal(publish(row, [&](int k) { return row.weight[k]; }).first);
+    col.multiply(row.weights);
+    const Pair<T> sums = publish(col, [&](int k) { return col.weight[k]; });
+    if (!fresh) return;
+    scale = reciprocal(sums.first);
+    reply = -sums.second * rowScale * scale;
   }
 
   // best is the most that an action of side wins against the opponent's average.
-  INLINE T best(Side& side, Side& opponent) {
-    team.sync();
-    const T mass = publish(opponent, [&](int k) { return opponent.sum[k]; });
+  INLINE T best(Side& side, Side& opponent, bool flush) {
+    const T mass = publish(opponent, [&](int k) {
+      if (flush) opponent.sum[k] += opponent.recent[k], opponent.recent[k] = 0;
+      return static_cast<T>(opponent.sum[k]);
+    }).first;
     side.multiply(opponent.weights);
     T most = -HUGE_VALF;
     each(side, [&](int k, int) { most = Max()(side.payoff[k], most); });
@@ -79,25 +96,28 @@ struct Matcher {
 
   INLINE void begin(Side& side, int game) {
     const int stride = args.rows + args.cols;
-    const double uniform = reciprocal(double(side.actions)), *state = args.fresh ? nullptr : stateOf(game, side);
+    const double* state = args.fresh ? nullptr : stateOf(game, side);
     each(side, [&](int k, int i) {
       side.regret[k] = state ? state[i] : 0;
-      side.strategy[k] = state ? state[stride + i] : uniform;
+      side.weight[k] = state ? static_cast<T>(state[stride + i]) : 1;
       side.sum[k] = state ? state[2 * stride + i] : 0;
+      side.recent[k] = side.payoff[k] = 0;
     });
   }
 
   INLINE void finish(Side& side, int game, bool finished, double* averages) {
-    double total = 0;
-    each(side, [&](int k, int) { total += side.sum[k]; });
-    total = reciprocal(team.reduce(total, Sum()));
+    Pair<double> totals = {};
+    each(side, [&](int k, int) { totals.first += side.sum[k], totals.second += side.weight[k]; });
+    totals = team.reduce(totals, Sum());
     if (!finished) return;
     const int stride = args.rows + args.cols;
     each(side, [&](int k, int i) {
-      averages[size_t(game) * side.actions + i] = side.sum[k] * total;
+      averages[size_t(game) * side.actions + i] = side.sum[k] * reciprocal(totals.first);
       if (!args.state) return;
       double* state = stateOf(game, side);
-      state[i] = side.regret[k], state[stride + i] = side.strategy[k], state[2 * stride + i] = side.sum[k];
+      state[i] = side.regret[k];
+      state[stride + i] = side.weight[k] * reciprocal(totals.second);
+      state[2 * stride + i] = side.sum[k];
     });
   }
 
@@ -138,18 +158,21 @@ struct Matcher {
         col.load();
       }
 
-      colScale = reciprocal(publish(col, [&](int k) { return col.strategy[k]; }));
-      const int untilCheck = checkEvery - (args.done + ran) % checkEvery;
-      const int length = team.leastBeside(working ? min(untilCheck, args.budget - ran) : checkEvery);
+      resume(working && ran == 0);
+      // A neighbour may cut the run to the next check short, which must leave no trace.
+      const int untilCheck = min(checkEvery - (args.done + ran) % checkEvery, args.budget - ran);
+      const int length = team.leastBeside(working ? untilCheck : checkEvery);
+#pragma unroll 1
       for (int t = 0; t < length; t++) {
         const Step& step = args.steps[working ? ran + t : 0];
-        rowScale = answer(row, col, colScale, step);
-        colScale = answer(col, row, rowScale, step);
+        answer(row, col, step);
+        answer(col, row, step);
       }
       ran += working ? length : 0;
 
-      const T gap = best(row, col) + best(col, row);
-      const bool finished = working && (!finite || ran == args.budget || (length == untilCheck && gap <= limit));
+      const bool due = length == untilCheck;
+      const T conceded = best(row, col, due), gap = conceded + best(col, row, due);
+      const bool finished = working && due && (!finite || ran == args.budget || gap <= limit);
       if (team.anyBeside(finished)) {
         finish(row, game, finished, args.row);
         finish(col, game, finished, args.col);

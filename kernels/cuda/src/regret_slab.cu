@@ -19,16 +19,17 @@ struct MemorySide {
   const int actions, opposing, count;
   const int pitch;  // the most actions that a block has
   T *table, *weights;  // [opposing, pitch] and [actions]
-  Strided<T> payoff;
-  Strided<double> regret, strategy, sum;
+  Strided<T> weight, recent, payoff;
+  Strided<double> regret, sum;
 
   INLINE MemorySide(const Args& args, Blocks& team, bool second, Arena& shared)
       : team(team), second(second), actions(second ? args.cols : args.rows), opposing(second ? args.rows : args.cols),
         count((actions + team.size() - 1) / team.size()), pitch(min(actions, count * int(blockDim.x))) {
     table = take<T>(shared, size_t(opposing) * pitch);
+    weight = {take<T>(shared, pitch)};
+    recent = {take<T>(shared, pitch)};
     payoff = {take<T>(shared, pitch)};
     regret = {take<double>(shared, pitch)};
-    strategy = {take<double>(shared, pitch)};
     sum = {take<double>(shared, pitch)};
     weights = team.scratch.take<T>(actions);
     if (OnChip && team.blocks == 1) weights = shared.take<T>(actions);

@@ -10,14 +10,15 @@ struct RegisterSide {
     T at[16 / sizeof(T)];
   };
   static constexpr int pitch = N + 1, packed = 16 / sizeof(T), chains = K > 1 ? 1 : 2;
+  static constexpr int held = N < 88 ? N : 88;  // what registers have room for; the rest stays staged
   static_assert(N % packed == 0, "weights are read 16 bytes at a time");
 
   const Team& team;
   const bool second;
   const int actions, opposing;
   T *weights, *staged;  // [N] and [N, pitch], in shared memory and padded with zeros
-  T table[K][N] = {}, payoff[K];
-  double regret[K] = {}, strategy[K] = {}, sum[K] = {};
+  T table[K][held] = {}, weight[K] = {}, recent[K] = {}, payoff[K] = {};
+  double regret[K] = {}, sum[K] = {};
 
   INLINE RegisterSide(const Args& args, const Team& team, bool second, T* staged, Arena& shared)
       : team(team), second(second), actions(second ? args.cols : args.rows), opposing(second ? args.rows : args.cols),
@@ -37,12 +38,16 @@ struct RegisterSide {
     }
   }
 
+  INLINE T entry(int k, int j) const {
+    const int i = min(team.rank() + k * team.size(), N - 1);
+    return second ? -staged[j * pitch + i] : staged[i * pitch + j];
+  }
+
   INLINE void load() {
 #pragma unroll
     for (int k = 0; k < K; k++) {
-      const int i = min(team.rank() + k * team.size(), N - 1);
 #pragma unroll
-      for (int j = 0; j < N; j++) table[k][j] = second ? -staged[j * pitch + i] : staged[i * pitch + j];
+      for (int j = 0; j < held; j++) table[k][j] = entry(k, j);
     }
   }
 
@@ -54,7 +59,9 @@ struct RegisterSide {
 #pragma unroll
       for (int k = 0; k < K; k++) {
 #pragma unroll
-        for (int p = 0; p < packed; p++) sums[k][p % chains] = fma(table[k][j + p], w.at[p], sums[k][p % chains]);
+        for (int p = 0; p < packed; p++) {
+          sums[k][p % chains] = fma(j < held ? table[k][j + p] : entry(k, j + p), w.at[p], sums[k][p % chains]);
+        }
       }
     }
 #pragma unroll
@@ -92,6 +99,7 @@ TILE(float, 16, 2, 8, 64, 6)
 TILE(float, 32, 1, 32, 64, 6)
 TILE(float, 64, 1, 0, 64, 4)
 TILE(float, 100, 1, 0, 128, 2)
+TILE(float, 128, 1, 0, 128, 2)
 TILE(double, 4, 2, 2, 64, 6)
 TILE(double, 16, 1, 16, 64, 6)
 TILE(double, 32, 1, 32, 64, 4)

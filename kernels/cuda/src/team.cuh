@@ -4,6 +4,21 @@
 
 #include "common.cuh"
 
+// A Pair is two numbers that are summed in one reduction.
+template <class T>
+struct alignas(2 * sizeof(T)) Pair {
+  T first, second;
+  INLINE Pair operator+(Pair other) const { return {first + other.first, second + other.second}; }
+};
+
+// A Slot holds any value that a team reduces.
+using Slot = Pair<double>;
+
+template <class T>
+INLINE T flipped(T x, int flip) { return __shfl_xor_sync(wholeWarp, x, flip); }
+template <class T>
+INLINE Pair<T> flipped(Pair<T> x, int flip) { return {flipped(x.first, flip), flipped(x.second, flip)}; }
+
 // Lanes is one thread, or an aligned part of a warp.
 template <int Size>
 struct Lanes {
@@ -26,7 +41,7 @@ struct Lanes {
   template <class T, class Fold>
   static INLINE T reduce(T x, Fold fold) {
 #pragma unroll
-    for (int flip = Size / 2; flip > 0; flip /= 2) x = fold(x, __shfl_xor_sync(wholeWarp, x, flip));
+    for (int flip = Size / 2; flip > 0; flip /= 2) x = fold(x, flipped(x, flip));
     return x;
   }
   // reduceAndSync also orders the team's writes before its later reads.
@@ -42,10 +57,10 @@ using Warp = Lanes<32>;
 // Block is a whole block, of whole warps.
 struct Block {
   // [2, 32]. Reductions take the halves in turn, so that one barrier is enough for each.
-  u64* slots;
+  Slot* slots;
   int turn = 0;
 
-  INLINE Block(const Args&, Arena& shared) : slots(shared.take<u64>(64)) {}
+  INLINE Block(const Args&, Arena& shared) : slots(shared.take<Slot>(64)) {}
   INLINE int size() const { return blockDim.x; }
   INLINE int rank() const { return threadIdx.x; }
   INLINE int inBlock() const { return 0; }
@@ -75,14 +90,14 @@ struct Blocks {
   Block block;
   int blocks, member;
   Arena scratch;
-  u64* slots;  // [2, blocks]
+  Slot* slots;  // [2, blocks]
   unsigned* arrivals;
   unsigned expected = 0;
   int turn = 0;
 
   INLINE Blocks(const Args& args, Arena& shared)
       : block(args, shared), blocks(args.blocks), member(blockIdx.x % blocks),
-        scratch{args.scratch + index() * args.teamBytes}, slots(scratch.take<u64>(2 * blocks)),
+        scratch{args.scratch + index() * args.teamBytes}, slots(scratch.take<Slot>(2 * blocks)),
         arrivals(args.counters + 32 * (1 + index())) {}
   INLINE int size() const { return blocks * blockDim.x; }
   INLINE int rank() const { return member * blockDim.x + threadIdx.x; }
@@ -111,15 +126,11 @@ struct Blocks {
     T* members = reinterpret_cast<T*>(slots + (turn ^= 1) * blocks);
     if (threadIdx.x == 0) members[member] = x;
     sync();
-    // Each warp folds for itself. A lane past the end has nothing to add.
-    int lane = threadIdx.x % 32;
-    x = __ldcg(members + min(lane, blocks - 1));
-    for (int other = lane + 32; other < blocks; other += 32) x = fold(x, __ldcg(members + other));
-    for (int flip = 16; flip > 0; flip /= 2) {
-      T theirs = __shfl_xor_sync(wholeWarp, x, flip);
-      if ((lane ^ flip) < blocks) x = fold(x, theirs);
-    }
-    return __shfl_sync(wholeWarp, x, 0);
+    // Each warp folds for itself. A lane past the end holds what changes nothing.
+    const int lane = threadIdx.x % 32;
+    x = lane < blocks ? members[lane] : Fold::idle(x);
+    for (int other = lane + 32; other < blocks; other += 32) x = fold(x, members[other]);
+    return Warp::reduce(x, fold);
   }
   template <class T, class Fold>
   INLINE T reduce(T x, Fold fold) { return across(block.reduce(x, fold), fold); }

@@ -12,7 +12,7 @@ import (
 func portable() *Set {
 	return &Set{
 		Name: "portable", Extent: extent, Widen: widen,
-		Double: Routines[float64]{1, math.MaxInt32, math.MaxInt32, fill, products, argmax, ratio, exchange, combine, match},
+		Double: Routines[float64]{1, math.MaxInt32, math.MaxInt32, fill, products, argmax, ratio, exchange, combine, match, nil},
 	}
 }
 
@@ -122,36 +122,30 @@ func combine(out, cells *float64, width, rows int, weights *float64, live *uint6
 	}
 }
 
-func match(state *float64, count int, payoffs *float64, step *[4]float64, weights *float64, live *uint64) {
+func match(state *float64, count int, payoffs *float64, step *[4]float64, own, other *Tally, weights *float64, live *uint64) {
 	all, u := unsafe.Slice(state, 4*count), unsafe.Slice(payoffs, count)
-	regret, strategy, sum, exists := all[:count], all[count:][:count], all[2*count:][:count], all[3*count:][:count]
-	positive, negative, predict, weight := step[0], step[1], step[2], step[3]
+	regret, weight, sum, exists := all[:count], all[count:][:count], all[2*count:][:count], all[3*count:][:count]
+	positive, negative, predict := step[0], step[1], step[2]
+	scale, expected, due := other[TallyScale], other[TallyReply], own[TallyDue]
+	played := unsafe.Slice(live, (count+63)/64)
+	clear(played)
 
-	expected, mass := gonum.Implementation{}.Ddot(count, u, 1, strategy, 1), 0.0
+	var mass, won float64
 	for i := range regret {
-		instant := (u[i] - expected) * exists[i]
+		sum[i] += due * weight[i]
+		instant := (u[i]*scale - expected) * exists[i]
 		r := regret[i] + instant
 		if r > 0 {
 			r *= positive
 		} else {
 			r *= negative
 		}
-		regret[i], strategy[i] = r, max(r+predict*instant, 0)
-		mass += strategy[i]
-	}
-	if !(mass > 1e-300) {
-		copy(strategy, exists)
-		mass = gonum.Implementation{}.Dasum(count, exists, 1)
-	}
-
-	played, inverse := unsafe.Slice(live, (count+63)/64), 1/mass
-	clear(played)
-	for i, share := range strategy {
-		if share > 0 {
+		regret[i], weight[i] = r, 0
+		if share := r + predict*instant; share > 0 {
+			weight[i], mass, won = share, mass+share, won+share*u[i]
 			played[i/64] |= 1 << (i % 64)
 		}
-		strategy[i] = share * inverse
-		sum[i] += weight * strategy[i]
 	}
-	copy(unsafe.Slice(weights, count), strategy)
+	copy(unsafe.Slice(weights, count), weight)
+	*own = Tally{1 / mass, -won * scale / mass, step[3] / mass}
 }

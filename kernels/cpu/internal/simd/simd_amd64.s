@@ -6,7 +6,7 @@
 
 // func extentAVX2F64(a *float64, count int) (low float64, high float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·extentAVX2F64(SB), NOSPLIT, $0-32
+TEXT ·extentAVX2F64(SB), $0-32
 	MOVQ         a+0(FP), AX
 	MOVQ         count+8(FP), CX
 	VBROADCASTSD (AX), Y0
@@ -99,7 +99,7 @@ GLOBL positions_64<>(SB), RODATA|NOPTR, $64
 
 // func widenAVX2F64(dst *float64, src *float32, count int)
 // Requires: AVX
-TEXT ·widenAVX2F64(SB), NOSPLIT, $0-24
+TEXT ·widenAVX2F64(SB), $0-24
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ count+16(FP), DX
@@ -135,7 +135,7 @@ drained7:
 
 // func fillAVX2F32(dst *float32, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·fillAVX2F32(SB), NOSPLIT, $0-72
+TEXT ·fillAVX2F32(SB), $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+16(FP), CX
 	MOVQ         cols+40(FP), DX
@@ -177,7 +177,7 @@ loop9:
 
 // func productsAVX2F32(a *float32, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·productsAVX2F32(SB), NOSPLIT, $0-64
+TEXT ·productsAVX2F32(SB), $0-64
 	MOVQ         a+0(FP), AX
 	MOVQ         x+32(FP), CX
 	MOVQ         ay+48(FP), DX
@@ -387,7 +387,7 @@ GLOBL positions_32<>(SB), RODATA|NOPTR, $64
 
 // func argmaxAVX2F32(scores *float32, count int) int
 // Requires: AVX, AVX2, BMI
-TEXT ·argmaxAVX2F32(SB), NOSPLIT, $32-24
+TEXT ·argmaxAVX2F32(SB), $32-24
 	MOVQ    scores+0(FP), AX
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
@@ -440,7 +440,7 @@ GLOBL integer8_32<>(SB), RODATA|NOPTR, $64
 
 // func ratioAVX2F32(cells *float32, width int, rows int, rhs *float32, column *float32, slack float32, least float32) (row int, pivot float32)
 // Requires: AVX, AVX2, BMI, FMA3
-TEXT ·ratioAVX2F32(SB), NOSPLIT, $32-60
+TEXT ·ratioAVX2F32(SB), $32-60
 	MOVQ         cells+0(FP), AX
 	MOVQ         rhs+24(FP), CX
 	MOVQ         column+32(FP), DX
@@ -546,7 +546,7 @@ GLOBL float3f800000_32<>(SB), RODATA|NOPTR, $64
 
 // func exchangeAVX2F32(cells *float32, width int, rows int, column *float32, costs *float32, scores *float32, row int, col int, inverse float32, cost float32, least float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·exchangeAVX2F32(SB), NOSPLIT, $0-76
+TEXT ·exchangeAVX2F32(SB), $0-76
 	MOVQ         cells+0(FP), AX
 	MOVQ         column+24(FP), CX
 	MOVQ         width+8(FP), DX
@@ -1048,13 +1048,382 @@ end21:
 
 // func combineAVX2F32(out *float32, cells *float32, width int, rows int, weights *float32, live *uint64)
 // Requires: AVX, BMI, FMA3
-TEXT ·combineAVX2F32(SB), NOSPLIT, $0-48
+TEXT ·combineAVX2F32(SB), $0-48
 	MOVQ   cells+8(FP), AX
 	MOVQ   weights+32(FP), CX
 	MOVQ   live+40(FP), DX
 	MOVQ   width+16(FP), BX
-	CMPQ   BX, $0x00000040
+	CMPQ   BX, $0x00000070
 	JNE    narrower35
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	MOVQ   rows+24(FP), BX
+
+loop36:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent38
+
+bit37:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Y14
+	IMUL3Q       $0x000001c0, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Y14, Y0
+	VFMADD231PS  32(DI), Y14, Y1
+	VFMADD231PS  64(DI), Y14, Y2
+	VFMADD231PS  96(DI), Y14, Y3
+	VFMADD231PS  128(DI), Y14, Y4
+	VFMADD231PS  160(DI), Y14, Y5
+	VFMADD231PS  192(DI), Y14, Y6
+	VFMADD231PS  224(DI), Y14, Y7
+	VFMADD231PS  256(DI), Y14, Y8
+	VFMADD231PS  288(DI), Y14, Y9
+	VFMADD231PS  320(DI), Y14, Y10
+	VFMADD231PS  352(DI), Y14, Y11
+	VFMADD231PS  384(DI), Y14, Y12
+	VFMADD231PS  416(DI), Y14, Y13
+	BLSRQ        SI, SI
+	JNZ          bit37
+
+spent38:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00007000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop36
+	MOVQ    out+0(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+	VMOVUPS Y12, 384(AX)
+	VMOVUPS Y13, 416(AX)
+	JMP     end34
+
+narrower35:
+	CMPQ   BX, $0x00000068
+	JNE    narrower39
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   rows+24(FP), BX
+
+loop40:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent42
+
+bit41:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Y13
+	IMUL3Q       $0x000001a0, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Y13, Y0
+	VFMADD231PS  32(DI), Y13, Y1
+	VFMADD231PS  64(DI), Y13, Y2
+	VFMADD231PS  96(DI), Y13, Y3
+	VFMADD231PS  128(DI), Y13, Y4
+	VFMADD231PS  160(DI), Y13, Y5
+	VFMADD231PS  192(DI), Y13, Y6
+	VFMADD231PS  224(DI), Y13, Y7
+	VFMADD231PS  256(DI), Y13, Y8
+	VFMADD231PS  288(DI), Y13, Y9
+	VFMADD231PS  320(DI), Y13, Y10
+	VFMADD231PS  352(DI), Y13, Y11
+	VFMADD231PS  384(DI), Y13, Y12
+	BLSRQ        SI, SI
+	JNZ          bit41
+
+spent42:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00006800, AX
+	SUBQ    $0x00000040, BX
+	JG      loop40
+	MOVQ    out+0(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+	VMOVUPS Y12, 384(AX)
+	JMP     end34
+
+narrower39:
+	CMPQ   BX, $0x00000060
+	JNE    narrower43
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   rows+24(FP), BX
+
+loop44:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent46
+
+bit45:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Y12
+	IMUL3Q       $0x00000180, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Y12, Y0
+	VFMADD231PS  32(DI), Y12, Y1
+	VFMADD231PS  64(DI), Y12, Y2
+	VFMADD231PS  96(DI), Y12, Y3
+	VFMADD231PS  128(DI), Y12, Y4
+	VFMADD231PS  160(DI), Y12, Y5
+	VFMADD231PS  192(DI), Y12, Y6
+	VFMADD231PS  224(DI), Y12, Y7
+	VFMADD231PS  256(DI), Y12, Y8
+	VFMADD231PS  288(DI), Y12, Y9
+	VFMADD231PS  320(DI), Y12, Y10
+	VFMADD231PS  352(DI), Y12, Y11
+	BLSRQ        SI, SI
+	JNZ          bit45
+
+spent46:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00006000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop44
+	MOVQ    out+0(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+	JMP     end34
+
+narrower43:
+	CMPQ   BX, $0x00000058
+	JNE    narrower47
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   rows+24(FP), BX
+
+loop48:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent50
+
+bit49:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Y11
+	IMUL3Q       $0x00000160, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Y11, Y0
+	VFMADD231PS  32(DI), Y11, Y1
+	VFMADD231PS  64(DI), Y11, Y2
+	VFMADD231PS  96(DI), Y11, Y3
+	VFMADD231PS  128(DI), Y11, Y4
+	VFMADD231PS  160(DI), Y11, Y5
+	VFMADD231PS  192(DI), Y11, Y6
+	VFMADD231PS  224(DI), Y11, Y7
+	VFMADD231PS  256(DI), Y11, Y8
+	VFMADD231PS  288(DI), Y11, Y9
+	VFMADD231PS  320(DI), Y11, Y10
+	BLSRQ        SI, SI
+	JNZ          bit49
+
+spent50:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00005800, AX
+	SUBQ    $0x00000040, BX
+	JG      loop48
+	MOVQ    out+0(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	JMP     end34
+
+narrower47:
+	CMPQ   BX, $0x00000050
+	JNE    narrower51
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   rows+24(FP), BX
+
+loop52:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent54
+
+bit53:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Y10
+	IMUL3Q       $0x00000140, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Y10, Y0
+	VFMADD231PS  32(DI), Y10, Y1
+	VFMADD231PS  64(DI), Y10, Y2
+	VFMADD231PS  96(DI), Y10, Y3
+	VFMADD231PS  128(DI), Y10, Y4
+	VFMADD231PS  160(DI), Y10, Y5
+	VFMADD231PS  192(DI), Y10, Y6
+	VFMADD231PS  224(DI), Y10, Y7
+	VFMADD231PS  256(DI), Y10, Y8
+	VFMADD231PS  288(DI), Y10, Y9
+	BLSRQ        SI, SI
+	JNZ          bit53
+
+spent54:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00005000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop52
+	MOVQ    out+0(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	JMP     end34
+
+narrower51:
+	CMPQ   BX, $0x00000048
+	JNE    narrower55
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   rows+24(FP), BX
+
+loop56:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent58
+
+bit57:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Y9
+	IMUL3Q       $0x00000120, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Y9, Y0
+	VFMADD231PS  32(DI), Y9, Y1
+	VFMADD231PS  64(DI), Y9, Y2
+	VFMADD231PS  96(DI), Y9, Y3
+	VFMADD231PS  128(DI), Y9, Y4
+	VFMADD231PS  160(DI), Y9, Y5
+	VFMADD231PS  192(DI), Y9, Y6
+	VFMADD231PS  224(DI), Y9, Y7
+	VFMADD231PS  256(DI), Y9, Y8
+	BLSRQ        SI, SI
+	JNZ          bit57
+
+spent58:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00004800, AX
+	SUBQ    $0x00000040, BX
+	JG      loop56
+	MOVQ    out+0(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	JMP     end34
+
+narrower55:
+	CMPQ   BX, $0x00000040
+	JNE    narrower59
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1065,12 +1434,12 @@ TEXT ·combineAVX2F32(SB), NOSPLIT, $0-48
 	VXORPS Y7, Y7, Y7
 	MOVQ   rows+24(FP), BX
 
-loop36:
+loop60:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent38
+	JZ    spent62
 
-bit37:
+bit61:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Y8
 	IMUL3Q       $0x00000100, DI, DI
@@ -1084,14 +1453,14 @@ bit37:
 	VFMADD231PS  192(DI), Y8, Y6
 	VFMADD231PS  224(DI), Y8, Y7
 	BLSRQ        SI, SI
-	JNZ          bit37
+	JNZ          bit61
 
-spent38:
+spent62:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00004000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop36
+	JG      loop60
 	MOVQ    out+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -1103,9 +1472,9 @@ spent38:
 	VMOVUPS Y7, 224(AX)
 	JMP     end34
 
-narrower35:
+narrower59:
 	CMPQ   BX, $0x00000038
-	JNE    narrower39
+	JNE    narrower63
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1115,12 +1484,12 @@ narrower35:
 	VXORPS Y6, Y6, Y6
 	MOVQ   rows+24(FP), BX
 
-loop40:
+loop64:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent42
+	JZ    spent66
 
-bit41:
+bit65:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Y7
 	IMUL3Q       $0x000000e0, DI, DI
@@ -1133,14 +1502,14 @@ bit41:
 	VFMADD231PS  160(DI), Y7, Y5
 	VFMADD231PS  192(DI), Y7, Y6
 	BLSRQ        SI, SI
-	JNZ          bit41
+	JNZ          bit65
 
-spent42:
+spent66:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00003800, AX
 	SUBQ    $0x00000040, BX
-	JG      loop40
+	JG      loop64
 	MOVQ    out+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -1151,9 +1520,9 @@ spent42:
 	VMOVUPS Y6, 192(AX)
 	JMP     end34
 
-narrower39:
+narrower63:
 	CMPQ   BX, $0x00000030
-	JNE    narrower43
+	JNE    narrower67
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1162,12 +1531,12 @@ narrower39:
 	VXORPS Y5, Y5, Y5
 	MOVQ   rows+24(FP), BX
 
-loop44:
+loop68:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent46
+	JZ    spent70
 
-bit45:
+bit69:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Y6
 	IMUL3Q       $0x000000c0, DI, DI
@@ -1179,14 +1548,14 @@ bit45:
 	VFMADD231PS  128(DI), Y6, Y4
 	VFMADD231PS  160(DI), Y6, Y5
 	BLSRQ        SI, SI
-	JNZ          bit45
+	JNZ          bit69
 
-spent46:
+spent70:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00003000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop44
+	JG      loop68
 	MOVQ    out+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -1196,9 +1565,9 @@ spent46:
 	VMOVUPS Y5, 160(AX)
 	JMP     end34
 
-narrower43:
+narrower67:
 	CMPQ   BX, $0x00000028
-	JNE    narrower47
+	JNE    narrower71
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1206,12 +1575,12 @@ narrower43:
 	VXORPS Y4, Y4, Y4
 	MOVQ   rows+24(FP), BX
 
-loop48:
+loop72:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent50
+	JZ    spent74
 
-bit49:
+bit73:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Y5
 	IMUL3Q       $0x000000a0, DI, DI
@@ -1222,14 +1591,14 @@ bit49:
 	VFMADD231PS  96(DI), Y5, Y3
 	VFMADD231PS  128(DI), Y5, Y4
 	BLSRQ        SI, SI
-	JNZ          bit49
+	JNZ          bit73
 
-spent50:
+spent74:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00002800, AX
 	SUBQ    $0x00000040, BX
-	JG      loop48
+	JG      loop72
 	MOVQ    out+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -1238,21 +1607,21 @@ spent50:
 	VMOVUPS Y4, 128(AX)
 	JMP     end34
 
-narrower47:
+narrower71:
 	CMPQ   BX, $0x00000020
-	JNE    narrower51
+	JNE    narrower75
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ   rows+24(FP), BX
 
-loop52:
+loop76:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent54
+	JZ    spent78
 
-bit53:
+bit77:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Y4
 	IMUL3Q       $0x00000080, DI, DI
@@ -1262,14 +1631,14 @@ bit53:
 	VFMADD231PS  64(DI), Y4, Y2
 	VFMADD231PS  96(DI), Y4, Y3
 	BLSRQ        SI, SI
-	JNZ          bit53
+	JNZ          bit77
 
-spent54:
+spent78:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00002000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop52
+	JG      loop76
 	MOVQ    out+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
@@ -1277,20 +1646,20 @@ spent54:
 	VMOVUPS Y3, 96(AX)
 	JMP     end34
 
-narrower51:
+narrower75:
 	CMPQ   BX, $0x00000018
-	JNE    narrower55
+	JNE    narrower79
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   rows+24(FP), BX
 
-loop56:
+loop80:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent58
+	JZ    spent82
 
-bit57:
+bit81:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Y3
 	IMUL3Q       $0x00000060, DI, DI
@@ -1299,33 +1668,33 @@ bit57:
 	VFMADD231PS  32(DI), Y3, Y1
 	VFMADD231PS  64(DI), Y3, Y2
 	BLSRQ        SI, SI
-	JNZ          bit57
+	JNZ          bit81
 
-spent58:
+spent82:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00001800, AX
 	SUBQ    $0x00000040, BX
-	JG      loop56
+	JG      loop80
 	MOVQ    out+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	JMP     end34
 
-narrower55:
+narrower79:
 	CMPQ   BX, $0x00000010
-	JNE    narrower59
+	JNE    narrower83
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   rows+24(FP), BX
 
-loop60:
+loop84:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent62
+	JZ    spent86
 
-bit61:
+bit85:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Y2
 	IMUL3Q       $0x00000040, DI, DI
@@ -1333,202 +1702,168 @@ bit61:
 	VFMADD231PS  (DI), Y2, Y0
 	VFMADD231PS  32(DI), Y2, Y1
 	BLSRQ        SI, SI
-	JNZ          bit61
+	JNZ          bit85
 
-spent62:
+spent86:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00001000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop60
+	JG      loop84
 	MOVQ    out+0(FP), AX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	JMP     end34
 
-narrower59:
+narrower83:
 	CMPQ   BX, $0x00000008
-	JNE    narrower63
+	JNE    narrower87
 	VXORPS Y0, Y0, Y0
 	MOVQ   rows+24(FP), BX
 
-loop64:
+loop88:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent66
+	JZ    spent90
 
-bit65:
+bit89:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Y1
 	IMUL3Q       $0x00000020, DI, DI
 	ADDQ         AX, DI
 	VFMADD231PS  (DI), Y1, Y0
 	BLSRQ        SI, SI
-	JNZ          bit65
+	JNZ          bit89
 
-spent66:
+spent90:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00000800, AX
 	SUBQ    $0x00000040, BX
-	JG      loop64
+	JG      loop88
 	MOVQ    out+0(FP), AX
 	VMOVUPS Y0, (AX)
 	JMP     end34
 
-narrower63:
+narrower87:
 end34:
 	VZEROUPPER
 	RET
 
-// func matchAVX2F32(state *float64, count int, payoffs *float32, step *[4]float64, weights *float32, live *uint64)
-// Requires: AVX, FMA3
-TEXT ·matchAVX2F32(SB), NOSPLIT, $0-48
-	MOVQ   count+8(FP), AX
-	MOVQ   payoffs+16(FP), CX
-	MOVQ   step+24(FP), DX
-	MOVQ   state+0(FP), BX
-	LEAQ   (BX)(AX*8), SI
-	LEAQ   (SI)(AX*8), DI
-	LEAQ   (DI)(AX*8), R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	XORL   R9, R9
-
-sweep67:
-	VCVTPS2PD    (CX)(R9*4), Y2
-	VMULPD       (SI)(R9*8), Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VCVTPS2PD    16(CX)(R9*4), Y2
-	VMULPD       32(SI)(R9*8), Y2, Y2
-	VADDPD       Y2, Y1, Y1
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, AX
-	JL           sweep67
-	VADDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, Y0
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VBROADCASTSD (DX), Y1
-	VBROADCASTSD 8(DX), Y2
-	VBROADCASTSD 16(DX), Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
+// func matchAVX2F32(state *float64, count int, payoffs *float32, step *[4]float64, own *[3]float64, other *[3]float64, weights *float32, live *uint64)
+// Requires: AVX, BMI2, CMOV, FMA3
+TEXT ·matchAVX2F32(SB), $0-64
+	MOVQ         payoffs+16(FP), AX
+	MOVQ         weights+48(FP), CX
+	MOVQ         live+56(FP), DX
+	MOVQ         state+0(FP), BX
+	MOVQ         step+24(FP), SI
+	MOVQ         own+32(FP), DI
+	MOVQ         other+40(FP), R8
+	MOVQ         count+8(FP), R9
+	IMUL3Q       $0x00000008, R9, R9
+	LEAQ         (R9)(R9*2), R10
+	VBROADCASTSD (SI), Y0
+	VBROADCASTSD 8(SI), Y1
+	VBROADCASTSD 16(SI), Y2
+	VBROADCASTSD (R8), Y3
+	VBROADCASTSD 8(R8), Y4
+	VBROADCASTSD 16(DI), Y5
 	VXORPS       Y6, Y6, Y6
-	XORL         R9, R9
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         count+8(FP), R8
+	MOVQ         R8, R11
 
-sweep68:
-	VCVTPS2PD   (CX)(R9*4), Y7
-	VSUBPD      Y0, Y7, Y7
-	VMULPD      (R8)(R9*8), Y7, Y7
-	VADDPD      (BX)(R9*8), Y7, Y8
-	VMOVUPD     Y2, Y9
-	VCMPPD      $0x1e, Y4, Y8, Y10
-	VBLENDVPD   Y10, Y1, Y9, Y9
-	VMULPD      Y9, Y8, Y8
-	VMOVUPD     Y8, (BX)(R9*8)
-	VFMADD231PD Y7, Y3, Y8
-	VMAXPD      Y4, Y8, Y7
-	VMOVUPD     Y7, (SI)(R9*8)
-	VADDPD      Y7, Y5, Y5
-	VCVTPS2PD   16(CX)(R9*4), Y7
-	VSUBPD      Y0, Y7, Y7
-	VMULPD      32(R8)(R9*8), Y7, Y7
-	VADDPD      32(BX)(R9*8), Y7, Y8
-	VMOVUPD     Y2, Y9
-	VCMPPD      $0x1e, Y4, Y8, Y10
-	VBLENDVPD   Y10, Y1, Y9, Y9
-	VMULPD      Y9, Y8, Y8
-	VMOVUPD     Y8, 32(BX)(R9*8)
-	VFMADD231PD Y7, Y3, Y8
-	VMAXPD      Y4, Y8, Y7
-	VMOVUPD     Y7, 32(SI)(R9*8)
-	VADDPD      Y7, Y6, Y6
-	ADDQ        $0x00000008, R9
-	CMPQ        R9, AX
-	JL          sweep68
-	VADDPD      Y6, Y5, Y5
-	VMOVUPD     Y5, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VCMPPD      $0x1e, float1a56e1fc2f8f359_64<>+0(SB), Y0, Y1
-	VMOVMSKPD   Y1, CX
-	TESTL       CX, CX
-	JNZ         normalise69
-	VXORPS      Y0, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	XORL        CX, CX
+loop91:
+	XORL    R12, R12
+	MOVQ    $0x00000040, R14
+	MOVQ    R14, R13
+	CMPQ    R8, R13
+	CMOVQLT R8, R13
+	SUBQ    R13, R14
+	SUBQ    R13, R8
 
-sweep70:
-	VMOVUPD    (R8)(CX*8), Y2
-	VMOVUPD    Y2, (SI)(CX*8)
-	VADDPD     Y2, Y0, Y0
-	VMOVUPD    32(R8)(CX*8), Y2
-	VMOVUPD    Y2, 32(SI)(CX*8)
-	VADDPD     Y2, Y1, Y1
-	ADDQ       $0x00000008, CX
-	CMPQ       CX, AX
-	JL         sweep70
-	VADDPD     Y1, Y0, Y0
-	VMOVUPD    Y0, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVUPD    Y0, Y0
-
-normalise69:
-	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y1
-	VDIVPD       Y0, Y1, Y0
-	VBROADCASTSD 24(DX), Y1
-	MOVQ         weights+32(FP), CX
-	MOVQ         live+40(FP), DX
-	XORL         BX, BX
-
-sweep71:
-	VMOVUPD     (SI)(BX*8), Y2
-	VCMPPD      $0x1e, Y4, Y2, Y3
-	VMOVMSKPD   Y3, R8
-	VMULPD      Y0, Y2, Y2
-	VMOVUPD     Y2, (SI)(BX*8)
-	VCVTPD2PSY  Y2, X3
-	VMOVUPS     X3, (CX)(BX*4)
-	VMOVUPD     (DI)(BX*8), Y3
-	VFMADD231PD Y2, Y1, Y3
-	VMOVUPD     Y3, (DI)(BX*8)
-	VMOVUPD     32(SI)(BX*8), Y2
-	VCMPPD      $0x1e, Y4, Y2, Y3
-	VMOVMSKPD   Y3, R9
-	VMULPD      Y0, Y2, Y2
-	VMOVUPD     Y2, 32(SI)(BX*8)
-	VCVTPD2PSY  Y2, X3
-	VMOVUPS     X3, 16(CX)(BX*4)
-	VMOVUPD     32(DI)(BX*8), Y3
-	VFMADD231PD Y2, Y1, Y3
-	VMOVUPD     Y3, 32(DI)(BX*8)
-	SHLL        $0x04, R9
-	ORL         R8, R9
-	MOVB        R9, (DX)
-	INCQ        DX
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, AX
-	JL          sweep71
+loop92:
+	VMOVUPD      (BX)(R9*2), Y9
+	VFMADD231PD  (BX)(R9*1), Y5, Y9
+	VMOVUPD      Y9, (BX)(R9*2)
+	VCVTPS2PD    (AX), Y9
+	VMOVUPD      Y9, Y10
+	VFMSUB213PD  Y4, Y3, Y10
+	VMULPD       (BX)(R10*1), Y10, Y10
+	VADDPD       (BX), Y10, Y11
+	VMULPD       Y0, Y11, Y12
+	VMULPD       Y1, Y11, Y11
+	VMAXPD       Y11, Y12, Y11
+	VMOVUPD      Y11, (BX)
+	VFMADD231PD  Y2, Y10, Y11
+	VMAXPD       Y6, Y11, Y10
+	VMOVUPD      Y10, (BX)(R9*1)
+	VCVTPD2PSY   Y10, X11
+	VMOVUPS      X11, (CX)
+	VADDPD       Y10, Y7, Y7
+	VFMADD231PD  Y9, Y10, Y8
+	VCMPPD       $0x1e, Y6, Y10, Y9
+	VMOVMSKPD    Y9, R15
+	ORQ          R15, R12
+	RORQ         $0x04, R12
+	ADDQ         $0x00000020, BX
+	VMOVUPD      (BX)(R9*2), Y9
+	VFMADD231PD  (BX)(R9*1), Y5, Y9
+	VMOVUPD      Y9, (BX)(R9*2)
+	VCVTPS2PD    16(AX), Y9
+	VMOVUPD      Y9, Y10
+	VFMSUB213PD  Y4, Y3, Y10
+	VMULPD       (BX)(R10*1), Y10, Y10
+	VADDPD       (BX), Y10, Y11
+	VMULPD       Y0, Y11, Y12
+	VMULPD       Y1, Y11, Y11
+	VMAXPD       Y11, Y12, Y11
+	VMOVUPD      Y11, (BX)
+	VFMADD231PD  Y2, Y10, Y11
+	VMAXPD       Y6, Y11, Y10
+	VMOVUPD      Y10, (BX)(R9*1)
+	VCVTPD2PSY   Y10, X11
+	VMOVUPS      X11, 16(CX)
+	VADDPD       Y10, Y7, Y7
+	VFMADD231PD  Y9, Y10, Y8
+	VCMPPD       $0x1e, Y6, Y10, Y9
+	VMOVMSKPD    Y9, R15
+	ORQ          R15, R12
+	RORQ         $0x04, R12
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, R13
+	JG           loop92
+	SHRXQ        R14, R12, R12
+	MOVQ         R12, (DX)
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000040, R11
+	JG           loop91
+	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y0
+	VMOVUPD      Y7, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVSD       X0, (DI)
+	VMOVUPD      Y8, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VSUBPD       Y3, Y6, Y2
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVSD       X1, 8(DI)
+	VBROADCASTSD 24(SI), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVSD       X0, 16(DI)
 	VZEROUPPER
 	RET
-
-DATA float1a56e1fc2f8f359_64<>+0(SB)/8, $0x01a56e1fc2f8f359
-DATA float1a56e1fc2f8f359_64<>+8(SB)/8, $0x01a56e1fc2f8f359
-DATA float1a56e1fc2f8f359_64<>+16(SB)/8, $0x01a56e1fc2f8f359
-DATA float1a56e1fc2f8f359_64<>+24(SB)/8, $0x01a56e1fc2f8f359
-DATA float1a56e1fc2f8f359_64<>+32(SB)/8, $0x01a56e1fc2f8f359
-DATA float1a56e1fc2f8f359_64<>+40(SB)/8, $0x01a56e1fc2f8f359
-DATA float1a56e1fc2f8f359_64<>+48(SB)/8, $0x01a56e1fc2f8f359
-DATA float1a56e1fc2f8f359_64<>+56(SB)/8, $0x01a56e1fc2f8f359
-GLOBL float1a56e1fc2f8f359_64<>(SB), RODATA|NOPTR, $64
 
 DATA float3ff0000000000000_64<>+0(SB)/8, $0x3ff0000000000000
 DATA float3ff0000000000000_64<>+8(SB)/8, $0x3ff0000000000000
@@ -1540,9 +1875,2181 @@ DATA float3ff0000000000000_64<>+48(SB)/8, $0x3ff0000000000000
 DATA float3ff0000000000000_64<>+56(SB)/8, $0x3ff0000000000000
 GLOBL float3ff0000000000000_64<>(SB), RODATA|NOPTR, $64
 
+// func laneMatchAVX2F32(a *float32, rows int, cols int, players *float32, tallies *float32, steps *[4]float64, offsets *int64, length int, plain bool, flush *float32, gap *float32)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·laneMatchAVX2F32(SB), $288-88
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+
+iterate:
+	CMPB         plain+64(FP), $0x00
+	JE           general93
+	MOVQ         steps+40(FP), CX
+	MOVQ         offsets+48(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         8(DX), SI
+	MOVQ         16(DX), DI
+	MOVQ         24(DX), R8
+	VBROADCASTSD 24(CX)(BX*1), Y0
+	VBROADCASTSD 24(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 24(CX)(DI*1), Y1
+	VBROADCASTSD 24(CX)(R8*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 192(AX)
+	MOVQ         32(DX), BX
+	MOVQ         40(DX), SI
+	MOVQ         48(DX), DI
+	MOVQ         56(DX), DX
+	VBROADCASTSD 24(CX)(BX*1), Y0
+	VBROADCASTSD 24(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 24(CX)(DI*1), Y1
+	VBROADCASTSD 24(CX)(DX*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 224(AX)
+	JMP          end94
+
+general93:
+	MOVQ         steps+40(FP), CX
+	MOVQ         offsets+48(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         8(DX), SI
+	MOVQ         16(DX), DI
+	MOVQ         24(DX), R8
+	VBROADCASTSD (CX)(BX*1), Y0
+	VBROADCASTSD (CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD (CX)(DI*1), Y1
+	VBROADCASTSD (CX)(R8*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)
+	VBROADCASTSD 8(CX)(BX*1), Y0
+	VBROADCASTSD 8(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 8(CX)(DI*1), Y1
+	VBROADCASTSD 8(CX)(R8*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 64(AX)
+	VBROADCASTSD 16(CX)(BX*1), Y0
+	VBROADCASTSD 16(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 16(CX)(DI*1), Y1
+	VBROADCASTSD 16(CX)(R8*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 128(AX)
+	VBROADCASTSD 24(CX)(BX*1), Y0
+	VBROADCASTSD 24(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 24(CX)(DI*1), Y1
+	VBROADCASTSD 24(CX)(R8*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 192(AX)
+	MOVQ         32(DX), BX
+	MOVQ         40(DX), SI
+	MOVQ         48(DX), DI
+	MOVQ         56(DX), DX
+	VBROADCASTSD (CX)(BX*1), Y0
+	VBROADCASTSD (CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD (CX)(DI*1), Y1
+	VBROADCASTSD (CX)(DX*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)
+	VBROADCASTSD 8(CX)(BX*1), Y0
+	VBROADCASTSD 8(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 8(CX)(DI*1), Y1
+	VBROADCASTSD 8(CX)(DX*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 96(AX)
+	VBROADCASTSD 16(CX)(BX*1), Y0
+	VBROADCASTSD 16(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 16(CX)(DI*1), Y1
+	VBROADCASTSD 16(CX)(DX*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 160(AX)
+	VBROADCASTSD 24(CX)(BX*1), Y0
+	VBROADCASTSD 24(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 24(CX)(DI*1), Y1
+	VBROADCASTSD 24(CX)(DX*1), Y3
+	VBLENDPD     $0x0a, Y3, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 224(AX)
+
+end94:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y3, Y3, Y3
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+	IMUL3Q $0x00000100, DX, DX
+	ADDQ   DX, CX
+	MOVQ   cols+16(FP), DX
+
+loop95:
+	VMOVUPS Y3, 32(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000001, DX
+	JG      loop95
+	MOVQ    players+24(FP), CX
+	MOVQ    a+0(FP), DX
+	MOVQ    rows+8(FP), BX
+	MOVQ    cols+16(FP), SI
+	IMUL3Q  $0x00000020, SI, SI
+
+strips96:
+	MOVQ    $0x00000008, DI
+	CMPQ    BX, $0x0000000b
+	CMOVQLE BX, DI
+	CMPQ    DI, $0x0000000b
+	JNE     narrower98
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	VXORPS  Y12, Y12, Y12
+	VXORPS  Y13, Y13, Y13
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop99:
+	VMOVUPS     (R12), Y14
+	VFMADD231PS (R8), Y14, Y3
+	VFMADD231PS (R8)(SI*1), Y14, Y4
+	VFMADD231PS (R8)(SI*2), Y14, Y5
+	VFMADD231PS (R8)(R9*1), Y14, Y6
+	VFMADD231PS (R10), Y14, Y7
+	VFMADD231PS (R10)(SI*1), Y14, Y8
+	VFMADD231PS (R10)(SI*2), Y14, Y9
+	VFMADD231PS (R10)(R9*1), Y14, Y10
+	VFMADD231PS (R11), Y14, Y11
+	VFMADD231PS (R11)(SI*1), Y14, Y12
+	VFMADD231PS (R11)(SI*2), Y14, Y13
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000020, R11
+	ADDQ        $0x00000100, R12
+	SUBQ        $0x00000001, R13
+	JG          loop99
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y6, 800(CX)
+	VMOVUPS     Y7, 1056(CX)
+	VMOVUPS     Y8, 1312(CX)
+	VMOVUPS     Y9, 1568(CX)
+	VMOVUPS     Y10, 1824(CX)
+	VMOVUPS     Y11, 2080(CX)
+	VMOVUPS     Y12, 2336(CX)
+	VMOVUPS     Y13, 2592(CX)
+	JMP         end97
+
+narrower98:
+	CMPQ   DI, $0x0000000a
+	JNE    narrower100
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	LEAQ   (R10)(SI*4), R11
+	MOVQ   players+24(FP), R12
+	MOVQ   rows+8(FP), R13
+	IMUL3Q $0x00000100, R13, R13
+	ADDQ   R13, R12
+	MOVQ   cols+16(FP), R13
+
+loop101:
+	VMOVUPS     (R12), Y13
+	VFMADD231PS (R8), Y13, Y3
+	VFMADD231PS (R8)(SI*1), Y13, Y4
+	VFMADD231PS (R8)(SI*2), Y13, Y5
+	VFMADD231PS (R8)(R9*1), Y13, Y6
+	VFMADD231PS (R10), Y13, Y7
+	VFMADD231PS (R10)(SI*1), Y13, Y8
+	VFMADD231PS (R10)(SI*2), Y13, Y9
+	VFMADD231PS (R10)(R9*1), Y13, Y10
+	VFMADD231PS (R11), Y13, Y11
+	VFMADD231PS (R11)(SI*1), Y13, Y12
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000020, R11
+	ADDQ        $0x00000100, R12
+	SUBQ        $0x00000001, R13
+	JG          loop101
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y6, 800(CX)
+	VMOVUPS     Y7, 1056(CX)
+	VMOVUPS     Y8, 1312(CX)
+	VMOVUPS     Y9, 1568(CX)
+	VMOVUPS     Y10, 1824(CX)
+	VMOVUPS     Y11, 2080(CX)
+	VMOVUPS     Y12, 2336(CX)
+	JMP         end97
+
+narrower100:
+	CMPQ   DI, $0x00000009
+	JNE    narrower102
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	LEAQ   (R10)(SI*4), R11
+	MOVQ   players+24(FP), R12
+	MOVQ   rows+8(FP), R13
+	IMUL3Q $0x00000100, R13, R13
+	ADDQ   R13, R12
+	MOVQ   cols+16(FP), R13
+
+loop103:
+	VMOVUPS     (R12), Y12
+	VFMADD231PS (R8), Y12, Y3
+	VFMADD231PS (R8)(SI*1), Y12, Y4
+	VFMADD231PS (R8)(SI*2), Y12, Y5
+	VFMADD231PS (R8)(R9*1), Y12, Y6
+	VFMADD231PS (R10), Y12, Y7
+	VFMADD231PS (R10)(SI*1), Y12, Y8
+	VFMADD231PS (R10)(SI*2), Y12, Y9
+	VFMADD231PS (R10)(R9*1), Y12, Y10
+	VFMADD231PS (R11), Y12, Y11
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000020, R11
+	ADDQ        $0x00000100, R12
+	SUBQ        $0x00000001, R13
+	JG          loop103
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y6, 800(CX)
+	VMOVUPS     Y7, 1056(CX)
+	VMOVUPS     Y8, 1312(CX)
+	VMOVUPS     Y9, 1568(CX)
+	VMOVUPS     Y10, 1824(CX)
+	VMOVUPS     Y11, 2080(CX)
+	JMP         end97
+
+narrower102:
+	CMPQ   DI, $0x00000008
+	JNE    narrower104
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop105:
+	VMOVUPS     (R11), Y11
+	VFMADD231PS (R8), Y11, Y3
+	VFMADD231PS (R8)(SI*1), Y11, Y4
+	VFMADD231PS (R8)(SI*2), Y11, Y5
+	VFMADD231PS (R8)(R9*1), Y11, Y6
+	VFMADD231PS (R10), Y11, Y7
+	VFMADD231PS (R10)(SI*1), Y11, Y8
+	VFMADD231PS (R10)(SI*2), Y11, Y9
+	VFMADD231PS (R10)(R9*1), Y11, Y10
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop105
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y6, 800(CX)
+	VMOVUPS     Y7, 1056(CX)
+	VMOVUPS     Y8, 1312(CX)
+	VMOVUPS     Y9, 1568(CX)
+	VMOVUPS     Y10, 1824(CX)
+	JMP         end97
+
+narrower104:
+	CMPQ   DI, $0x00000007
+	JNE    narrower106
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop107:
+	VMOVUPS     (R11), Y10
+	VFMADD231PS (R8), Y10, Y3
+	VFMADD231PS (R8)(SI*1), Y10, Y4
+	VFMADD231PS (R8)(SI*2), Y10, Y5
+	VFMADD231PS (R8)(R9*1), Y10, Y6
+	VFMADD231PS (R10), Y10, Y7
+	VFMADD231PS (R10)(SI*1), Y10, Y8
+	VFMADD231PS (R10)(SI*2), Y10, Y9
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop107
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y6, 800(CX)
+	VMOVUPS     Y7, 1056(CX)
+	VMOVUPS     Y8, 1312(CX)
+	VMOVUPS     Y9, 1568(CX)
+	JMP         end97
+
+narrower106:
+	CMPQ   DI, $0x00000006
+	JNE    narrower108
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop109:
+	VMOVUPS     (R11), Y9
+	VFMADD231PS (R8), Y9, Y3
+	VFMADD231PS (R8)(SI*1), Y9, Y4
+	VFMADD231PS (R8)(SI*2), Y9, Y5
+	VFMADD231PS (R8)(R9*1), Y9, Y6
+	VFMADD231PS (R10), Y9, Y7
+	VFMADD231PS (R10)(SI*1), Y9, Y8
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop109
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y6, 800(CX)
+	VMOVUPS     Y7, 1056(CX)
+	VMOVUPS     Y8, 1312(CX)
+	JMP         end97
+
+narrower108:
+	CMPQ   DI, $0x00000005
+	JNE    narrower110
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop111:
+	VMOVUPS     (R11), Y8
+	VFMADD231PS (R8), Y8, Y3
+	VFMADD231PS (R8)(SI*1), Y8, Y4
+	VFMADD231PS (R8)(SI*2), Y8, Y5
+	VFMADD231PS (R8)(R9*1), Y8, Y6
+	VFMADD231PS (R10), Y8, Y7
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop111
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y6, 800(CX)
+	VMOVUPS     Y7, 1056(CX)
+	JMP         end97
+
+narrower110:
+	CMPQ   DI, $0x00000004
+	JNE    narrower112
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop113:
+	VMOVUPS     (R10), Y7
+	VFMADD231PS (R8), Y7, Y3
+	VFMADD231PS (R8)(SI*1), Y7, Y4
+	VFMADD231PS (R8)(SI*2), Y7, Y5
+	VFMADD231PS (R8)(R9*1), Y7, Y6
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop113
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	VMOVUPS     Y6, 800(CX)
+	JMP         end97
+
+narrower112:
+	CMPQ   DI, $0x00000003
+	JNE    narrower114
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000100, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop115:
+	VMOVUPS     (R9), Y6
+	VFMADD231PS (R8), Y6, Y3
+	VFMADD231PS (R8)(SI*1), Y6, Y4
+	VFMADD231PS (R8)(SI*2), Y6, Y5
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000001, R10
+	JG          loop115
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	VMOVUPS     Y5, 544(CX)
+	JMP         end97
+
+narrower114:
+	CMPQ   DI, $0x00000002
+	JNE    narrower116
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000100, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop117:
+	VMOVUPS     (R9), Y5
+	VFMADD231PS (R8), Y5, Y3
+	VFMADD231PS (R8)(SI*1), Y5, Y4
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000001, R10
+	JG          loop117
+	VMOVUPS     Y3, 32(CX)
+	VMOVUPS     Y4, 288(CX)
+	JMP         end97
+
+narrower116:
+	CMPQ   DI, $0x00000001
+	JNE    narrower118
+	VXORPS Y3, Y3, Y3
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000100, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop119:
+	VMOVUPS     (R9), Y4
+	VFMADD231PS (R8), Y4, Y3
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000001, R10
+	JG          loop119
+	VMOVUPS     Y3, 32(CX)
+	JMP         end97
+
+narrower118:
+end97:
+	CMPB      plain+64(FP), $0x00
+	JE        general120
+	MOVQ      tallies+32(FP), R8
+	VCVTPS2PD 96(R8), Y3
+	VCVTPS2PD 112(R8), Y4
+	MOVQ      tallies+32(FP), R8
+	VCVTPS2PD 128(R8), Y5
+	VCVTPS2PD 144(R8), Y6
+	MOVQ      tallies+32(FP), R8
+	VMOVUPS   64(R8), Y7
+	MOVQ      CX, R8
+	MOVQ      DI, R9
+
+loop122:
+	VMOVUPS     64(R8), Y8
+	VFMADD231PS (R8), Y7, Y8
+	VMOVUPS     Y8, 64(R8)
+	VCVTPS2PD   32(R8), Y8
+	VCVTPS2PD   48(R8), Y9
+	VFMSUB213PD Y5, Y3, Y8
+	VADDPD      128(R8), Y8, Y8
+	VMAXPD      float0_64<>+0(SB), Y8, Y8
+	VMOVUPD     Y8, 128(R8)
+	VFMSUB213PD Y6, Y4, Y9
+	VADDPD      160(R8), Y9, Y9
+	VMAXPD      float0_64<>+0(SB), Y9, Y9
+	VMOVUPD     Y9, 160(R8)
+	VCVTPD2PSY  Y8, X2
+	VCVTPD2PSY  Y9, X8
+	VINSERTF128 $0x01, X8, Y2, Y8
+	VMAXPS      float26901d7d_32<>+0(SB), Y8, Y8
+	VMOVUPS     Y8, (R8)
+	VADDPS      Y8, Y0, Y0
+	VFMADD231PS 32(R8), Y8, Y1
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop122
+	JMP         end121
+
+general120:
+	MOVQ      tallies+32(FP), R8
+	VCVTPS2PD 96(R8), Y3
+	VCVTPS2PD 112(R8), Y4
+	MOVQ      tallies+32(FP), R8
+	VCVTPS2PD 128(R8), Y5
+	VCVTPS2PD 144(R8), Y6
+	MOVQ      tallies+32(FP), R8
+	VMOVUPS   64(R8), Y7
+	MOVQ      CX, R8
+	MOVQ      DI, R9
+
+loop123:
+	VMOVUPS     64(R8), Y8
+	VFMADD231PS (R8), Y7, Y8
+	VMOVUPS     Y8, 64(R8)
+	VCVTPS2PD   32(R8), Y8
+	VCVTPS2PD   48(R8), Y9
+	VFMSUB213PD Y5, Y3, Y8
+	VADDPD      128(R8), Y8, Y10
+	VMULPD      (AX), Y10, Y11
+	VMULPD      64(AX), Y10, Y10
+	VMAXPD      Y10, Y11, Y10
+	VMOVUPD     Y10, 128(R8)
+	VFMADD231PD 128(AX), Y8, Y10
+	VFMSUB213PD Y6, Y4, Y9
+	VADDPD      160(R8), Y9, Y8
+	VMULPD      32(AX), Y8, Y11
+	VMULPD      96(AX), Y8, Y8
+	VMAXPD      Y8, Y11, Y8
+	VMOVUPD     Y8, 160(R8)
+	VFMADD231PD 160(AX), Y9, Y8
+	VCVTPD2PSY  Y10, X2
+	VCVTPD2PSY  Y8, X8
+	VINSERTF128 $0x01, X8, Y2, Y8
+	VMAXPS      float26901d7d_32<>+0(SB), Y8, Y8
+	VMOVUPS     Y8, (R8)
+	VADDPS      Y8, Y0, Y0
+	VFMADD231PS 32(R8), Y8, Y1
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop123
+
+end121:
+	CMPQ    DI, $0x0000000b
+	JNE     narrower125
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	VMOVUPS 768(CX), Y6
+	VMOVUPS 1024(CX), Y7
+	VMOVUPS 1280(CX), Y8
+	VMOVUPS 1536(CX), Y9
+	VMOVUPS 1792(CX), Y10
+	VMOVUPS 2048(CX), Y11
+	VMOVUPS 2304(CX), Y12
+	VMOVUPS 2560(CX), Y13
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop126:
+	VMOVUPS      32(R12), Y14
+	VFNMADD231PS (R8), Y3, Y14
+	VFNMADD231PS (R8)(SI*1), Y4, Y14
+	VFNMADD231PS (R8)(SI*2), Y5, Y14
+	VFNMADD231PS (R8)(R9*1), Y6, Y14
+	VFNMADD231PS (R10), Y7, Y14
+	VFNMADD231PS (R10)(SI*1), Y8, Y14
+	VFNMADD231PS (R10)(SI*2), Y9, Y14
+	VFNMADD231PS (R10)(R9*1), Y10, Y14
+	VFNMADD231PS (R11), Y11, Y14
+	VFNMADD231PS (R11)(SI*1), Y12, Y14
+	VFNMADD231PS (R11)(SI*2), Y13, Y14
+	VMOVUPS      Y14, 32(R12)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000100, R12
+	SUBQ         $0x00000001, R13
+	JG           loop126
+	JMP          end124
+
+narrower125:
+	CMPQ    DI, $0x0000000a
+	JNE     narrower127
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	VMOVUPS 768(CX), Y6
+	VMOVUPS 1024(CX), Y7
+	VMOVUPS 1280(CX), Y8
+	VMOVUPS 1536(CX), Y9
+	VMOVUPS 1792(CX), Y10
+	VMOVUPS 2048(CX), Y11
+	VMOVUPS 2304(CX), Y12
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop128:
+	VMOVUPS      32(R12), Y13
+	VFNMADD231PS (R8), Y3, Y13
+	VFNMADD231PS (R8)(SI*1), Y4, Y13
+	VFNMADD231PS (R8)(SI*2), Y5, Y13
+	VFNMADD231PS (R8)(R9*1), Y6, Y13
+	VFNMADD231PS (R10), Y7, Y13
+	VFNMADD231PS (R10)(SI*1), Y8, Y13
+	VFNMADD231PS (R10)(SI*2), Y9, Y13
+	VFNMADD231PS (R10)(R9*1), Y10, Y13
+	VFNMADD231PS (R11), Y11, Y13
+	VFNMADD231PS (R11)(SI*1), Y12, Y13
+	VMOVUPS      Y13, 32(R12)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000100, R12
+	SUBQ         $0x00000001, R13
+	JG           loop128
+	JMP          end124
+
+narrower127:
+	CMPQ    DI, $0x00000009
+	JNE     narrower129
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	VMOVUPS 768(CX), Y6
+	VMOVUPS 1024(CX), Y7
+	VMOVUPS 1280(CX), Y8
+	VMOVUPS 1536(CX), Y9
+	VMOVUPS 1792(CX), Y10
+	VMOVUPS 2048(CX), Y11
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop130:
+	VMOVUPS      32(R12), Y12
+	VFNMADD231PS (R8), Y3, Y12
+	VFNMADD231PS (R8)(SI*1), Y4, Y12
+	VFNMADD231PS (R8)(SI*2), Y5, Y12
+	VFNMADD231PS (R8)(R9*1), Y6, Y12
+	VFNMADD231PS (R10), Y7, Y12
+	VFNMADD231PS (R10)(SI*1), Y8, Y12
+	VFNMADD231PS (R10)(SI*2), Y9, Y12
+	VFNMADD231PS (R10)(R9*1), Y10, Y12
+	VFNMADD231PS (R11), Y11, Y12
+	VMOVUPS      Y12, 32(R12)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000100, R12
+	SUBQ         $0x00000001, R13
+	JG           loop130
+	JMP          end124
+
+narrower129:
+	CMPQ    DI, $0x00000008
+	JNE     narrower131
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	VMOVUPS 768(CX), Y6
+	VMOVUPS 1024(CX), Y7
+	VMOVUPS 1280(CX), Y8
+	VMOVUPS 1536(CX), Y9
+	VMOVUPS 1792(CX), Y10
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R9
+	LEAQ    (SI)(SI*2), R10
+	LEAQ    (R9)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop132:
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	ADDQ         $0x00000100, R8
+	VMOVUPS      32(R12), Y11
+	VFNMADD231PS (R9), Y3, Y11
+	VFNMADD231PS (R9)(SI*1), Y4, Y11
+	VFNMADD231PS (R9)(SI*2), Y5, Y11
+	VFNMADD231PS (R9)(R10*1), Y6, Y11
+	VFNMADD231PS (R11), Y7, Y11
+	VFNMADD231PS (R11)(SI*1), Y8, Y11
+	VFNMADD231PS (R11)(SI*2), Y9, Y11
+	VFNMADD231PS (R11)(R10*1), Y10, Y11
+	VMOVUPS      Y11, 32(R12)
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000100, R12
+	SUBQ         $0x00000001, R13
+	JG           loop132
+	JMP          end124
+
+narrower131:
+	CMPQ    DI, $0x00000007
+	JNE     narrower133
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	VMOVUPS 768(CX), Y6
+	VMOVUPS 1024(CX), Y7
+	VMOVUPS 1280(CX), Y8
+	VMOVUPS 1536(CX), Y9
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop134:
+	VMOVUPS      32(R11), Y10
+	VFNMADD231PS (R8), Y3, Y10
+	VFNMADD231PS (R8)(SI*1), Y4, Y10
+	VFNMADD231PS (R8)(SI*2), Y5, Y10
+	VFNMADD231PS (R8)(R9*1), Y6, Y10
+	VFNMADD231PS (R10), Y7, Y10
+	VFNMADD231PS (R10)(SI*1), Y8, Y10
+	VFNMADD231PS (R10)(SI*2), Y9, Y10
+	VMOVUPS      Y10, 32(R11)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop134
+	JMP          end124
+
+narrower133:
+	CMPQ    DI, $0x00000006
+	JNE     narrower135
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	VMOVUPS 768(CX), Y6
+	VMOVUPS 1024(CX), Y7
+	VMOVUPS 1280(CX), Y8
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop136:
+	VMOVUPS      32(R11), Y9
+	VFNMADD231PS (R8), Y3, Y9
+	VFNMADD231PS (R8)(SI*1), Y4, Y9
+	VFNMADD231PS (R8)(SI*2), Y5, Y9
+	VFNMADD231PS (R8)(R9*1), Y6, Y9
+	VFNMADD231PS (R10), Y7, Y9
+	VFNMADD231PS (R10)(SI*1), Y8, Y9
+	VMOVUPS      Y9, 32(R11)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop136
+	JMP          end124
+
+narrower135:
+	CMPQ    DI, $0x00000005
+	JNE     narrower137
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	VMOVUPS 768(CX), Y6
+	VMOVUPS 1024(CX), Y7
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop138:
+	VMOVUPS      32(R11), Y8
+	VFNMADD231PS (R8), Y3, Y8
+	VFNMADD231PS (R8)(SI*1), Y4, Y8
+	VFNMADD231PS (R8)(SI*2), Y5, Y8
+	VFNMADD231PS (R8)(R9*1), Y6, Y8
+	VFNMADD231PS (R10), Y7, Y8
+	VMOVUPS      Y8, 32(R11)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop138
+	JMP          end124
+
+narrower137:
+	CMPQ    DI, $0x00000004
+	JNE     narrower139
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	VMOVUPS 768(CX), Y6
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000100, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop140:
+	VMOVUPS      32(R10), Y7
+	VFNMADD231PS (R8), Y3, Y7
+	VFNMADD231PS (R8)(SI*1), Y4, Y7
+	VFNMADD231PS (R8)(SI*2), Y5, Y7
+	VFNMADD231PS (R8)(R9*1), Y6, Y7
+	VMOVUPS      Y7, 32(R10)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000100, R10
+	SUBQ         $0x00000001, R11
+	JG           loop140
+	JMP          end124
+
+narrower139:
+	CMPQ    DI, $0x00000003
+	JNE     narrower141
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	VMOVUPS 512(CX), Y5
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000100, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop142:
+	VMOVUPS      32(R9), Y6
+	VFNMADD231PS (R8), Y3, Y6
+	VFNMADD231PS (R8)(SI*1), Y4, Y6
+	VFNMADD231PS (R8)(SI*2), Y5, Y6
+	VMOVUPS      Y6, 32(R9)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           loop142
+	JMP          end124
+
+narrower141:
+	CMPQ    DI, $0x00000002
+	JNE     narrower143
+	VMOVUPS (CX), Y3
+	VMOVUPS 256(CX), Y4
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000100, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop144:
+	VMOVUPS      32(R9), Y5
+	VFNMADD231PS (R8), Y3, Y5
+	VFNMADD231PS (R8)(SI*1), Y4, Y5
+	VMOVUPS      Y5, 32(R9)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           loop144
+	JMP          end124
+
+narrower143:
+	CMPQ    DI, $0x00000001
+	JNE     narrower145
+	VMOVUPS (CX), Y3
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000100, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop146:
+	VMOVUPS      32(R9), Y4
+	VFNMADD231PS (R8), Y3, Y4
+	VMOVUPS      Y4, 32(R9)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           loop146
+	JMP          end124
+
+narrower145:
+end124:
+	ADDQ        $0x00000800, CX
+	LEAQ        (DX)(SI*8), DX
+	SUBQ        DI, BX
+	JG          strips96
+	VMOVUPS     float3f800000_32<>+0(SB), Y3
+	VDIVPS      Y0, Y3, Y0
+	VXORPS      Y3, Y3, Y3
+	VSUBPS      Y1, Y3, Y1
+	MOVQ        tallies+32(FP), CX
+	VMULPS      96(CX), Y1, Y1
+	MOVQ        tallies+32(FP), CX
+	VMOVUPS     Y0, (CX)
+	MOVQ        tallies+32(FP), CX
+	VMULPS      Y0, Y1, Y1
+	VMOVUPS     Y1, 32(CX)
+	MOVQ        tallies+32(FP), CX
+	VMOVUPD     192(AX), Y1
+	VMOVUPD     224(AX), Y3
+	VCVTPD2PSY  Y1, X2
+	VCVTPD2PSY  Y3, X1
+	VINSERTF128 $0x01, X1, Y2, Y1
+	VMULPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 64(CX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	MOVQ        players+24(FP), CX
+	MOVQ        rows+8(FP), DX
+	IMUL3Q      $0x00000100, DX, DX
+	ADDQ        DX, CX
+	CMPB        plain+64(FP), $0x00
+	JE          general147
+	MOVQ        tallies+32(FP), DX
+	VCVTPS2PD   (DX), Y3
+	VCVTPS2PD   16(DX), Y4
+	MOVQ        tallies+32(FP), DX
+	VCVTPS2PD   32(DX), Y5
+	VCVTPS2PD   48(DX), Y6
+	MOVQ        tallies+32(FP), DX
+	VMOVUPS     160(DX), Y7
+	MOVQ        cols+16(FP), DX
+
+loop149:
+	VMOVUPS     64(CX), Y8
+	VFMADD231PS (CX), Y7, Y8
+	VMOVUPS     Y8, 64(CX)
+	VCVTPS2PD   32(CX), Y8
+	VCVTPS2PD   48(CX), Y9
+	VFMSUB213PD Y5, Y3, Y8
+	VADDPD      128(CX), Y8, Y8
+	VMAXPD      float0_64<>+0(SB), Y8, Y8
+	VMOVUPD     Y8, 128(CX)
+	VFMSUB213PD Y6, Y4, Y9
+	VADDPD      160(CX), Y9, Y9
+	VMAXPD      float0_64<>+0(SB), Y9, Y9
+	VMOVUPD     Y9, 160(CX)
+	VCVTPD2PSY  Y8, X2
+	VCVTPD2PSY  Y9, X8
+	VINSERTF128 $0x01, X8, Y2, Y8
+	VMAXPS      float26901d7d_32<>+0(SB), Y8, Y8
+	VMOVUPS     Y8, (CX)
+	VADDPS      Y8, Y0, Y0
+	VFMADD231PS 32(CX), Y8, Y1
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000001, DX
+	JG          loop149
+	JMP         end148
+
+general147:
+	MOVQ      tallies+32(FP), DX
+	VCVTPS2PD (DX), Y3
+	VCVTPS2PD 16(DX), Y4
+	MOVQ      tallies+32(FP), DX
+	VCVTPS2PD 32(DX), Y5
+	VCVTPS2PD 48(DX), Y6
+	MOVQ      tallies+32(FP), DX
+	VMOVUPS   160(DX), Y7
+	MOVQ      cols+16(FP), DX
+
+loop150:
+	VMOVUPS     64(CX), Y8
+	VFMADD231PS (CX), Y7, Y8
+	VMOVUPS     Y8, 64(CX)
+	VCVTPS2PD   32(CX), Y8
+	VCVTPS2PD   48(CX), Y9
+	VFMSUB213PD Y5, Y3, Y8
+	VADDPD      128(CX), Y8, Y10
+	VMULPD      (AX), Y10, Y11
+	VMULPD      64(AX), Y10, Y10
+	VMAXPD      Y10, Y11, Y10
+	VMOVUPD     Y10, 128(CX)
+	VFMADD231PD 128(AX), Y8, Y10
+	VFMSUB213PD Y6, Y4, Y9
+	VADDPD      160(CX), Y9, Y8
+	VMULPD      32(AX), Y8, Y11
+	VMULPD      96(AX), Y8, Y8
+	VMAXPD      Y8, Y11, Y8
+	VMOVUPD     Y8, 160(CX)
+	VFMADD231PD 160(AX), Y9, Y8
+	VCVTPD2PSY  Y10, X2
+	VCVTPD2PSY  Y8, X8
+	VINSERTF128 $0x01, X8, Y2, Y8
+	VMAXPS      float26901d7d_32<>+0(SB), Y8, Y8
+	VMOVUPS     Y8, (CX)
+	VADDPS      Y8, Y0, Y0
+	VFMADD231PS 32(CX), Y8, Y1
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000001, DX
+	JG          loop150
+
+end148:
+	VMOVUPS     float3f800000_32<>+0(SB), Y3
+	VDIVPS      Y0, Y3, Y0
+	VXORPS      Y3, Y3, Y3
+	VSUBPS      Y1, Y3, Y1
+	MOVQ        tallies+32(FP), CX
+	VMULPS      (CX), Y1, Y1
+	MOVQ        tallies+32(FP), CX
+	VMOVUPS     Y0, 96(CX)
+	MOVQ        tallies+32(FP), CX
+	VMULPS      Y0, Y1, Y1
+	VMOVUPS     Y1, 128(CX)
+	MOVQ        tallies+32(FP), CX
+	VMOVUPD     192(AX), Y1
+	VMOVUPD     224(AX), Y3
+	VCVTPD2PSY  Y1, X2
+	VCVTPD2PSY  Y3, X1
+	VINSERTF128 $0x01, X1, Y2, Y1
+	VMULPS      Y1, Y0, Y0
+	VMOVUPS     Y0, 160(CX)
+	ADDQ        $0x00000020, steps+40(FP)
+	DECQ        length+56(FP)
+	JG          iterate
+	MOVQ        flush+72(FP), AX
+	VMOVUPS     (AX), Y0
+	MOVQ        tallies+32(FP), AX
+	VMOVUPS     64(AX), Y1
+	MOVQ        tallies+32(FP), AX
+	VXORPS      Y3, Y3, Y3
+	VMOVUPS     Y3, 64(AX)
+	MOVQ        players+24(FP), AX
+	MOVQ        rows+8(FP), CX
+
+loop151:
+	VMOVUPS     64(AX), Y3
+	VFMADD231PS (AX), Y1, Y3
+	VMULPS      Y0, Y3, Y4
+	VSUBPS      Y4, Y3, Y3
+	VMOVUPS     Y3, 64(AX)
+	VMOVUPS     Y4, 96(AX)
+	VCVTPS2PD   96(AX), Y3
+	VCVTPS2PD   112(AX), Y4
+	VADDPD      192(AX), Y3, Y3
+	VMOVUPD     Y3, 192(AX)
+	VADDPD      224(AX), Y4, Y4
+	VMOVUPD     Y4, 224(AX)
+	VCVTPD2PSY  Y3, X2
+	VCVTPD2PSY  Y4, X3
+	VINSERTF128 $0x01, X3, Y2, Y3
+	VMOVUPS     Y3, 96(AX)
+	ADDQ        $0x00000100, AX
+	SUBQ        $0x00000001, CX
+	JG          loop151
+	MOVQ        flush+72(FP), AX
+	VMOVUPS     (AX), Y0
+	MOVQ        tallies+32(FP), AX
+	VMOVUPS     160(AX), Y1
+	MOVQ        tallies+32(FP), AX
+	VXORPS      Y3, Y3, Y3
+	VMOVUPS     Y3, 160(AX)
+	MOVQ        players+24(FP), AX
+	MOVQ        rows+8(FP), CX
+	IMUL3Q      $0x00000100, CX, CX
+	ADDQ        CX, AX
+	MOVQ        cols+16(FP), CX
+
+loop152:
+	VMOVUPS     64(AX), Y3
+	VFMADD231PS (AX), Y1, Y3
+	VMULPS      Y0, Y3, Y4
+	VSUBPS      Y4, Y3, Y3
+	VMOVUPS     Y3, 64(AX)
+	VMOVUPS     Y4, 96(AX)
+	VCVTPS2PD   96(AX), Y3
+	VCVTPS2PD   112(AX), Y4
+	VADDPD      192(AX), Y3, Y3
+	VMOVUPD     Y3, 192(AX)
+	VADDPD      224(AX), Y4, Y4
+	VMOVUPD     Y4, 224(AX)
+	VCVTPD2PSY  Y3, X2
+	VCVTPD2PSY  Y4, X3
+	VINSERTF128 $0x01, X3, Y2, Y3
+	VMOVUPS     Y3, 96(AX)
+	ADDQ        $0x00000100, AX
+	SUBQ        $0x00000001, CX
+	JG          loop152
+	VXORPS      Y0, Y0, Y0
+	MOVQ        players+24(FP), AX
+	MOVQ        rows+8(FP), CX
+	IMUL3Q      $0x00000100, CX, CX
+	ADDQ        CX, AX
+	MOVQ        cols+16(FP), CX
+
+loop153:
+	VMOVUPS Y0, 32(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x00000001, CX
+	JG      loop153
+	MOVQ    players+24(FP), AX
+	MOVQ    a+0(FP), CX
+	MOVQ    rows+8(FP), DX
+	MOVQ    cols+16(FP), BX
+	IMUL3Q  $0x00000020, BX, BX
+
+strips154:
+	MOVQ    $0x00000008, SI
+	CMPQ    DX, $0x0000000b
+	CMOVQLE DX, SI
+	CMPQ    SI, $0x0000000b
+	JNE     narrower156
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop157:
+	VMOVUPS     96(R11), Y11
+	VFMADD231PS (DI), Y11, Y0
+	VFMADD231PS (DI)(BX*1), Y11, Y1
+	VFMADD231PS (DI)(BX*2), Y11, Y2
+	VFMADD231PS (DI)(R8*1), Y11, Y3
+	VFMADD231PS (R9), Y11, Y4
+	VFMADD231PS (R9)(BX*1), Y11, Y5
+	VFMADD231PS (R9)(BX*2), Y11, Y6
+	VFMADD231PS (R9)(R8*1), Y11, Y7
+	VFMADD231PS (R10), Y11, Y8
+	VFMADD231PS (R10)(BX*1), Y11, Y9
+	VFMADD231PS (R10)(BX*2), Y11, Y10
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop157
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	VMOVUPS     Y3, 800(AX)
+	VMOVUPS     Y4, 1056(AX)
+	VMOVUPS     Y5, 1312(AX)
+	VMOVUPS     Y6, 1568(AX)
+	VMOVUPS     Y7, 1824(AX)
+	VMOVUPS     Y8, 2080(AX)
+	VMOVUPS     Y9, 2336(AX)
+	VMOVUPS     Y10, 2592(AX)
+	JMP         end155
+
+narrower156:
+	CMPQ   SI, $0x0000000a
+	JNE    narrower158
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop159:
+	VMOVUPS     96(R11), Y10
+	VFMADD231PS (DI), Y10, Y0
+	VFMADD231PS (DI)(BX*1), Y10, Y1
+	VFMADD231PS (DI)(BX*2), Y10, Y2
+	VFMADD231PS (DI)(R8*1), Y10, Y3
+	VFMADD231PS (R9), Y10, Y4
+	VFMADD231PS (R9)(BX*1), Y10, Y5
+	VFMADD231PS (R9)(BX*2), Y10, Y6
+	VFMADD231PS (R9)(R8*1), Y10, Y7
+	VFMADD231PS (R10), Y10, Y8
+	VFMADD231PS (R10)(BX*1), Y10, Y9
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop159
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	VMOVUPS     Y3, 800(AX)
+	VMOVUPS     Y4, 1056(AX)
+	VMOVUPS     Y5, 1312(AX)
+	VMOVUPS     Y6, 1568(AX)
+	VMOVUPS     Y7, 1824(AX)
+	VMOVUPS     Y8, 2080(AX)
+	VMOVUPS     Y9, 2336(AX)
+	JMP         end155
+
+narrower158:
+	CMPQ   SI, $0x00000009
+	JNE    narrower160
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop161:
+	VMOVUPS     96(R11), Y9
+	VFMADD231PS (DI), Y9, Y0
+	VFMADD231PS (DI)(BX*1), Y9, Y1
+	VFMADD231PS (DI)(BX*2), Y9, Y2
+	VFMADD231PS (DI)(R8*1), Y9, Y3
+	VFMADD231PS (R9), Y9, Y4
+	VFMADD231PS (R9)(BX*1), Y9, Y5
+	VFMADD231PS (R9)(BX*2), Y9, Y6
+	VFMADD231PS (R9)(R8*1), Y9, Y7
+	VFMADD231PS (R10), Y9, Y8
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop161
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	VMOVUPS     Y3, 800(AX)
+	VMOVUPS     Y4, 1056(AX)
+	VMOVUPS     Y5, 1312(AX)
+	VMOVUPS     Y6, 1568(AX)
+	VMOVUPS     Y7, 1824(AX)
+	VMOVUPS     Y8, 2080(AX)
+	JMP         end155
+
+narrower160:
+	CMPQ   SI, $0x00000008
+	JNE    narrower162
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop163:
+	VMOVUPS     96(R10), Y8
+	VFMADD231PS (DI), Y8, Y0
+	VFMADD231PS (DI)(BX*1), Y8, Y1
+	VFMADD231PS (DI)(BX*2), Y8, Y2
+	VFMADD231PS (DI)(R8*1), Y8, Y3
+	VFMADD231PS (R9), Y8, Y4
+	VFMADD231PS (R9)(BX*1), Y8, Y5
+	VFMADD231PS (R9)(BX*2), Y8, Y6
+	VFMADD231PS (R9)(R8*1), Y8, Y7
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop163
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	VMOVUPS     Y3, 800(AX)
+	VMOVUPS     Y4, 1056(AX)
+	VMOVUPS     Y5, 1312(AX)
+	VMOVUPS     Y6, 1568(AX)
+	VMOVUPS     Y7, 1824(AX)
+	JMP         end155
+
+narrower162:
+	CMPQ   SI, $0x00000007
+	JNE    narrower164
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop165:
+	VMOVUPS     96(R10), Y7
+	VFMADD231PS (DI), Y7, Y0
+	VFMADD231PS (DI)(BX*1), Y7, Y1
+	VFMADD231PS (DI)(BX*2), Y7, Y2
+	VFMADD231PS (DI)(R8*1), Y7, Y3
+	VFMADD231PS (R9), Y7, Y4
+	VFMADD231PS (R9)(BX*1), Y7, Y5
+	VFMADD231PS (R9)(BX*2), Y7, Y6
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop165
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	VMOVUPS     Y3, 800(AX)
+	VMOVUPS     Y4, 1056(AX)
+	VMOVUPS     Y5, 1312(AX)
+	VMOVUPS     Y6, 1568(AX)
+	JMP         end155
+
+narrower164:
+	CMPQ   SI, $0x00000006
+	JNE    narrower166
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop167:
+	VMOVUPS     96(R10), Y6
+	VFMADD231PS (DI), Y6, Y0
+	VFMADD231PS (DI)(BX*1), Y6, Y1
+	VFMADD231PS (DI)(BX*2), Y6, Y2
+	VFMADD231PS (DI)(R8*1), Y6, Y3
+	VFMADD231PS (R9), Y6, Y4
+	VFMADD231PS (R9)(BX*1), Y6, Y5
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop167
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	VMOVUPS     Y3, 800(AX)
+	VMOVUPS     Y4, 1056(AX)
+	VMOVUPS     Y5, 1312(AX)
+	JMP         end155
+
+narrower166:
+	CMPQ   SI, $0x00000005
+	JNE    narrower168
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop169:
+	VMOVUPS     96(R10), Y5
+	VFMADD231PS (DI), Y5, Y0
+	VFMADD231PS (DI)(BX*1), Y5, Y1
+	VFMADD231PS (DI)(BX*2), Y5, Y2
+	VFMADD231PS (DI)(R8*1), Y5, Y3
+	VFMADD231PS (R9), Y5, Y4
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop169
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	VMOVUPS     Y3, 800(AX)
+	VMOVUPS     Y4, 1056(AX)
+	JMP         end155
+
+narrower168:
+	CMPQ   SI, $0x00000004
+	JNE    narrower170
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000100, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop171:
+	VMOVUPS     96(R9), Y4
+	VFMADD231PS (DI), Y4, Y0
+	VFMADD231PS (DI)(BX*1), Y4, Y1
+	VFMADD231PS (DI)(BX*2), Y4, Y2
+	VFMADD231PS (DI)(R8*1), Y4, Y3
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000001, R10
+	JG          loop171
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	VMOVUPS     Y3, 800(AX)
+	JMP         end155
+
+narrower170:
+	CMPQ   SI, $0x00000003
+	JNE    narrower172
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000100, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop173:
+	VMOVUPS     96(R8), Y3
+	VFMADD231PS (DI), Y3, Y0
+	VFMADD231PS (DI)(BX*1), Y3, Y1
+	VFMADD231PS (DI)(BX*2), Y3, Y2
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop173
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	VMOVUPS     Y2, 544(AX)
+	JMP         end155
+
+narrower172:
+	CMPQ   SI, $0x00000002
+	JNE    narrower174
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000100, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop175:
+	VMOVUPS     96(R8), Y2
+	VFMADD231PS (DI), Y2, Y0
+	VFMADD231PS (DI)(BX*1), Y2, Y1
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop175
+	VMOVUPS     Y0, 32(AX)
+	VMOVUPS     Y1, 288(AX)
+	JMP         end155
+
+narrower174:
+	CMPQ   SI, $0x00000001
+	JNE    narrower176
+	VXORPS Y0, Y0, Y0
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000100, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop177:
+	VMOVUPS     96(R8), Y1
+	VFMADD231PS (DI), Y1, Y0
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop177
+	VMOVUPS     Y0, 32(AX)
+	JMP         end155
+
+narrower176:
+end155:
+	CMPQ    SI, $0x0000000b
+	JNE     narrower179
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 864(AX), Y3
+	VMOVUPS 1120(AX), Y4
+	VMOVUPS 1376(AX), Y5
+	VMOVUPS 1632(AX), Y6
+	VMOVUPS 1888(AX), Y7
+	VMOVUPS 2144(AX), Y8
+	VMOVUPS 2400(AX), Y9
+	VMOVUPS 2656(AX), Y10
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop180:
+	VMOVUPS      32(R11), Y11
+	VFNMADD231PS (DI), Y0, Y11
+	VFNMADD231PS (DI)(BX*1), Y1, Y11
+	VFNMADD231PS (DI)(BX*2), Y2, Y11
+	VFNMADD231PS (DI)(R8*1), Y3, Y11
+	VFNMADD231PS (R9), Y4, Y11
+	VFNMADD231PS (R9)(BX*1), Y5, Y11
+	VFNMADD231PS (R9)(BX*2), Y6, Y11
+	VFNMADD231PS (R9)(R8*1), Y7, Y11
+	VFNMADD231PS (R10), Y8, Y11
+	VFNMADD231PS (R10)(BX*1), Y9, Y11
+	VFNMADD231PS (R10)(BX*2), Y10, Y11
+	VMOVUPS      Y11, 32(R11)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop180
+	JMP          end178
+
+narrower179:
+	CMPQ    SI, $0x0000000a
+	JNE     narrower181
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 864(AX), Y3
+	VMOVUPS 1120(AX), Y4
+	VMOVUPS 1376(AX), Y5
+	VMOVUPS 1632(AX), Y6
+	VMOVUPS 1888(AX), Y7
+	VMOVUPS 2144(AX), Y8
+	VMOVUPS 2400(AX), Y9
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop182:
+	VMOVUPS      32(R11), Y10
+	VFNMADD231PS (DI), Y0, Y10
+	VFNMADD231PS (DI)(BX*1), Y1, Y10
+	VFNMADD231PS (DI)(BX*2), Y2, Y10
+	VFNMADD231PS (DI)(R8*1), Y3, Y10
+	VFNMADD231PS (R9), Y4, Y10
+	VFNMADD231PS (R9)(BX*1), Y5, Y10
+	VFNMADD231PS (R9)(BX*2), Y6, Y10
+	VFNMADD231PS (R9)(R8*1), Y7, Y10
+	VFNMADD231PS (R10), Y8, Y10
+	VFNMADD231PS (R10)(BX*1), Y9, Y10
+	VMOVUPS      Y10, 32(R11)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop182
+	JMP          end178
+
+narrower181:
+	CMPQ    SI, $0x00000009
+	JNE     narrower183
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 864(AX), Y3
+	VMOVUPS 1120(AX), Y4
+	VMOVUPS 1376(AX), Y5
+	VMOVUPS 1632(AX), Y6
+	VMOVUPS 1888(AX), Y7
+	VMOVUPS 2144(AX), Y8
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop184:
+	VMOVUPS      32(R11), Y9
+	VFNMADD231PS (DI), Y0, Y9
+	VFNMADD231PS (DI)(BX*1), Y1, Y9
+	VFNMADD231PS (DI)(BX*2), Y2, Y9
+	VFNMADD231PS (DI)(R8*1), Y3, Y9
+	VFNMADD231PS (R9), Y4, Y9
+	VFNMADD231PS (R9)(BX*1), Y5, Y9
+	VFNMADD231PS (R9)(BX*2), Y6, Y9
+	VFNMADD231PS (R9)(R8*1), Y7, Y9
+	VFNMADD231PS (R10), Y8, Y9
+	VMOVUPS      Y9, 32(R11)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop184
+	JMP          end178
+
+narrower183:
+	CMPQ    SI, $0x00000008
+	JNE     narrower185
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 864(AX), Y3
+	VMOVUPS 1120(AX), Y4
+	VMOVUPS 1376(AX), Y5
+	VMOVUPS 1632(AX), Y6
+	VMOVUPS 1888(AX), Y7
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, R8
+	LEAQ    (BX)(BX*2), R9
+	LEAQ    (R8)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop186:
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
+	ADDQ         $0x00000100, DI
+	VMOVUPS      32(R11), Y8
+	VFNMADD231PS (R8), Y0, Y8
+	VFNMADD231PS (R8)(BX*1), Y1, Y8
+	VFNMADD231PS (R8)(BX*2), Y2, Y8
+	VFNMADD231PS (R8)(R9*1), Y3, Y8
+	VFNMADD231PS (R10), Y4, Y8
+	VFNMADD231PS (R10)(BX*1), Y5, Y8
+	VFNMADD231PS (R10)(BX*2), Y6, Y8
+	VFNMADD231PS (R10)(R9*1), Y7, Y8
+	VMOVUPS      Y8, 32(R11)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop186
+	JMP          end178
+
+narrower185:
+	CMPQ    SI, $0x00000007
+	JNE     narrower187
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 864(AX), Y3
+	VMOVUPS 1120(AX), Y4
+	VMOVUPS 1376(AX), Y5
+	VMOVUPS 1632(AX), Y6
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000100, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop188:
+	VMOVUPS      32(R10), Y7
+	VFNMADD231PS (DI), Y0, Y7
+	VFNMADD231PS (DI)(BX*1), Y1, Y7
+	VFNMADD231PS (DI)(BX*2), Y2, Y7
+	VFNMADD231PS (DI)(R8*1), Y3, Y7
+	VFNMADD231PS (R9), Y4, Y7
+	VFNMADD231PS (R9)(BX*1), Y5, Y7
+	VFNMADD231PS (R9)(BX*2), Y6, Y7
+	VMOVUPS      Y7, 32(R10)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000100, R10
+	SUBQ         $0x00000001, R11
+	JG           loop188
+	JMP          end178
+
+narrower187:
+	CMPQ    SI, $0x00000006
+	JNE     narrower189
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 864(AX), Y3
+	VMOVUPS 1120(AX), Y4
+	VMOVUPS 1376(AX), Y5
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000100, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop190:
+	VMOVUPS      32(R10), Y6
+	VFNMADD231PS (DI), Y0, Y6
+	VFNMADD231PS (DI)(BX*1), Y1, Y6
+	VFNMADD231PS (DI)(BX*2), Y2, Y6
+	VFNMADD231PS (DI)(R8*1), Y3, Y6
+	VFNMADD231PS (R9), Y4, Y6
+	VFNMADD231PS (R9)(BX*1), Y5, Y6
+	VMOVUPS      Y6, 32(R10)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000100, R10
+	SUBQ         $0x00000001, R11
+	JG           loop190
+	JMP          end178
+
+narrower189:
+	CMPQ    SI, $0x00000005
+	JNE     narrower191
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 864(AX), Y3
+	VMOVUPS 1120(AX), Y4
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000100, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop192:
+	VMOVUPS      32(R10), Y5
+	VFNMADD231PS (DI), Y0, Y5
+	VFNMADD231PS (DI)(BX*1), Y1, Y5
+	VFNMADD231PS (DI)(BX*2), Y2, Y5
+	VFNMADD231PS (DI)(R8*1), Y3, Y5
+	VFNMADD231PS (R9), Y4, Y5
+	VMOVUPS      Y5, 32(R10)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000100, R10
+	SUBQ         $0x00000001, R11
+	JG           loop192
+	JMP          end178
+
+narrower191:
+	CMPQ    SI, $0x00000004
+	JNE     narrower193
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	VMOVUPS 864(AX), Y3
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000100, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop194:
+	VMOVUPS      32(R9), Y4
+	VFNMADD231PS (DI), Y0, Y4
+	VFNMADD231PS (DI)(BX*1), Y1, Y4
+	VFNMADD231PS (DI)(BX*2), Y2, Y4
+	VFNMADD231PS (DI)(R8*1), Y3, Y4
+	VMOVUPS      Y4, 32(R9)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           loop194
+	JMP          end178
+
+narrower193:
+	CMPQ    SI, $0x00000003
+	JNE     narrower195
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	VMOVUPS 608(AX), Y2
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000100, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop196:
+	VMOVUPS      32(R8), Y3
+	VFNMADD231PS (DI), Y0, Y3
+	VFNMADD231PS (DI)(BX*1), Y1, Y3
+	VFNMADD231PS (DI)(BX*2), Y2, Y3
+	VMOVUPS      Y3, 32(R8)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000001, R9
+	JG           loop196
+	JMP          end178
+
+narrower195:
+	CMPQ    SI, $0x00000002
+	JNE     narrower197
+	VMOVUPS 96(AX), Y0
+	VMOVUPS 352(AX), Y1
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000100, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop198:
+	VMOVUPS      32(R8), Y2
+	VFNMADD231PS (DI), Y0, Y2
+	VFNMADD231PS (DI)(BX*1), Y1, Y2
+	VMOVUPS      Y2, 32(R8)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000001, R9
+	JG           loop198
+	JMP          end178
+
+narrower197:
+	CMPQ    SI, $0x00000001
+	JNE     narrower199
+	VMOVUPS 96(AX), Y0
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000100, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop200:
+	VMOVUPS      32(R8), Y1
+	VFNMADD231PS (DI), Y0, Y1
+	VMOVUPS      Y1, 32(R8)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000001, R9
+	JG           loop200
+	JMP          end178
+
+narrower199:
+end178:
+	ADDQ    $0x00000800, AX
+	LEAQ    (CX)(BX*8), CX
+	SUBQ    SI, DX
+	JG      strips154
+	MOVQ    gap+80(FP), AX
+	VMOVUPS floatfe967699_32<>+0(SB), Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+
+loop201:
+	VMAXPS 32(CX), Y0, Y0
+	ADDQ   $0x00000100, CX
+	SUBQ   $0x00000001, DX
+	JG     loop201
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+	IMUL3Q $0x00000100, DX, DX
+	ADDQ   DX, CX
+	MOVQ   cols+16(FP), DX
+
+loop202:
+	VADDPS  96(CX), Y1, Y1
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000001, DX
+	JG      loop202
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS floatfe967699_32<>+0(SB), Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+	IMUL3Q  $0x00000100, DX, DX
+	ADDQ    DX, CX
+	MOVQ    cols+16(FP), DX
+
+loop203:
+	VMAXPS 32(CX), Y1, Y1
+	ADDQ   $0x00000100, CX
+	SUBQ   $0x00000001, DX
+	JG     loop203
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+
+loop204:
+	VADDPS  96(CX), Y2, Y2
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000001, DX
+	JG      loop204
+	VDIVPS  Y2, Y1, Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VZEROUPPER
+	RET
+
+DATA float0_64<>+0(SB)/8, $0x0000000000000000
+DATA float0_64<>+8(SB)/8, $0x0000000000000000
+DATA float0_64<>+16(SB)/8, $0x0000000000000000
+DATA float0_64<>+24(SB)/8, $0x0000000000000000
+DATA float0_64<>+32(SB)/8, $0x0000000000000000
+DATA float0_64<>+40(SB)/8, $0x0000000000000000
+DATA float0_64<>+48(SB)/8, $0x0000000000000000
+DATA float0_64<>+56(SB)/8, $0x0000000000000000
+GLOBL float0_64<>(SB), RODATA|NOPTR, $64
+
+DATA float26901d7d_32<>+0(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+4(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+8(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+12(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+16(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+20(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+24(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+28(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+32(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+36(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+40(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+44(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+48(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+52(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+56(SB)/4, $0x26901d7d
+DATA float26901d7d_32<>+60(SB)/4, $0x26901d7d
+GLOBL float26901d7d_32<>(SB), RODATA|NOPTR, $64
+
+DATA floatfe967699_32<>+0(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+4(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+8(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+12(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+16(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+20(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+24(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+28(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+32(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+36(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+40(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+44(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+48(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+52(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+56(SB)/4, $0xfe967699
+DATA floatfe967699_32<>+60(SB)/4, $0xfe967699
+GLOBL floatfe967699_32<>(SB), RODATA|NOPTR, $64
+
 // func fillAVX2F64(dst *float64, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·fillAVX2F64(SB), NOSPLIT, $0-72
+TEXT ·fillAVX2F64(SB), $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+16(FP), CX
 	MOVQ         cols+40(FP), DX
@@ -1555,7 +4062,7 @@ TEXT ·fillAVX2F64(SB), NOSPLIT, $0-72
 	VBROADCASTSD shift+64(FP), Y2
 	MOVQ         width+8(FP), DI
 
-loop72:
+loop205:
 	VMOVQ        DX, X3
 	VBROADCASTSD X3, Y3
 	VPCMPGTQ     positions_64<>+0(SB), Y3, Y3
@@ -1563,7 +4070,7 @@ loop72:
 	MOVQ         CX, R9
 	MOVQ         rows+32(FP), R10
 
-loop73:
+loop206:
 	VMASKMOVPD  (R9), Y3, Y4
 	VSUBPD      Y0, Y4, Y4
 	VFMADD213PD Y2, Y1, Y4
@@ -1572,18 +4079,18 @@ loop73:
 	ADDQ        BX, R8
 	ADDQ        SI, R9
 	SUBQ        $0x00000001, R10
-	JG          loop73
+	JG          loop206
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	SUBQ        $0x00000004, DI
-	JG          loop72
+	JG          loop205
 	VZEROUPPER
 	RET
 
 // func productsAVX2F64(a *float64, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·productsAVX2F64(SB), NOSPLIT, $0-64
+TEXT ·productsAVX2F64(SB), $0-64
 	MOVQ         a+0(FP), AX
 	MOVQ         x+32(FP), CX
 	MOVQ         ay+48(FP), DX
@@ -1603,9 +4110,9 @@ TEXT ·productsAVX2F64(SB), NOSPLIT, $0-64
 	VBROADCASTSD X1, Y1
 	VPCMPGTQ     positions_64<>+0(SB), Y1, Y1
 	CMPQ         BX, $0x00000004
-	JL           drained75
+	JL           drained208
 
-drain74:
+drain207:
 	VBROADCASTSD (CX), Y2
 	VXORPS       Y3, Y3, Y3
 	VBROADCASTSD 8(CX), Y4
@@ -1618,9 +4125,9 @@ drain74:
 	XORL         R12, R12
 	MOVQ         R10, R13
 	CMPQ         R13, $0x00000004
-	JL           drained77
+	JL           drained210
 
-drain76:
+drain209:
 	VMOVUPD     (SI)(R12*1), Y10
 	VMOVUPD     (DI)(R12*1), Y11
 	VMOVUPD     (R11), Y12
@@ -1644,9 +4151,9 @@ drain76:
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000004, R13
 	CMPQ        R13, $0x00000004
-	JGE         drain76
+	JGE         drain209
 
-drained77:
+drained210:
 	VMOVUPD      (SI)(R12*1), Y10
 	VMOVUPD      (DI)(R12*1), Y11
 	VMASKMOVPD   (R11), Y1, Y12
@@ -1705,22 +4212,22 @@ drained77:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain74
+	JGE          drain207
 
-drained75:
+drained208:
 	CMPQ BX, $0x00000001
-	JL   drained79
+	JL   drained212
 
-drain78:
+drain211:
 	VBROADCASTSD (CX), Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         AX, R9
 	XORL         R11, R11
 	MOVQ         R10, R12
 	CMPQ         R12, $0x00000004
-	JL           drained81
+	JL           drained214
 
-drain80:
+drain213:
 	VMOVUPD     (SI)(R11*1), Y4
 	VMOVUPD     (DI)(R11*1), Y5
 	VMOVUPD     (R9), Y6
@@ -1732,9 +4239,9 @@ drain80:
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000004, R12
 	CMPQ        R12, $0x00000004
-	JGE         drain80
+	JGE         drain213
 
-drained81:
+drained214:
 	VMOVUPD      (SI)(R11*1), Y4
 	VMOVUPD      (DI)(R11*1), Y5
 	VMASKMOVPD   (R9), Y1, Y6
@@ -1757,22 +4264,22 @@ drained81:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          drain78
+	JGE          drain211
 
-drained79:
+drained212:
 	VZEROUPPER
 	RET
 
 // func argmaxAVX2F64(scores *float64, count int) int
 // Requires: AVX, AVX2, BMI
-TEXT ·argmaxAVX2F64(SB), NOSPLIT, $32-24
+TEXT ·argmaxAVX2F64(SB), $32-24
 	MOVQ    scores+0(FP), AX
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VMOVUPD positions_64<>+0(SB), Y2
 	MOVQ    count+8(FP), CX
 
-loop82:
+loop215:
 	VMOVUPD    (AX), Y3
 	VCMPPD     $0x1e, Y0, Y3, Y4
 	VBLENDVPD  Y4, Y2, Y1, Y1
@@ -1781,7 +4288,7 @@ loop82:
 	VPADDQ     integer4_64<>+0(SB), Y2, Y2
 	ADDQ       $0x00000020, AX
 	SUBQ       $0x00000004, CX
-	JG         loop82
+	JG         loop215
 	VMOVUPD    Y1, (SP)
 	VMOVUPD    Y0, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y2
@@ -1808,7 +4315,7 @@ GLOBL integer4_64<>(SB), RODATA|NOPTR, $64
 
 // func ratioAVX2F64(cells *float64, width int, rows int, rhs *float64, column *float64, slack float64, least float64) (row int, pivot float64)
 // Requires: AVX, AVX2, BMI, FMA3
-TEXT ·ratioAVX2F64(SB), NOSPLIT, $32-72
+TEXT ·ratioAVX2F64(SB), $32-72
 	MOVQ         cells+0(FP), AX
 	MOVQ         rhs+24(FP), CX
 	MOVQ         column+32(FP), DX
@@ -1823,7 +4330,7 @@ TEXT ·ratioAVX2F64(SB), NOSPLIT, $32-72
 	VBROADCASTSD least+48(FP), Y4
 	XORL         R8, R8
 
-sweep83:
+sweep216:
 	VBROADCASTSD (AX), Y5
 	VBROADCASTSD (AX)(SI*1), Y6
 	VBLENDPD     $0x0a, Y6, Y5, Y5
@@ -1844,7 +4351,7 @@ sweep83:
 	VPADDQ       integer4_64<>+0(SB), Y2, Y2
 	ADDQ         $0x00000004, R8
 	CMPQ         R8, BX
-	JL           sweep83
+	JL           sweep216
 	VMOVUPD      Y1, (SP)
 	VMOVUPD      Y0, Y1
 	VPERM2F128   $0x01, Y1, Y1, Y2
@@ -1866,7 +4373,7 @@ sweep83:
 	VMOVUPD      positions_64<>+0(SB), Y3
 	XORL         AX, AX
 
-sweep84:
+sweep217:
 	VMOVUPD      (DX)(AX*8), Y4
 	VPCMPEQQ     Y2, Y3, Y5
 	VANDPD       float3ff0000000000000_64<>+0(SB), Y5, Y5
@@ -1879,13 +4386,13 @@ sweep84:
 	VPADDQ       integer4_64<>+0(SB), Y3, Y3
 	ADDQ         $0x00000004, AX
 	CMPQ         AX, BX
-	JL           sweep84
+	JL           sweep217
 	VZEROUPPER
 	RET
 
 // func exchangeAVX2F64(cells *float64, width int, rows int, column *float64, costs *float64, scores *float64, row int, col int, inverse float64, cost float64, least float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·exchangeAVX2F64(SB), NOSPLIT, $0-88
+TEXT ·exchangeAVX2F64(SB), $0-88
 	MOVQ         cells+0(FP), AX
 	MOVQ         column+24(FP), CX
 	MOVQ         width+8(FP), DX
@@ -1893,7 +4400,7 @@ TEXT ·exchangeAVX2F64(SB), NOSPLIT, $0-88
 	IMULQ        DX, BX
 	LEAQ         (AX)(BX*8), BX
 	CMPQ         DX, $0x00000018
-	JNE          narrower86
+	JNE          narrower219
 	VBROADCASTSD inverse+64(FP), Y0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -1931,7 +4438,7 @@ TEXT ·exchangeAVX2F64(SB), NOSPLIT, $0-88
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y11
 	MOVQ         rows+16(FP), DX
 
-loop87:
+loop220:
 	VBROADCASTSD (CX), Y12
 	VMOVUPD      (AX), Y13
 	VFNMADD231PD Y3, Y12, Y13
@@ -1960,7 +4467,7 @@ loop87:
 	ADDQ         $0x000000c0, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop87
+	JG           loop220
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Y12
@@ -2013,11 +4520,11 @@ loop87:
 	VDIVPD       Y11, Y0, Y0
 	VANDPD       Y0, Y1, Y0
 	VMOVUPD      Y0, 160(CX)
-	JMP          end85
+	JMP          end218
 
-narrower86:
+narrower219:
 	CMPQ         DX, $0x00000014
-	JNE          narrower88
+	JNE          narrower221
 	VBROADCASTSD inverse+64(FP), Y0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -2050,7 +4557,7 @@ narrower86:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y9
 	MOVQ         rows+16(FP), DX
 
-loop89:
+loop222:
 	VBROADCASTSD (CX), Y10
 	VMOVUPD      (AX), Y11
 	VFNMADD231PD Y3, Y10, Y11
@@ -2075,7 +4582,7 @@ loop89:
 	ADDQ         $0x000000a0, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop89
+	JG           loop222
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Y10
@@ -2120,11 +4627,11 @@ loop89:
 	VDIVPD       Y9, Y0, Y0
 	VANDPD       Y0, Y1, Y0
 	VMOVUPD      Y0, 128(CX)
-	JMP          end85
+	JMP          end218
 
-narrower88:
+narrower221:
 	CMPQ         DX, $0x00000010
-	JNE          narrower90
+	JNE          narrower223
 	VBROADCASTSD inverse+64(FP), Y0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -2152,7 +4659,7 @@ narrower88:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y7
 	MOVQ         rows+16(FP), DX
 
-loop91:
+loop224:
 	VBROADCASTSD (CX), Y8
 	VMOVUPD      (AX), Y9
 	VFNMADD231PD Y3, Y8, Y9
@@ -2173,7 +4680,7 @@ loop91:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop91
+	JG           loop224
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Y8
@@ -2210,11 +4717,11 @@ loop91:
 	VDIVPD       Y7, Y0, Y0
 	VANDPD       Y0, Y1, Y0
 	VMOVUPD      Y0, 96(CX)
-	JMP          end85
+	JMP          end218
 
-narrower90:
+narrower223:
 	CMPQ         DX, $0x0000000c
-	JNE          narrower92
+	JNE          narrower225
 	VBROADCASTSD inverse+64(FP), Y0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -2237,7 +4744,7 @@ narrower90:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y5
 	MOVQ         rows+16(FP), DX
 
-loop93:
+loop226:
 	VBROADCASTSD (CX), Y6
 	VMOVUPD      (AX), Y7
 	VFNMADD231PD Y3, Y6, Y7
@@ -2254,7 +4761,7 @@ loop93:
 	ADDQ         $0x00000060, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop93
+	JG           loop226
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Y6
@@ -2283,11 +4790,11 @@ loop93:
 	VDIVPD       Y5, Y0, Y0
 	VANDPD       Y0, Y1, Y0
 	VMOVUPD      Y0, 64(CX)
-	JMP          end85
+	JMP          end218
 
-narrower92:
+narrower225:
 	CMPQ         DX, $0x00000008
-	JNE          narrower94
+	JNE          narrower227
 	VBROADCASTSD inverse+64(FP), Y0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -2305,7 +4812,7 @@ narrower92:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y2
 	MOVQ         rows+16(FP), DX
 
-loop95:
+loop228:
 	VBROADCASTSD (CX), Y4
 	VMOVUPD      (AX), Y5
 	VFNMADD231PD Y3, Y4, Y5
@@ -2318,7 +4825,7 @@ loop95:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop95
+	JG           loop228
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Y4
@@ -2339,11 +4846,11 @@ loop95:
 	VDIVPD       Y2, Y0, Y0
 	VANDPD       Y0, Y1, Y0
 	VMOVUPD      Y0, 32(CX)
-	JMP          end85
+	JMP          end218
 
-narrower94:
+narrower227:
 	CMPQ         DX, $0x00000004
-	JNE          narrower96
+	JNE          narrower229
 	VBROADCASTSD inverse+64(FP), Y0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -2356,7 +4863,7 @@ narrower94:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y0
 	MOVQ         rows+16(FP), DX
 
-loop97:
+loop230:
 	VBROADCASTSD (CX), Y2
 	VMOVUPD      (AX), Y3
 	VFNMADD231PD Y1, Y2, Y3
@@ -2365,7 +4872,7 @@ loop97:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop97
+	JG           loop230
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Y2
@@ -2378,22 +4885,391 @@ loop97:
 	VDIVPD       Y0, Y2, Y0
 	VANDPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)
-	JMP          end85
+	JMP          end218
 
-narrower96:
-end85:
+narrower229:
+end218:
 	VZEROUPPER
 	RET
 
 // func combineAVX2F64(out *float64, cells *float64, width int, rows int, weights *float64, live *uint64)
 // Requires: AVX, BMI, FMA3
-TEXT ·combineAVX2F64(SB), NOSPLIT, $0-48
+TEXT ·combineAVX2F64(SB), $0-48
 	MOVQ   cells+8(FP), AX
 	MOVQ   weights+32(FP), CX
 	MOVQ   live+40(FP), DX
 	MOVQ   width+16(FP), BX
+	CMPQ   BX, $0x00000038
+	JNE    narrower232
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	MOVQ   rows+24(FP), BX
+
+loop233:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent235
+
+bit234:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Y14
+	IMUL3Q       $0x000001c0, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Y14, Y0
+	VFMADD231PD  32(DI), Y14, Y1
+	VFMADD231PD  64(DI), Y14, Y2
+	VFMADD231PD  96(DI), Y14, Y3
+	VFMADD231PD  128(DI), Y14, Y4
+	VFMADD231PD  160(DI), Y14, Y5
+	VFMADD231PD  192(DI), Y14, Y6
+	VFMADD231PD  224(DI), Y14, Y7
+	VFMADD231PD  256(DI), Y14, Y8
+	VFMADD231PD  288(DI), Y14, Y9
+	VFMADD231PD  320(DI), Y14, Y10
+	VFMADD231PD  352(DI), Y14, Y11
+	VFMADD231PD  384(DI), Y14, Y12
+	VFMADD231PD  416(DI), Y14, Y13
+	BLSRQ        SI, SI
+	JNZ          bit234
+
+spent235:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x00007000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop233
+	MOVQ    out+0(FP), AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	VMOVUPD Y8, 256(AX)
+	VMOVUPD Y9, 288(AX)
+	VMOVUPD Y10, 320(AX)
+	VMOVUPD Y11, 352(AX)
+	VMOVUPD Y12, 384(AX)
+	VMOVUPD Y13, 416(AX)
+	JMP     end231
+
+narrower232:
+	CMPQ   BX, $0x00000034
+	JNE    narrower236
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	MOVQ   rows+24(FP), BX
+
+loop237:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent239
+
+bit238:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Y13
+	IMUL3Q       $0x000001a0, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Y13, Y0
+	VFMADD231PD  32(DI), Y13, Y1
+	VFMADD231PD  64(DI), Y13, Y2
+	VFMADD231PD  96(DI), Y13, Y3
+	VFMADD231PD  128(DI), Y13, Y4
+	VFMADD231PD  160(DI), Y13, Y5
+	VFMADD231PD  192(DI), Y13, Y6
+	VFMADD231PD  224(DI), Y13, Y7
+	VFMADD231PD  256(DI), Y13, Y8
+	VFMADD231PD  288(DI), Y13, Y9
+	VFMADD231PD  320(DI), Y13, Y10
+	VFMADD231PD  352(DI), Y13, Y11
+	VFMADD231PD  384(DI), Y13, Y12
+	BLSRQ        SI, SI
+	JNZ          bit238
+
+spent239:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x00006800, AX
+	SUBQ    $0x00000040, BX
+	JG      loop237
+	MOVQ    out+0(FP), AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	VMOVUPD Y8, 256(AX)
+	VMOVUPD Y9, 288(AX)
+	VMOVUPD Y10, 320(AX)
+	VMOVUPD Y11, 352(AX)
+	VMOVUPD Y12, 384(AX)
+	JMP     end231
+
+narrower236:
+	CMPQ   BX, $0x00000030
+	JNE    narrower240
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   rows+24(FP), BX
+
+loop241:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent243
+
+bit242:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Y12
+	IMUL3Q       $0x00000180, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Y12, Y0
+	VFMADD231PD  32(DI), Y12, Y1
+	VFMADD231PD  64(DI), Y12, Y2
+	VFMADD231PD  96(DI), Y12, Y3
+	VFMADD231PD  128(DI), Y12, Y4
+	VFMADD231PD  160(DI), Y12, Y5
+	VFMADD231PD  192(DI), Y12, Y6
+	VFMADD231PD  224(DI), Y12, Y7
+	VFMADD231PD  256(DI), Y12, Y8
+	VFMADD231PD  288(DI), Y12, Y9
+	VFMADD231PD  320(DI), Y12, Y10
+	VFMADD231PD  352(DI), Y12, Y11
+	BLSRQ        SI, SI
+	JNZ          bit242
+
+spent243:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x00006000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop241
+	MOVQ    out+0(FP), AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	VMOVUPD Y8, 256(AX)
+	VMOVUPD Y9, 288(AX)
+	VMOVUPD Y10, 320(AX)
+	VMOVUPD Y11, 352(AX)
+	JMP     end231
+
+narrower240:
+	CMPQ   BX, $0x0000002c
+	JNE    narrower244
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   rows+24(FP), BX
+
+loop245:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent247
+
+bit246:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Y11
+	IMUL3Q       $0x00000160, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Y11, Y0
+	VFMADD231PD  32(DI), Y11, Y1
+	VFMADD231PD  64(DI), Y11, Y2
+	VFMADD231PD  96(DI), Y11, Y3
+	VFMADD231PD  128(DI), Y11, Y4
+	VFMADD231PD  160(DI), Y11, Y5
+	VFMADD231PD  192(DI), Y11, Y6
+	VFMADD231PD  224(DI), Y11, Y7
+	VFMADD231PD  256(DI), Y11, Y8
+	VFMADD231PD  288(DI), Y11, Y9
+	VFMADD231PD  320(DI), Y11, Y10
+	BLSRQ        SI, SI
+	JNZ          bit246
+
+spent247:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x00005800, AX
+	SUBQ    $0x00000040, BX
+	JG      loop245
+	MOVQ    out+0(FP), AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	VMOVUPD Y8, 256(AX)
+	VMOVUPD Y9, 288(AX)
+	VMOVUPD Y10, 320(AX)
+	JMP     end231
+
+narrower244:
+	CMPQ   BX, $0x00000028
+	JNE    narrower248
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   rows+24(FP), BX
+
+loop249:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent251
+
+bit250:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Y10
+	IMUL3Q       $0x00000140, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Y10, Y0
+	VFMADD231PD  32(DI), Y10, Y1
+	VFMADD231PD  64(DI), Y10, Y2
+	VFMADD231PD  96(DI), Y10, Y3
+	VFMADD231PD  128(DI), Y10, Y4
+	VFMADD231PD  160(DI), Y10, Y5
+	VFMADD231PD  192(DI), Y10, Y6
+	VFMADD231PD  224(DI), Y10, Y7
+	VFMADD231PD  256(DI), Y10, Y8
+	VFMADD231PD  288(DI), Y10, Y9
+	BLSRQ        SI, SI
+	JNZ          bit250
+
+spent251:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x00005000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop249
+	MOVQ    out+0(FP), AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	VMOVUPD Y8, 256(AX)
+	VMOVUPD Y9, 288(AX)
+	JMP     end231
+
+narrower248:
+	CMPQ   BX, $0x00000024
+	JNE    narrower252
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   rows+24(FP), BX
+
+loop253:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent255
+
+bit254:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Y9
+	IMUL3Q       $0x00000120, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Y9, Y0
+	VFMADD231PD  32(DI), Y9, Y1
+	VFMADD231PD  64(DI), Y9, Y2
+	VFMADD231PD  96(DI), Y9, Y3
+	VFMADD231PD  128(DI), Y9, Y4
+	VFMADD231PD  160(DI), Y9, Y5
+	VFMADD231PD  192(DI), Y9, Y6
+	VFMADD231PD  224(DI), Y9, Y7
+	VFMADD231PD  256(DI), Y9, Y8
+	BLSRQ        SI, SI
+	JNZ          bit254
+
+spent255:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x00004800, AX
+	SUBQ    $0x00000040, BX
+	JG      loop253
+	MOVQ    out+0(FP), AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VMOVUPD Y6, 192(AX)
+	VMOVUPD Y7, 224(AX)
+	VMOVUPD Y8, 256(AX)
+	JMP     end231
+
+narrower252:
 	CMPQ   BX, $0x00000020
-	JNE    narrower99
+	JNE    narrower256
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2404,12 +5280,12 @@ TEXT ·combineAVX2F64(SB), NOSPLIT, $0-48
 	VXORPS Y7, Y7, Y7
 	MOVQ   rows+24(FP), BX
 
-loop100:
+loop257:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent102
+	JZ    spent259
 
-bit101:
+bit258:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Y8
 	IMUL3Q       $0x00000100, DI, DI
@@ -2423,14 +5299,14 @@ bit101:
 	VFMADD231PD  192(DI), Y8, Y6
 	VFMADD231PD  224(DI), Y8, Y7
 	BLSRQ        SI, SI
-	JNZ          bit101
+	JNZ          bit258
 
-spent102:
+spent259:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00004000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop100
+	JG      loop257
 	MOVQ    out+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -2440,11 +5316,11 @@ spent102:
 	VMOVUPD Y5, 160(AX)
 	VMOVUPD Y6, 192(AX)
 	VMOVUPD Y7, 224(AX)
-	JMP     end98
+	JMP     end231
 
-narrower99:
+narrower256:
 	CMPQ   BX, $0x0000001c
-	JNE    narrower103
+	JNE    narrower260
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2454,12 +5330,12 @@ narrower99:
 	VXORPS Y6, Y6, Y6
 	MOVQ   rows+24(FP), BX
 
-loop104:
+loop261:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent106
+	JZ    spent263
 
-bit105:
+bit262:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Y7
 	IMUL3Q       $0x000000e0, DI, DI
@@ -2472,14 +5348,14 @@ bit105:
 	VFMADD231PD  160(DI), Y7, Y5
 	VFMADD231PD  192(DI), Y7, Y6
 	BLSRQ        SI, SI
-	JNZ          bit105
+	JNZ          bit262
 
-spent106:
+spent263:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00003800, AX
 	SUBQ    $0x00000040, BX
-	JG      loop104
+	JG      loop261
 	MOVQ    out+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -2488,11 +5364,11 @@ spent106:
 	VMOVUPD Y4, 128(AX)
 	VMOVUPD Y5, 160(AX)
 	VMOVUPD Y6, 192(AX)
-	JMP     end98
+	JMP     end231
 
-narrower103:
+narrower260:
 	CMPQ   BX, $0x00000018
-	JNE    narrower107
+	JNE    narrower264
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2501,12 +5377,12 @@ narrower103:
 	VXORPS Y5, Y5, Y5
 	MOVQ   rows+24(FP), BX
 
-loop108:
+loop265:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent110
+	JZ    spent267
 
-bit109:
+bit266:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Y6
 	IMUL3Q       $0x000000c0, DI, DI
@@ -2518,14 +5394,14 @@ bit109:
 	VFMADD231PD  128(DI), Y6, Y4
 	VFMADD231PD  160(DI), Y6, Y5
 	BLSRQ        SI, SI
-	JNZ          bit109
+	JNZ          bit266
 
-spent110:
+spent267:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00003000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop108
+	JG      loop265
 	MOVQ    out+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -2533,11 +5409,11 @@ spent110:
 	VMOVUPD Y3, 96(AX)
 	VMOVUPD Y4, 128(AX)
 	VMOVUPD Y5, 160(AX)
-	JMP     end98
+	JMP     end231
 
-narrower107:
+narrower264:
 	CMPQ   BX, $0x00000014
-	JNE    narrower111
+	JNE    narrower268
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2545,12 +5421,12 @@ narrower107:
 	VXORPS Y4, Y4, Y4
 	MOVQ   rows+24(FP), BX
 
-loop112:
+loop269:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent114
+	JZ    spent271
 
-bit113:
+bit270:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Y5
 	IMUL3Q       $0x000000a0, DI, DI
@@ -2561,37 +5437,37 @@ bit113:
 	VFMADD231PD  96(DI), Y5, Y3
 	VFMADD231PD  128(DI), Y5, Y4
 	BLSRQ        SI, SI
-	JNZ          bit113
+	JNZ          bit270
 
-spent114:
+spent271:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00002800, AX
 	SUBQ    $0x00000040, BX
-	JG      loop112
+	JG      loop269
 	MOVQ    out+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
 	VMOVUPD Y3, 96(AX)
 	VMOVUPD Y4, 128(AX)
-	JMP     end98
+	JMP     end231
 
-narrower111:
+narrower268:
 	CMPQ   BX, $0x00000010
-	JNE    narrower115
+	JNE    narrower272
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ   rows+24(FP), BX
 
-loop116:
+loop273:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent118
+	JZ    spent275
 
-bit117:
+bit274:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Y4
 	IMUL3Q       $0x00000080, DI, DI
@@ -2601,35 +5477,35 @@ bit117:
 	VFMADD231PD  64(DI), Y4, Y2
 	VFMADD231PD  96(DI), Y4, Y3
 	BLSRQ        SI, SI
-	JNZ          bit117
+	JNZ          bit274
 
-spent118:
+spent275:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00002000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop116
+	JG      loop273
 	MOVQ    out+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
 	VMOVUPD Y3, 96(AX)
-	JMP     end98
+	JMP     end231
 
-narrower115:
+narrower272:
 	CMPQ   BX, $0x0000000c
-	JNE    narrower119
+	JNE    narrower276
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   rows+24(FP), BX
 
-loop120:
+loop277:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent122
+	JZ    spent279
 
-bit121:
+bit278:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Y3
 	IMUL3Q       $0x00000060, DI, DI
@@ -2638,33 +5514,33 @@ bit121:
 	VFMADD231PD  32(DI), Y3, Y1
 	VFMADD231PD  64(DI), Y3, Y2
 	BLSRQ        SI, SI
-	JNZ          bit121
+	JNZ          bit278
 
-spent122:
+spent279:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00001800, AX
 	SUBQ    $0x00000040, BX
-	JG      loop120
+	JG      loop277
 	MOVQ    out+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
-	JMP     end98
+	JMP     end231
 
-narrower119:
+narrower276:
 	CMPQ   BX, $0x00000008
-	JNE    narrower123
+	JNE    narrower280
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   rows+24(FP), BX
 
-loop124:
+loop281:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent126
+	JZ    spent283
 
-bit125:
+bit282:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Y2
 	IMUL3Q       $0x00000040, DI, DI
@@ -2672,194 +5548,2202 @@ bit125:
 	VFMADD231PD  (DI), Y2, Y0
 	VFMADD231PD  32(DI), Y2, Y1
 	BLSRQ        SI, SI
-	JNZ          bit125
+	JNZ          bit282
 
-spent126:
+spent283:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00001000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop124
+	JG      loop281
 	MOVQ    out+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
-	JMP     end98
+	JMP     end231
 
-narrower123:
+narrower280:
 	CMPQ   BX, $0x00000004
-	JNE    narrower127
+	JNE    narrower284
 	VXORPS Y0, Y0, Y0
 	MOVQ   rows+24(FP), BX
 
-loop128:
+loop285:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent130
+	JZ    spent287
 
-bit129:
+bit286:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Y1
 	IMUL3Q       $0x00000020, DI, DI
 	ADDQ         AX, DI
 	VFMADD231PD  (DI), Y1, Y0
 	BLSRQ        SI, SI
-	JNZ          bit129
+	JNZ          bit286
 
-spent130:
+spent287:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00000800, AX
 	SUBQ    $0x00000040, BX
-	JG      loop128
+	JG      loop285
 	MOVQ    out+0(FP), AX
 	VMOVUPD Y0, (AX)
-	JMP     end98
+	JMP     end231
 
-narrower127:
-end98:
+narrower284:
+end231:
 	VZEROUPPER
 	RET
 
-// func matchAVX2F64(state *float64, count int, payoffs *float64, step *[4]float64, weights *float64, live *uint64)
-// Requires: AVX, FMA3
-TEXT ·matchAVX2F64(SB), NOSPLIT, $0-48
-	MOVQ   count+8(FP), AX
-	MOVQ   payoffs+16(FP), CX
-	MOVQ   step+24(FP), DX
-	MOVQ   state+0(FP), BX
-	LEAQ   (BX)(AX*8), SI
-	LEAQ   (SI)(AX*8), DI
-	LEAQ   (DI)(AX*8), R8
+// func matchAVX2F64(state *float64, count int, payoffs *float64, step *[4]float64, own *[3]float64, other *[3]float64, weights *float64, live *uint64)
+// Requires: AVX, BMI2, CMOV, FMA3
+TEXT ·matchAVX2F64(SB), $0-64
+	MOVQ         payoffs+16(FP), AX
+	MOVQ         weights+48(FP), CX
+	MOVQ         live+56(FP), DX
+	MOVQ         state+0(FP), BX
+	MOVQ         step+24(FP), SI
+	MOVQ         own+32(FP), DI
+	MOVQ         other+40(FP), R8
+	MOVQ         count+8(FP), R9
+	IMUL3Q       $0x00000008, R9, R9
+	LEAQ         (R9)(R9*2), R10
+	VBROADCASTSD (SI), Y0
+	VBROADCASTSD 8(SI), Y1
+	VBROADCASTSD 16(SI), Y2
+	VBROADCASTSD (R8), Y3
+	VBROADCASTSD 8(R8), Y4
+	VBROADCASTSD 16(DI), Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	MOVQ         count+8(FP), R8
+	MOVQ         R8, R11
+
+loop288:
+	XORL    R12, R12
+	MOVQ    $0x00000040, R14
+	MOVQ    R14, R13
+	CMPQ    R8, R13
+	CMOVQLT R8, R13
+	SUBQ    R13, R14
+	SUBQ    R13, R8
+
+loop289:
+	VMOVUPD      (BX)(R9*2), Y9
+	VFMADD231PD  (BX)(R9*1), Y5, Y9
+	VMOVUPD      Y9, (BX)(R9*2)
+	VMOVUPD      (AX), Y9
+	VMOVUPD      Y9, Y10
+	VFMSUB213PD  Y4, Y3, Y10
+	VMULPD       (BX)(R10*1), Y10, Y10
+	VADDPD       (BX), Y10, Y11
+	VMULPD       Y0, Y11, Y12
+	VMULPD       Y1, Y11, Y11
+	VMAXPD       Y11, Y12, Y11
+	VMOVUPD      Y11, (BX)
+	VFMADD231PD  Y2, Y10, Y11
+	VMAXPD       Y6, Y11, Y10
+	VMOVUPD      Y10, (BX)(R9*1)
+	VMOVUPD      Y10, (CX)
+	VADDPD       Y10, Y7, Y7
+	VFMADD231PD  Y9, Y10, Y8
+	VCMPPD       $0x1e, Y6, Y10, Y9
+	VMOVMSKPD    Y9, R15
+	ORQ          R15, R12
+	RORQ         $0x04, R12
+	ADDQ         $0x00000020, BX
+	VMOVUPD      (BX)(R9*2), Y9
+	VFMADD231PD  (BX)(R9*1), Y5, Y9
+	VMOVUPD      Y9, (BX)(R9*2)
+	VMOVUPD      32(AX), Y9
+	VMOVUPD      Y9, Y10
+	VFMSUB213PD  Y4, Y3, Y10
+	VMULPD       (BX)(R10*1), Y10, Y10
+	VADDPD       (BX), Y10, Y11
+	VMULPD       Y0, Y11, Y12
+	VMULPD       Y1, Y11, Y11
+	VMAXPD       Y11, Y12, Y11
+	VMOVUPD      Y11, (BX)
+	VFMADD231PD  Y2, Y10, Y11
+	VMAXPD       Y6, Y11, Y10
+	VMOVUPD      Y10, (BX)(R9*1)
+	VMOVUPD      Y10, 32(CX)
+	VADDPD       Y10, Y7, Y7
+	VFMADD231PD  Y9, Y10, Y8
+	VCMPPD       $0x1e, Y6, Y10, Y9
+	VMOVMSKPD    Y9, R15
+	ORQ          R15, R12
+	RORQ         $0x04, R12
+	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000008, R13
+	JG           loop289
+	SHRXQ        R14, R12, R12
+	MOVQ         R12, (DX)
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000040, R11
+	JG           loop288
+	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y0
+	VMOVUPD      Y7, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VDIVPD       Y1, Y0, Y0
+	VMOVSD       X0, (DI)
+	VMOVUPD      Y8, Y1
+	VPERM2F128   $0x01, Y1, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VPERMILPS    $0x4e, Y1, Y2
+	VADDPD       Y2, Y1, Y1
+	VSUBPD       Y3, Y6, Y2
+	VMULPD       Y2, Y1, Y1
+	VMULPD       Y0, Y1, Y1
+	VMOVSD       X1, 8(DI)
+	VBROADCASTSD 24(SI), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVSD       X0, 16(DI)
+	VZEROUPPER
+	RET
+
+// func laneMatchAVX2F64(a *float64, rows int, cols int, players *float64, tallies *float64, steps *[4]float64, offsets *int64, length int, plain bool, flush *float64, gap *float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·laneMatchAVX2F64(SB), $160-88
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+
+iterate:
+	CMPB         plain+64(FP), $0x00
+	JE           general290
+	MOVQ         steps+40(FP), CX
+	MOVQ         offsets+48(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         8(DX), SI
+	MOVQ         16(DX), DI
+	MOVQ         24(DX), DX
+	VBROADCASTSD 24(CX)(BX*1), Y0
+	VBROADCASTSD 24(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 24(CX)(DI*1), Y1
+	VBROADCASTSD 24(CX)(DX*1), Y2
+	VBLENDPD     $0x0a, Y2, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 96(AX)
+	JMP          end291
+
+general290:
+	MOVQ         steps+40(FP), CX
+	MOVQ         offsets+48(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         8(DX), SI
+	MOVQ         16(DX), DI
+	MOVQ         24(DX), DX
+	VBROADCASTSD (CX)(BX*1), Y0
+	VBROADCASTSD (CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD (CX)(DI*1), Y1
+	VBROADCASTSD (CX)(DX*1), Y2
+	VBLENDPD     $0x0a, Y2, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)
+	VBROADCASTSD 8(CX)(BX*1), Y0
+	VBROADCASTSD 8(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 8(CX)(DI*1), Y1
+	VBROADCASTSD 8(CX)(DX*1), Y2
+	VBLENDPD     $0x0a, Y2, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)
+	VBROADCASTSD 16(CX)(BX*1), Y0
+	VBROADCASTSD 16(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 16(CX)(DI*1), Y1
+	VBROADCASTSD 16(CX)(DX*1), Y2
+	VBLENDPD     $0x0a, Y2, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 64(AX)
+	VBROADCASTSD 24(CX)(BX*1), Y0
+	VBROADCASTSD 24(CX)(SI*1), Y1
+	VBLENDPD     $0x0a, Y1, Y0, Y0
+	VBROADCASTSD 24(CX)(DI*1), Y1
+	VBROADCASTSD 24(CX)(DX*1), Y2
+	VBLENDPD     $0x0a, Y2, Y1, Y1
+	VBLENDPD     $0x0c, Y1, Y0, Y0
+	VMOVUPD      Y0, 96(AX)
+
+end291:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
-	XORL   R9, R9
+	VXORPS Y2, Y2, Y2
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+	IMUL3Q $0x00000100, DX, DX
+	ADDQ   DX, CX
+	MOVQ   cols+16(FP), DX
 
-sweep131:
-	VMOVUPD      (CX)(R9*8), Y2
-	VMULPD       (SI)(R9*8), Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VMOVUPD      32(CX)(R9*8), Y2
-	VMULPD       32(SI)(R9*8), Y2, Y2
-	VADDPD       Y2, Y1, Y1
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, AX
-	JL           sweep131
-	VADDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, Y0
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VPERMILPS    $0x4e, Y0, Y1
-	VADDPD       Y1, Y0, Y0
-	VBROADCASTSD (DX), Y1
-	VBROADCASTSD 8(DX), Y2
-	VBROADCASTSD 16(DX), Y3
-	VXORPS       Y4, Y4, Y4
-	VXORPS       Y5, Y5, Y5
-	VXORPS       Y6, Y6, Y6
-	XORL         R9, R9
+loop292:
+	VMOVUPD Y2, 32(CX)
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000001, DX
+	JG      loop292
+	MOVQ    players+24(FP), CX
+	MOVQ    a+0(FP), DX
+	MOVQ    rows+8(FP), BX
+	MOVQ    cols+16(FP), SI
+	IMUL3Q  $0x00000020, SI, SI
 
-sweep132:
-	VMOVUPD     (CX)(R9*8), Y7
-	VSUBPD      Y0, Y7, Y7
-	VMULPD      (R8)(R9*8), Y7, Y7
-	VADDPD      (BX)(R9*8), Y7, Y8
-	VMOVUPD     Y2, Y9
-	VCMPPD      $0x1e, Y4, Y8, Y10
-	VBLENDVPD   Y10, Y1, Y9, Y9
-	VMULPD      Y9, Y8, Y8
-	VMOVUPD     Y8, (BX)(R9*8)
-	VFMADD231PD Y7, Y3, Y8
-	VMAXPD      Y4, Y8, Y7
-	VMOVUPD     Y7, (SI)(R9*8)
-	VADDPD      Y7, Y5, Y5
-	VMOVUPD     32(CX)(R9*8), Y7
-	VSUBPD      Y0, Y7, Y7
-	VMULPD      32(R8)(R9*8), Y7, Y7
-	VADDPD      32(BX)(R9*8), Y7, Y8
-	VMOVUPD     Y2, Y9
-	VCMPPD      $0x1e, Y4, Y8, Y10
-	VBLENDVPD   Y10, Y1, Y9, Y9
-	VMULPD      Y9, Y8, Y8
-	VMOVUPD     Y8, 32(BX)(R9*8)
-	VFMADD231PD Y7, Y3, Y8
-	VMAXPD      Y4, Y8, Y7
-	VMOVUPD     Y7, 32(SI)(R9*8)
-	VADDPD      Y7, Y6, Y6
-	ADDQ        $0x00000008, R9
-	CMPQ        R9, AX
-	JL          sweep132
-	VADDPD      Y6, Y5, Y5
-	VMOVUPD     Y5, Y0
-	VPERM2F128  $0x01, Y0, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VPERMILPS   $0x4e, Y0, Y1
-	VADDPD      Y1, Y0, Y0
-	VCMPPD      $0x1e, float1a56e1fc2f8f359_64<>+0(SB), Y0, Y1
-	VMOVMSKPD   Y1, CX
-	TESTL       CX, CX
-	JNZ         normalise133
+strips293:
+	MOVQ    $0x00000008, DI
+	CMPQ    BX, $0x0000000b
+	CMOVQLE BX, DI
+	CMPQ    DI, $0x0000000b
+	JNE     narrower295
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	VXORPS  Y12, Y12, Y12
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop296:
+	VMOVUPD     (R12), Y13
+	VFMADD231PD (R8), Y13, Y2
+	VFMADD231PD (R8)(SI*1), Y13, Y3
+	VFMADD231PD (R8)(SI*2), Y13, Y4
+	VFMADD231PD (R8)(R9*1), Y13, Y5
+	VFMADD231PD (R10), Y13, Y6
+	VFMADD231PD (R10)(SI*1), Y13, Y7
+	VFMADD231PD (R10)(SI*2), Y13, Y8
+	VFMADD231PD (R10)(R9*1), Y13, Y9
+	VFMADD231PD (R11), Y13, Y10
+	VFMADD231PD (R11)(SI*1), Y13, Y11
+	VFMADD231PD (R11)(SI*2), Y13, Y12
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000020, R11
+	ADDQ        $0x00000100, R12
+	SUBQ        $0x00000001, R13
+	JG          loop296
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	VMOVUPD     Y5, 800(CX)
+	VMOVUPD     Y6, 1056(CX)
+	VMOVUPD     Y7, 1312(CX)
+	VMOVUPD     Y8, 1568(CX)
+	VMOVUPD     Y9, 1824(CX)
+	VMOVUPD     Y10, 2080(CX)
+	VMOVUPD     Y11, 2336(CX)
+	VMOVUPD     Y12, 2592(CX)
+	JMP         end294
+
+narrower295:
+	CMPQ   DI, $0x0000000a
+	JNE    narrower297
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	LEAQ   (R10)(SI*4), R11
+	MOVQ   players+24(FP), R12
+	MOVQ   rows+8(FP), R13
+	IMUL3Q $0x00000100, R13, R13
+	ADDQ   R13, R12
+	MOVQ   cols+16(FP), R13
+
+loop298:
+	VMOVUPD     (R12), Y12
+	VFMADD231PD (R8), Y12, Y2
+	VFMADD231PD (R8)(SI*1), Y12, Y3
+	VFMADD231PD (R8)(SI*2), Y12, Y4
+	VFMADD231PD (R8)(R9*1), Y12, Y5
+	VFMADD231PD (R10), Y12, Y6
+	VFMADD231PD (R10)(SI*1), Y12, Y7
+	VFMADD231PD (R10)(SI*2), Y12, Y8
+	VFMADD231PD (R10)(R9*1), Y12, Y9
+	VFMADD231PD (R11), Y12, Y10
+	VFMADD231PD (R11)(SI*1), Y12, Y11
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000020, R11
+	ADDQ        $0x00000100, R12
+	SUBQ        $0x00000001, R13
+	JG          loop298
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	VMOVUPD     Y5, 800(CX)
+	VMOVUPD     Y6, 1056(CX)
+	VMOVUPD     Y7, 1312(CX)
+	VMOVUPD     Y8, 1568(CX)
+	VMOVUPD     Y9, 1824(CX)
+	VMOVUPD     Y10, 2080(CX)
+	VMOVUPD     Y11, 2336(CX)
+	JMP         end294
+
+narrower297:
+	CMPQ   DI, $0x00000009
+	JNE    narrower299
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	LEAQ   (R10)(SI*4), R11
+	MOVQ   players+24(FP), R12
+	MOVQ   rows+8(FP), R13
+	IMUL3Q $0x00000100, R13, R13
+	ADDQ   R13, R12
+	MOVQ   cols+16(FP), R13
+
+loop300:
+	VMOVUPD     (R12), Y11
+	VFMADD231PD (R8), Y11, Y2
+	VFMADD231PD (R8)(SI*1), Y11, Y3
+	VFMADD231PD (R8)(SI*2), Y11, Y4
+	VFMADD231PD (R8)(R9*1), Y11, Y5
+	VFMADD231PD (R10), Y11, Y6
+	VFMADD231PD (R10)(SI*1), Y11, Y7
+	VFMADD231PD (R10)(SI*2), Y11, Y8
+	VFMADD231PD (R10)(R9*1), Y11, Y9
+	VFMADD231PD (R11), Y11, Y10
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000020, R11
+	ADDQ        $0x00000100, R12
+	SUBQ        $0x00000001, R13
+	JG          loop300
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	VMOVUPD     Y5, 800(CX)
+	VMOVUPD     Y6, 1056(CX)
+	VMOVUPD     Y7, 1312(CX)
+	VMOVUPD     Y8, 1568(CX)
+	VMOVUPD     Y9, 1824(CX)
+	VMOVUPD     Y10, 2080(CX)
+	JMP         end294
+
+narrower299:
+	CMPQ   DI, $0x00000008
+	JNE    narrower301
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop302:
+	VMOVUPD     (R11), Y10
+	VFMADD231PD (R8), Y10, Y2
+	VFMADD231PD (R8)(SI*1), Y10, Y3
+	VFMADD231PD (R8)(SI*2), Y10, Y4
+	VFMADD231PD (R8)(R9*1), Y10, Y5
+	VFMADD231PD (R10), Y10, Y6
+	VFMADD231PD (R10)(SI*1), Y10, Y7
+	VFMADD231PD (R10)(SI*2), Y10, Y8
+	VFMADD231PD (R10)(R9*1), Y10, Y9
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop302
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	VMOVUPD     Y5, 800(CX)
+	VMOVUPD     Y6, 1056(CX)
+	VMOVUPD     Y7, 1312(CX)
+	VMOVUPD     Y8, 1568(CX)
+	VMOVUPD     Y9, 1824(CX)
+	JMP         end294
+
+narrower301:
+	CMPQ   DI, $0x00000007
+	JNE    narrower303
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop304:
+	VMOVUPD     (R11), Y9
+	VFMADD231PD (R8), Y9, Y2
+	VFMADD231PD (R8)(SI*1), Y9, Y3
+	VFMADD231PD (R8)(SI*2), Y9, Y4
+	VFMADD231PD (R8)(R9*1), Y9, Y5
+	VFMADD231PD (R10), Y9, Y6
+	VFMADD231PD (R10)(SI*1), Y9, Y7
+	VFMADD231PD (R10)(SI*2), Y9, Y8
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop304
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	VMOVUPD     Y5, 800(CX)
+	VMOVUPD     Y6, 1056(CX)
+	VMOVUPD     Y7, 1312(CX)
+	VMOVUPD     Y8, 1568(CX)
+	JMP         end294
+
+narrower303:
+	CMPQ   DI, $0x00000006
+	JNE    narrower305
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop306:
+	VMOVUPD     (R11), Y8
+	VFMADD231PD (R8), Y8, Y2
+	VFMADD231PD (R8)(SI*1), Y8, Y3
+	VFMADD231PD (R8)(SI*2), Y8, Y4
+	VFMADD231PD (R8)(R9*1), Y8, Y5
+	VFMADD231PD (R10), Y8, Y6
+	VFMADD231PD (R10)(SI*1), Y8, Y7
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop306
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	VMOVUPD     Y5, 800(CX)
+	VMOVUPD     Y6, 1056(CX)
+	VMOVUPD     Y7, 1312(CX)
+	JMP         end294
+
+narrower305:
+	CMPQ   DI, $0x00000005
+	JNE    narrower307
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop308:
+	VMOVUPD     (R11), Y7
+	VFMADD231PD (R8), Y7, Y2
+	VFMADD231PD (R8)(SI*1), Y7, Y3
+	VFMADD231PD (R8)(SI*2), Y7, Y4
+	VFMADD231PD (R8)(R9*1), Y7, Y5
+	VFMADD231PD (R10), Y7, Y6
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop308
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	VMOVUPD     Y5, 800(CX)
+	VMOVUPD     Y6, 1056(CX)
+	JMP         end294
+
+narrower307:
+	CMPQ   DI, $0x00000004
+	JNE    narrower309
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop310:
+	VMOVUPD     (R10), Y6
+	VFMADD231PD (R8), Y6, Y2
+	VFMADD231PD (R8)(SI*1), Y6, Y3
+	VFMADD231PD (R8)(SI*2), Y6, Y4
+	VFMADD231PD (R8)(R9*1), Y6, Y5
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop310
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	VMOVUPD     Y5, 800(CX)
+	JMP         end294
+
+narrower309:
+	CMPQ   DI, $0x00000003
+	JNE    narrower311
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000100, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop312:
+	VMOVUPD     (R9), Y5
+	VFMADD231PD (R8), Y5, Y2
+	VFMADD231PD (R8)(SI*1), Y5, Y3
+	VFMADD231PD (R8)(SI*2), Y5, Y4
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000001, R10
+	JG          loop312
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	VMOVUPD     Y4, 544(CX)
+	JMP         end294
+
+narrower311:
+	CMPQ   DI, $0x00000002
+	JNE    narrower313
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000100, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop314:
+	VMOVUPD     (R9), Y4
+	VFMADD231PD (R8), Y4, Y2
+	VFMADD231PD (R8)(SI*1), Y4, Y3
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000001, R10
+	JG          loop314
+	VMOVUPD     Y2, 32(CX)
+	VMOVUPD     Y3, 288(CX)
+	JMP         end294
+
+narrower313:
+	CMPQ   DI, $0x00000001
+	JNE    narrower315
+	VXORPS Y2, Y2, Y2
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000100, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop316:
+	VMOVUPD     (R9), Y3
+	VFMADD231PD (R8), Y3, Y2
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000001, R10
+	JG          loop316
+	VMOVUPD     Y2, 32(CX)
+	JMP         end294
+
+narrower315:
+end294:
+	CMPB    plain+64(FP), $0x00
+	JE      general317
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 96(R8), Y2
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 128(R8), Y3
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 64(R8), Y4
+	MOVQ    CX, R8
+	MOVQ    DI, R9
+
+loop319:
+	VMOVUPD     64(R8), Y5
+	VFMADD231PD (R8), Y4, Y5
+	VMOVUPD     Y5, 64(R8)
+	VMOVUPD     32(R8), Y5
+	VFMSUB213PD Y3, Y2, Y5
+	VADDPD      128(R8), Y5, Y5
+	VMAXPD      float0_64<>+0(SB), Y5, Y5
+	VMOVUPD     Y5, 128(R8)
+	VMAXPD      float2b2bff2ee48e0530_64<>+0(SB), Y5, Y5
+	VMOVUPD     Y5, (R8)
+	VADDPD      Y5, Y0, Y0
+	VFMADD231PD 32(R8), Y5, Y1
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop319
+	JMP         end318
+
+general317:
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 96(R8), Y2
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 128(R8), Y3
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 64(R8), Y4
+	MOVQ    CX, R8
+	MOVQ    DI, R9
+
+loop320:
+	VMOVUPD     64(R8), Y5
+	VFMADD231PD (R8), Y4, Y5
+	VMOVUPD     Y5, 64(R8)
+	VMOVUPD     32(R8), Y5
+	VFMSUB213PD Y3, Y2, Y5
+	VADDPD      128(R8), Y5, Y6
+	VMULPD      (AX), Y6, Y7
+	VMULPD      32(AX), Y6, Y6
+	VMAXPD      Y6, Y7, Y6
+	VMOVUPD     Y6, 128(R8)
+	VFMADD231PD 64(AX), Y5, Y6
+	VMAXPD      float2b2bff2ee48e0530_64<>+0(SB), Y6, Y5
+	VMOVUPD     Y5, (R8)
+	VADDPD      Y5, Y0, Y0
+	VFMADD231PD 32(R8), Y5, Y1
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop320
+
+end318:
+	CMPQ    DI, $0x0000000b
+	JNE     narrower322
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	VMOVUPD 768(CX), Y5
+	VMOVUPD 1024(CX), Y6
+	VMOVUPD 1280(CX), Y7
+	VMOVUPD 1536(CX), Y8
+	VMOVUPD 1792(CX), Y9
+	VMOVUPD 2048(CX), Y10
+	VMOVUPD 2304(CX), Y11
+	VMOVUPD 2560(CX), Y12
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop323:
+	VMOVUPD      32(R12), Y13
+	VFNMADD231PD (R8), Y2, Y13
+	VFNMADD231PD (R8)(SI*1), Y3, Y13
+	VFNMADD231PD (R8)(SI*2), Y4, Y13
+	VFNMADD231PD (R8)(R9*1), Y5, Y13
+	VFNMADD231PD (R10), Y6, Y13
+	VFNMADD231PD (R10)(SI*1), Y7, Y13
+	VFNMADD231PD (R10)(SI*2), Y8, Y13
+	VFNMADD231PD (R10)(R9*1), Y9, Y13
+	VFNMADD231PD (R11), Y10, Y13
+	VFNMADD231PD (R11)(SI*1), Y11, Y13
+	VFNMADD231PD (R11)(SI*2), Y12, Y13
+	VMOVUPD      Y13, 32(R12)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000100, R12
+	SUBQ         $0x00000001, R13
+	JG           loop323
+	JMP          end321
+
+narrower322:
+	CMPQ    DI, $0x0000000a
+	JNE     narrower324
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	VMOVUPD 768(CX), Y5
+	VMOVUPD 1024(CX), Y6
+	VMOVUPD 1280(CX), Y7
+	VMOVUPD 1536(CX), Y8
+	VMOVUPD 1792(CX), Y9
+	VMOVUPD 2048(CX), Y10
+	VMOVUPD 2304(CX), Y11
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop325:
+	VMOVUPD      32(R12), Y12
+	VFNMADD231PD (R8), Y2, Y12
+	VFNMADD231PD (R8)(SI*1), Y3, Y12
+	VFNMADD231PD (R8)(SI*2), Y4, Y12
+	VFNMADD231PD (R8)(R9*1), Y5, Y12
+	VFNMADD231PD (R10), Y6, Y12
+	VFNMADD231PD (R10)(SI*1), Y7, Y12
+	VFNMADD231PD (R10)(SI*2), Y8, Y12
+	VFNMADD231PD (R10)(R9*1), Y9, Y12
+	VFNMADD231PD (R11), Y10, Y12
+	VFNMADD231PD (R11)(SI*1), Y11, Y12
+	VMOVUPD      Y12, 32(R12)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000100, R12
+	SUBQ         $0x00000001, R13
+	JG           loop325
+	JMP          end321
+
+narrower324:
+	CMPQ    DI, $0x00000009
+	JNE     narrower326
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	VMOVUPD 768(CX), Y5
+	VMOVUPD 1024(CX), Y6
+	VMOVUPD 1280(CX), Y7
+	VMOVUPD 1536(CX), Y8
+	VMOVUPD 1792(CX), Y9
+	VMOVUPD 2048(CX), Y10
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop327:
+	VMOVUPD      32(R12), Y11
+	VFNMADD231PD (R8), Y2, Y11
+	VFNMADD231PD (R8)(SI*1), Y3, Y11
+	VFNMADD231PD (R8)(SI*2), Y4, Y11
+	VFNMADD231PD (R8)(R9*1), Y5, Y11
+	VFNMADD231PD (R10), Y6, Y11
+	VFNMADD231PD (R10)(SI*1), Y7, Y11
+	VFNMADD231PD (R10)(SI*2), Y8, Y11
+	VFNMADD231PD (R10)(R9*1), Y9, Y11
+	VFNMADD231PD (R11), Y10, Y11
+	VMOVUPD      Y11, 32(R12)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000100, R12
+	SUBQ         $0x00000001, R13
+	JG           loop327
+	JMP          end321
+
+narrower326:
+	CMPQ    DI, $0x00000008
+	JNE     narrower328
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	VMOVUPD 768(CX), Y5
+	VMOVUPD 1024(CX), Y6
+	VMOVUPD 1280(CX), Y7
+	VMOVUPD 1536(CX), Y8
+	VMOVUPD 1792(CX), Y9
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R9
+	LEAQ    (SI)(SI*2), R10
+	LEAQ    (R9)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000100, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop329:
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	ADDQ         $0x00000100, R8
+	VMOVUPD      32(R12), Y10
+	VFNMADD231PD (R9), Y2, Y10
+	VFNMADD231PD (R9)(SI*1), Y3, Y10
+	VFNMADD231PD (R9)(SI*2), Y4, Y10
+	VFNMADD231PD (R9)(R10*1), Y5, Y10
+	VFNMADD231PD (R11), Y6, Y10
+	VFNMADD231PD (R11)(SI*1), Y7, Y10
+	VFNMADD231PD (R11)(SI*2), Y8, Y10
+	VFNMADD231PD (R11)(R10*1), Y9, Y10
+	VMOVUPD      Y10, 32(R12)
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R11
+	ADDQ         $0x00000100, R12
+	SUBQ         $0x00000001, R13
+	JG           loop329
+	JMP          end321
+
+narrower328:
+	CMPQ    DI, $0x00000007
+	JNE     narrower330
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	VMOVUPD 768(CX), Y5
+	VMOVUPD 1024(CX), Y6
+	VMOVUPD 1280(CX), Y7
+	VMOVUPD 1536(CX), Y8
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop331:
+	VMOVUPD      32(R11), Y9
+	VFNMADD231PD (R8), Y2, Y9
+	VFNMADD231PD (R8)(SI*1), Y3, Y9
+	VFNMADD231PD (R8)(SI*2), Y4, Y9
+	VFNMADD231PD (R8)(R9*1), Y5, Y9
+	VFNMADD231PD (R10), Y6, Y9
+	VFNMADD231PD (R10)(SI*1), Y7, Y9
+	VFNMADD231PD (R10)(SI*2), Y8, Y9
+	VMOVUPD      Y9, 32(R11)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop331
+	JMP          end321
+
+narrower330:
+	CMPQ    DI, $0x00000006
+	JNE     narrower332
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	VMOVUPD 768(CX), Y5
+	VMOVUPD 1024(CX), Y6
+	VMOVUPD 1280(CX), Y7
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop333:
+	VMOVUPD      32(R11), Y8
+	VFNMADD231PD (R8), Y2, Y8
+	VFNMADD231PD (R8)(SI*1), Y3, Y8
+	VFNMADD231PD (R8)(SI*2), Y4, Y8
+	VFNMADD231PD (R8)(R9*1), Y5, Y8
+	VFNMADD231PD (R10), Y6, Y8
+	VFNMADD231PD (R10)(SI*1), Y7, Y8
+	VMOVUPD      Y8, 32(R11)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop333
+	JMP          end321
+
+narrower332:
+	CMPQ    DI, $0x00000005
+	JNE     narrower334
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	VMOVUPD 768(CX), Y5
+	VMOVUPD 1024(CX), Y6
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop335:
+	VMOVUPD      32(R11), Y7
+	VFNMADD231PD (R8), Y2, Y7
+	VFNMADD231PD (R8)(SI*1), Y3, Y7
+	VFNMADD231PD (R8)(SI*2), Y4, Y7
+	VFNMADD231PD (R8)(R9*1), Y5, Y7
+	VFNMADD231PD (R10), Y6, Y7
+	VMOVUPD      Y7, 32(R11)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop335
+	JMP          end321
+
+narrower334:
+	CMPQ    DI, $0x00000004
+	JNE     narrower336
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	VMOVUPD 768(CX), Y5
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000100, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop337:
+	VMOVUPD      32(R10), Y6
+	VFNMADD231PD (R8), Y2, Y6
+	VFNMADD231PD (R8)(SI*1), Y3, Y6
+	VFNMADD231PD (R8)(SI*2), Y4, Y6
+	VFNMADD231PD (R8)(R9*1), Y5, Y6
+	VMOVUPD      Y6, 32(R10)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000100, R10
+	SUBQ         $0x00000001, R11
+	JG           loop337
+	JMP          end321
+
+narrower336:
+	CMPQ    DI, $0x00000003
+	JNE     narrower338
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	VMOVUPD 512(CX), Y4
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000100, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop339:
+	VMOVUPD      32(R9), Y5
+	VFNMADD231PD (R8), Y2, Y5
+	VFNMADD231PD (R8)(SI*1), Y3, Y5
+	VFNMADD231PD (R8)(SI*2), Y4, Y5
+	VMOVUPD      Y5, 32(R9)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           loop339
+	JMP          end321
+
+narrower338:
+	CMPQ    DI, $0x00000002
+	JNE     narrower340
+	VMOVUPD (CX), Y2
+	VMOVUPD 256(CX), Y3
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000100, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop341:
+	VMOVUPD      32(R9), Y4
+	VFNMADD231PD (R8), Y2, Y4
+	VFNMADD231PD (R8)(SI*1), Y3, Y4
+	VMOVUPD      Y4, 32(R9)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           loop341
+	JMP          end321
+
+narrower340:
+	CMPQ    DI, $0x00000001
+	JNE     narrower342
+	VMOVUPD (CX), Y2
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000100, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop343:
+	VMOVUPD      32(R9), Y3
+	VFNMADD231PD (R8), Y2, Y3
+	VMOVUPD      Y3, 32(R9)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           loop343
+	JMP          end321
+
+narrower342:
+end321:
+	ADDQ    $0x00000800, CX
+	LEAQ    (DX)(SI*8), DX
+	SUBQ    DI, BX
+	JG      strips293
+	VMOVUPD float3ff0000000000000_64<>+0(SB), Y2
+	VDIVPD  Y0, Y2, Y0
+	VXORPS  Y2, Y2, Y2
+	VSUBPD  Y1, Y2, Y1
+	MOVQ    tallies+32(FP), CX
+	VMULPD  96(CX), Y1, Y1
+	MOVQ    tallies+32(FP), CX
+	VMOVUPD Y0, (CX)
+	MOVQ    tallies+32(FP), CX
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, 32(CX)
+	MOVQ    tallies+32(FP), CX
+	VMOVUPD 96(AX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, 64(CX)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+	IMUL3Q  $0x00000100, DX, DX
+	ADDQ    DX, CX
+	CMPB    plain+64(FP), $0x00
+	JE      general344
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD (DX), Y2
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD 32(DX), Y3
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD 160(DX), Y4
+	MOVQ    cols+16(FP), DX
+
+loop346:
+	VMOVUPD     64(CX), Y5
+	VFMADD231PD (CX), Y4, Y5
+	VMOVUPD     Y5, 64(CX)
+	VMOVUPD     32(CX), Y5
+	VFMSUB213PD Y3, Y2, Y5
+	VADDPD      128(CX), Y5, Y5
+	VMAXPD      float0_64<>+0(SB), Y5, Y5
+	VMOVUPD     Y5, 128(CX)
+	VMAXPD      float2b2bff2ee48e0530_64<>+0(SB), Y5, Y5
+	VMOVUPD     Y5, (CX)
+	VADDPD      Y5, Y0, Y0
+	VFMADD231PD 32(CX), Y5, Y1
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000001, DX
+	JG          loop346
+	JMP         end345
+
+general344:
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD (DX), Y2
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD 32(DX), Y3
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD 160(DX), Y4
+	MOVQ    cols+16(FP), DX
+
+loop347:
+	VMOVUPD     64(CX), Y5
+	VFMADD231PD (CX), Y4, Y5
+	VMOVUPD     Y5, 64(CX)
+	VMOVUPD     32(CX), Y5
+	VFMSUB213PD Y3, Y2, Y5
+	VADDPD      128(CX), Y5, Y6
+	VMULPD      (AX), Y6, Y7
+	VMULPD      32(AX), Y6, Y6
+	VMAXPD      Y6, Y7, Y6
+	VMOVUPD     Y6, 128(CX)
+	VFMADD231PD 64(AX), Y5, Y6
+	VMAXPD      float2b2bff2ee48e0530_64<>+0(SB), Y6, Y5
+	VMOVUPD     Y5, (CX)
+	VADDPD      Y5, Y0, Y0
+	VFMADD231PD 32(CX), Y5, Y1
+	ADDQ        $0x00000100, CX
+	SUBQ        $0x00000001, DX
+	JG          loop347
+
+end345:
+	VMOVUPD float3ff0000000000000_64<>+0(SB), Y2
+	VDIVPD  Y0, Y2, Y0
+	VXORPS  Y2, Y2, Y2
+	VSUBPD  Y1, Y2, Y1
+	MOVQ    tallies+32(FP), CX
+	VMULPD  (CX), Y1, Y1
+	MOVQ    tallies+32(FP), CX
+	VMOVUPD Y0, 96(CX)
+	MOVQ    tallies+32(FP), CX
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, 128(CX)
+	MOVQ    tallies+32(FP), CX
+	VMOVUPD 96(AX), Y1
+	VMULPD  Y1, Y0, Y0
+	VMOVUPD Y0, 160(CX)
+	ADDQ    $0x00000020, steps+40(FP)
+	DECQ    length+56(FP)
+	JG      iterate
+	MOVQ    flush+72(FP), AX
+	VMOVUPD (AX), Y0
+	MOVQ    tallies+32(FP), AX
+	VMOVUPD 64(AX), Y1
+	MOVQ    tallies+32(FP), AX
+	VXORPS  Y2, Y2, Y2
+	VMOVUPD Y2, 64(AX)
+	MOVQ    players+24(FP), AX
+	MOVQ    rows+8(FP), CX
+
+loop348:
+	VMOVUPD     64(AX), Y2
+	VFMADD231PD (AX), Y1, Y2
+	VMULPD      Y0, Y2, Y3
+	VSUBPD      Y3, Y2, Y2
+	VMOVUPD     Y2, 64(AX)
+	VMOVUPD     Y3, 96(AX)
+	VMOVUPD     96(AX), Y2
+	VADDPD      192(AX), Y2, Y2
+	VMOVUPD     Y2, 192(AX)
+	VMOVUPD     Y2, 96(AX)
+	ADDQ        $0x00000100, AX
+	SUBQ        $0x00000001, CX
+	JG          loop348
+	MOVQ        flush+72(FP), AX
+	VMOVUPD     (AX), Y0
+	MOVQ        tallies+32(FP), AX
+	VMOVUPD     160(AX), Y1
+	MOVQ        tallies+32(FP), AX
+	VXORPS      Y2, Y2, Y2
+	VMOVUPD     Y2, 160(AX)
+	MOVQ        players+24(FP), AX
+	MOVQ        rows+8(FP), CX
+	IMUL3Q      $0x00000100, CX, CX
+	ADDQ        CX, AX
+	MOVQ        cols+16(FP), CX
+
+loop349:
+	VMOVUPD     64(AX), Y2
+	VFMADD231PD (AX), Y1, Y2
+	VMULPD      Y0, Y2, Y3
+	VSUBPD      Y3, Y2, Y2
+	VMOVUPD     Y2, 64(AX)
+	VMOVUPD     Y3, 96(AX)
+	VMOVUPD     96(AX), Y2
+	VADDPD      192(AX), Y2, Y2
+	VMOVUPD     Y2, 192(AX)
+	VMOVUPD     Y2, 96(AX)
+	ADDQ        $0x00000100, AX
+	SUBQ        $0x00000001, CX
+	JG          loop349
 	VXORPS      Y0, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	XORL        CX, CX
+	MOVQ        players+24(FP), AX
+	MOVQ        rows+8(FP), CX
+	IMUL3Q      $0x00000100, CX, CX
+	ADDQ        CX, AX
+	MOVQ        cols+16(FP), CX
 
-sweep134:
-	VMOVUPD    (R8)(CX*8), Y2
-	VMOVUPD    Y2, (SI)(CX*8)
-	VADDPD     Y2, Y0, Y0
-	VMOVUPD    32(R8)(CX*8), Y2
-	VMOVUPD    Y2, 32(SI)(CX*8)
-	VADDPD     Y2, Y1, Y1
-	ADDQ       $0x00000008, CX
-	CMPQ       CX, AX
-	JL         sweep134
-	VADDPD     Y1, Y0, Y0
-	VMOVUPD    Y0, Y0
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VPERMILPS  $0x4e, Y0, Y1
-	VADDPD     Y1, Y0, Y0
-	VMOVUPD    Y0, Y0
+loop350:
+	VMOVUPD Y0, 32(AX)
+	ADDQ    $0x00000100, AX
+	SUBQ    $0x00000001, CX
+	JG      loop350
+	MOVQ    players+24(FP), AX
+	MOVQ    a+0(FP), CX
+	MOVQ    rows+8(FP), DX
+	MOVQ    cols+16(FP), BX
+	IMUL3Q  $0x00000020, BX, BX
 
-normalise133:
-	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y1
-	VDIVPD       Y0, Y1, Y0
-	VBROADCASTSD 24(DX), Y1
-	MOVQ         weights+32(FP), CX
-	MOVQ         live+40(FP), DX
-	XORL         BX, BX
+strips351:
+	MOVQ    $0x00000008, SI
+	CMPQ    DX, $0x0000000b
+	CMOVQLE DX, SI
+	CMPQ    SI, $0x0000000b
+	JNE     narrower353
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
 
-sweep135:
-	VMOVUPD     (SI)(BX*8), Y2
-	VCMPPD      $0x1e, Y4, Y2, Y3
-	VMOVMSKPD   Y3, R8
-	VMULPD      Y0, Y2, Y2
-	VMOVUPD     Y2, (SI)(BX*8)
-	VMOVUPD     Y2, (CX)(BX*8)
-	VMOVUPD     (DI)(BX*8), Y3
-	VFMADD231PD Y2, Y1, Y3
-	VMOVUPD     Y3, (DI)(BX*8)
-	VMOVUPD     32(SI)(BX*8), Y2
-	VCMPPD      $0x1e, Y4, Y2, Y3
-	VMOVMSKPD   Y3, R9
-	VMULPD      Y0, Y2, Y2
-	VMOVUPD     Y2, 32(SI)(BX*8)
-	VMOVUPD     Y2, 32(CX)(BX*8)
-	VMOVUPD     32(DI)(BX*8), Y3
-	VFMADD231PD Y2, Y1, Y3
-	VMOVUPD     Y3, 32(DI)(BX*8)
-	SHLL        $0x04, R9
-	ORL         R8, R9
-	MOVB        R9, (DX)
-	INCQ        DX
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, AX
-	JL          sweep135
+loop354:
+	VMOVUPD     96(R11), Y11
+	VFMADD231PD (DI), Y11, Y0
+	VFMADD231PD (DI)(BX*1), Y11, Y1
+	VFMADD231PD (DI)(BX*2), Y11, Y2
+	VFMADD231PD (DI)(R8*1), Y11, Y3
+	VFMADD231PD (R9), Y11, Y4
+	VFMADD231PD (R9)(BX*1), Y11, Y5
+	VFMADD231PD (R9)(BX*2), Y11, Y6
+	VFMADD231PD (R9)(R8*1), Y11, Y7
+	VFMADD231PD (R10), Y11, Y8
+	VFMADD231PD (R10)(BX*1), Y11, Y9
+	VFMADD231PD (R10)(BX*2), Y11, Y10
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop354
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	VMOVUPD     Y3, 800(AX)
+	VMOVUPD     Y4, 1056(AX)
+	VMOVUPD     Y5, 1312(AX)
+	VMOVUPD     Y6, 1568(AX)
+	VMOVUPD     Y7, 1824(AX)
+	VMOVUPD     Y8, 2080(AX)
+	VMOVUPD     Y9, 2336(AX)
+	VMOVUPD     Y10, 2592(AX)
+	JMP         end352
+
+narrower353:
+	CMPQ   SI, $0x0000000a
+	JNE    narrower355
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop356:
+	VMOVUPD     96(R11), Y10
+	VFMADD231PD (DI), Y10, Y0
+	VFMADD231PD (DI)(BX*1), Y10, Y1
+	VFMADD231PD (DI)(BX*2), Y10, Y2
+	VFMADD231PD (DI)(R8*1), Y10, Y3
+	VFMADD231PD (R9), Y10, Y4
+	VFMADD231PD (R9)(BX*1), Y10, Y5
+	VFMADD231PD (R9)(BX*2), Y10, Y6
+	VFMADD231PD (R9)(R8*1), Y10, Y7
+	VFMADD231PD (R10), Y10, Y8
+	VFMADD231PD (R10)(BX*1), Y10, Y9
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop356
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	VMOVUPD     Y3, 800(AX)
+	VMOVUPD     Y4, 1056(AX)
+	VMOVUPD     Y5, 1312(AX)
+	VMOVUPD     Y6, 1568(AX)
+	VMOVUPD     Y7, 1824(AX)
+	VMOVUPD     Y8, 2080(AX)
+	VMOVUPD     Y9, 2336(AX)
+	JMP         end352
+
+narrower355:
+	CMPQ   SI, $0x00000009
+	JNE    narrower357
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000100, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop358:
+	VMOVUPD     96(R11), Y9
+	VFMADD231PD (DI), Y9, Y0
+	VFMADD231PD (DI)(BX*1), Y9, Y1
+	VFMADD231PD (DI)(BX*2), Y9, Y2
+	VFMADD231PD (DI)(R8*1), Y9, Y3
+	VFMADD231PD (R9), Y9, Y4
+	VFMADD231PD (R9)(BX*1), Y9, Y5
+	VFMADD231PD (R9)(BX*2), Y9, Y6
+	VFMADD231PD (R9)(R8*1), Y9, Y7
+	VFMADD231PD (R10), Y9, Y8
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000100, R11
+	SUBQ        $0x00000001, R12
+	JG          loop358
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	VMOVUPD     Y3, 800(AX)
+	VMOVUPD     Y4, 1056(AX)
+	VMOVUPD     Y5, 1312(AX)
+	VMOVUPD     Y6, 1568(AX)
+	VMOVUPD     Y7, 1824(AX)
+	VMOVUPD     Y8, 2080(AX)
+	JMP         end352
+
+narrower357:
+	CMPQ   SI, $0x00000008
+	JNE    narrower359
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop360:
+	VMOVUPD     96(R10), Y8
+	VFMADD231PD (DI), Y8, Y0
+	VFMADD231PD (DI)(BX*1), Y8, Y1
+	VFMADD231PD (DI)(BX*2), Y8, Y2
+	VFMADD231PD (DI)(R8*1), Y8, Y3
+	VFMADD231PD (R9), Y8, Y4
+	VFMADD231PD (R9)(BX*1), Y8, Y5
+	VFMADD231PD (R9)(BX*2), Y8, Y6
+	VFMADD231PD (R9)(R8*1), Y8, Y7
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop360
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	VMOVUPD     Y3, 800(AX)
+	VMOVUPD     Y4, 1056(AX)
+	VMOVUPD     Y5, 1312(AX)
+	VMOVUPD     Y6, 1568(AX)
+	VMOVUPD     Y7, 1824(AX)
+	JMP         end352
+
+narrower359:
+	CMPQ   SI, $0x00000007
+	JNE    narrower361
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop362:
+	VMOVUPD     96(R10), Y7
+	VFMADD231PD (DI), Y7, Y0
+	VFMADD231PD (DI)(BX*1), Y7, Y1
+	VFMADD231PD (DI)(BX*2), Y7, Y2
+	VFMADD231PD (DI)(R8*1), Y7, Y3
+	VFMADD231PD (R9), Y7, Y4
+	VFMADD231PD (R9)(BX*1), Y7, Y5
+	VFMADD231PD (R9)(BX*2), Y7, Y6
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop362
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	VMOVUPD     Y3, 800(AX)
+	VMOVUPD     Y4, 1056(AX)
+	VMOVUPD     Y5, 1312(AX)
+	VMOVUPD     Y6, 1568(AX)
+	JMP         end352
+
+narrower361:
+	CMPQ   SI, $0x00000006
+	JNE    narrower363
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop364:
+	VMOVUPD     96(R10), Y6
+	VFMADD231PD (DI), Y6, Y0
+	VFMADD231PD (DI)(BX*1), Y6, Y1
+	VFMADD231PD (DI)(BX*2), Y6, Y2
+	VFMADD231PD (DI)(R8*1), Y6, Y3
+	VFMADD231PD (R9), Y6, Y4
+	VFMADD231PD (R9)(BX*1), Y6, Y5
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop364
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	VMOVUPD     Y3, 800(AX)
+	VMOVUPD     Y4, 1056(AX)
+	VMOVUPD     Y5, 1312(AX)
+	JMP         end352
+
+narrower363:
+	CMPQ   SI, $0x00000005
+	JNE    narrower365
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000100, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop366:
+	VMOVUPD     96(R10), Y5
+	VFMADD231PD (DI), Y5, Y0
+	VFMADD231PD (DI)(BX*1), Y5, Y1
+	VFMADD231PD (DI)(BX*2), Y5, Y2
+	VFMADD231PD (DI)(R8*1), Y5, Y3
+	VFMADD231PD (R9), Y5, Y4
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000100, R10
+	SUBQ        $0x00000001, R11
+	JG          loop366
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	VMOVUPD     Y3, 800(AX)
+	VMOVUPD     Y4, 1056(AX)
+	JMP         end352
+
+narrower365:
+	CMPQ   SI, $0x00000004
+	JNE    narrower367
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000100, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop368:
+	VMOVUPD     96(R9), Y4
+	VFMADD231PD (DI), Y4, Y0
+	VFMADD231PD (DI)(BX*1), Y4, Y1
+	VFMADD231PD (DI)(BX*2), Y4, Y2
+	VFMADD231PD (DI)(R8*1), Y4, Y3
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000100, R9
+	SUBQ        $0x00000001, R10
+	JG          loop368
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	VMOVUPD     Y3, 800(AX)
+	JMP         end352
+
+narrower367:
+	CMPQ   SI, $0x00000003
+	JNE    narrower369
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000100, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop370:
+	VMOVUPD     96(R8), Y3
+	VFMADD231PD (DI), Y3, Y0
+	VFMADD231PD (DI)(BX*1), Y3, Y1
+	VFMADD231PD (DI)(BX*2), Y3, Y2
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop370
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	VMOVUPD     Y2, 544(AX)
+	JMP         end352
+
+narrower369:
+	CMPQ   SI, $0x00000002
+	JNE    narrower371
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000100, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop372:
+	VMOVUPD     96(R8), Y2
+	VFMADD231PD (DI), Y2, Y0
+	VFMADD231PD (DI)(BX*1), Y2, Y1
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop372
+	VMOVUPD     Y0, 32(AX)
+	VMOVUPD     Y1, 288(AX)
+	JMP         end352
+
+narrower371:
+	CMPQ   SI, $0x00000001
+	JNE    narrower373
+	VXORPS Y0, Y0, Y0
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000100, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop374:
+	VMOVUPD     96(R8), Y1
+	VFMADD231PD (DI), Y1, Y0
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000001, R9
+	JG          loop374
+	VMOVUPD     Y0, 32(AX)
+	JMP         end352
+
+narrower373:
+end352:
+	CMPQ    SI, $0x0000000b
+	JNE     narrower376
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	VMOVUPD 864(AX), Y3
+	VMOVUPD 1120(AX), Y4
+	VMOVUPD 1376(AX), Y5
+	VMOVUPD 1632(AX), Y6
+	VMOVUPD 1888(AX), Y7
+	VMOVUPD 2144(AX), Y8
+	VMOVUPD 2400(AX), Y9
+	VMOVUPD 2656(AX), Y10
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop377:
+	VMOVUPD      32(R11), Y11
+	VFNMADD231PD (DI), Y0, Y11
+	VFNMADD231PD (DI)(BX*1), Y1, Y11
+	VFNMADD231PD (DI)(BX*2), Y2, Y11
+	VFNMADD231PD (DI)(R8*1), Y3, Y11
+	VFNMADD231PD (R9), Y4, Y11
+	VFNMADD231PD (R9)(BX*1), Y5, Y11
+	VFNMADD231PD (R9)(BX*2), Y6, Y11
+	VFNMADD231PD (R9)(R8*1), Y7, Y11
+	VFNMADD231PD (R10), Y8, Y11
+	VFNMADD231PD (R10)(BX*1), Y9, Y11
+	VFNMADD231PD (R10)(BX*2), Y10, Y11
+	VMOVUPD      Y11, 32(R11)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop377
+	JMP          end375
+
+narrower376:
+	CMPQ    SI, $0x0000000a
+	JNE     narrower378
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	VMOVUPD 864(AX), Y3
+	VMOVUPD 1120(AX), Y4
+	VMOVUPD 1376(AX), Y5
+	VMOVUPD 1632(AX), Y6
+	VMOVUPD 1888(AX), Y7
+	VMOVUPD 2144(AX), Y8
+	VMOVUPD 2400(AX), Y9
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop379:
+	VMOVUPD      32(R11), Y10
+	VFNMADD231PD (DI), Y0, Y10
+	VFNMADD231PD (DI)(BX*1), Y1, Y10
+	VFNMADD231PD (DI)(BX*2), Y2, Y10
+	VFNMADD231PD (DI)(R8*1), Y3, Y10
+	VFNMADD231PD (R9), Y4, Y10
+	VFNMADD231PD (R9)(BX*1), Y5, Y10
+	VFNMADD231PD (R9)(BX*2), Y6, Y10
+	VFNMADD231PD (R9)(R8*1), Y7, Y10
+	VFNMADD231PD (R10), Y8, Y10
+	VFNMADD231PD (R10)(BX*1), Y9, Y10
+	VMOVUPD      Y10, 32(R11)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop379
+	JMP          end375
+
+narrower378:
+	CMPQ    SI, $0x00000009
+	JNE     narrower380
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	VMOVUPD 864(AX), Y3
+	VMOVUPD 1120(AX), Y4
+	VMOVUPD 1376(AX), Y5
+	VMOVUPD 1632(AX), Y6
+	VMOVUPD 1888(AX), Y7
+	VMOVUPD 2144(AX), Y8
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop381:
+	VMOVUPD      32(R11), Y9
+	VFNMADD231PD (DI), Y0, Y9
+	VFNMADD231PD (DI)(BX*1), Y1, Y9
+	VFNMADD231PD (DI)(BX*2), Y2, Y9
+	VFNMADD231PD (DI)(R8*1), Y3, Y9
+	VFNMADD231PD (R9), Y4, Y9
+	VFNMADD231PD (R9)(BX*1), Y5, Y9
+	VFNMADD231PD (R9)(BX*2), Y6, Y9
+	VFNMADD231PD (R9)(R8*1), Y7, Y9
+	VFNMADD231PD (R10), Y8, Y9
+	VMOVUPD      Y9, 32(R11)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop381
+	JMP          end375
+
+narrower380:
+	CMPQ    SI, $0x00000008
+	JNE     narrower382
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	VMOVUPD 864(AX), Y3
+	VMOVUPD 1120(AX), Y4
+	VMOVUPD 1376(AX), Y5
+	VMOVUPD 1632(AX), Y6
+	VMOVUPD 1888(AX), Y7
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, R8
+	LEAQ    (BX)(BX*2), R9
+	LEAQ    (R8)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000100, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop383:
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
+	ADDQ         $0x00000100, DI
+	VMOVUPD      32(R11), Y8
+	VFNMADD231PD (R8), Y0, Y8
+	VFNMADD231PD (R8)(BX*1), Y1, Y8
+	VFNMADD231PD (R8)(BX*2), Y2, Y8
+	VFNMADD231PD (R8)(R9*1), Y3, Y8
+	VFNMADD231PD (R10), Y4, Y8
+	VFNMADD231PD (R10)(BX*1), Y5, Y8
+	VFNMADD231PD (R10)(BX*2), Y6, Y8
+	VFNMADD231PD (R10)(R9*1), Y7, Y8
+	VMOVUPD      Y8, 32(R11)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000100, R11
+	SUBQ         $0x00000001, R12
+	JG           loop383
+	JMP          end375
+
+narrower382:
+	CMPQ    SI, $0x00000007
+	JNE     narrower384
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	VMOVUPD 864(AX), Y3
+	VMOVUPD 1120(AX), Y4
+	VMOVUPD 1376(AX), Y5
+	VMOVUPD 1632(AX), Y6
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000100, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop385:
+	VMOVUPD      32(R10), Y7
+	VFNMADD231PD (DI), Y0, Y7
+	VFNMADD231PD (DI)(BX*1), Y1, Y7
+	VFNMADD231PD (DI)(BX*2), Y2, Y7
+	VFNMADD231PD (DI)(R8*1), Y3, Y7
+	VFNMADD231PD (R9), Y4, Y7
+	VFNMADD231PD (R9)(BX*1), Y5, Y7
+	VFNMADD231PD (R9)(BX*2), Y6, Y7
+	VMOVUPD      Y7, 32(R10)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000100, R10
+	SUBQ         $0x00000001, R11
+	JG           loop385
+	JMP          end375
+
+narrower384:
+	CMPQ    SI, $0x00000006
+	JNE     narrower386
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	VMOVUPD 864(AX), Y3
+	VMOVUPD 1120(AX), Y4
+	VMOVUPD 1376(AX), Y5
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000100, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop387:
+	VMOVUPD      32(R10), Y6
+	VFNMADD231PD (DI), Y0, Y6
+	VFNMADD231PD (DI)(BX*1), Y1, Y6
+	VFNMADD231PD (DI)(BX*2), Y2, Y6
+	VFNMADD231PD (DI)(R8*1), Y3, Y6
+	VFNMADD231PD (R9), Y4, Y6
+	VFNMADD231PD (R9)(BX*1), Y5, Y6
+	VMOVUPD      Y6, 32(R10)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000100, R10
+	SUBQ         $0x00000001, R11
+	JG           loop387
+	JMP          end375
+
+narrower386:
+	CMPQ    SI, $0x00000005
+	JNE     narrower388
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	VMOVUPD 864(AX), Y3
+	VMOVUPD 1120(AX), Y4
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000100, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop389:
+	VMOVUPD      32(R10), Y5
+	VFNMADD231PD (DI), Y0, Y5
+	VFNMADD231PD (DI)(BX*1), Y1, Y5
+	VFNMADD231PD (DI)(BX*2), Y2, Y5
+	VFNMADD231PD (DI)(R8*1), Y3, Y5
+	VFNMADD231PD (R9), Y4, Y5
+	VMOVUPD      Y5, 32(R10)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000100, R10
+	SUBQ         $0x00000001, R11
+	JG           loop389
+	JMP          end375
+
+narrower388:
+	CMPQ    SI, $0x00000004
+	JNE     narrower390
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	VMOVUPD 864(AX), Y3
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000100, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop391:
+	VMOVUPD      32(R9), Y4
+	VFNMADD231PD (DI), Y0, Y4
+	VFNMADD231PD (DI)(BX*1), Y1, Y4
+	VFNMADD231PD (DI)(BX*2), Y2, Y4
+	VFNMADD231PD (DI)(R8*1), Y3, Y4
+	VMOVUPD      Y4, 32(R9)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000001, R10
+	JG           loop391
+	JMP          end375
+
+narrower390:
+	CMPQ    SI, $0x00000003
+	JNE     narrower392
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	VMOVUPD 608(AX), Y2
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000100, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop393:
+	VMOVUPD      32(R8), Y3
+	VFNMADD231PD (DI), Y0, Y3
+	VFNMADD231PD (DI)(BX*1), Y1, Y3
+	VFNMADD231PD (DI)(BX*2), Y2, Y3
+	VMOVUPD      Y3, 32(R8)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000001, R9
+	JG           loop393
+	JMP          end375
+
+narrower392:
+	CMPQ    SI, $0x00000002
+	JNE     narrower394
+	VMOVUPD 96(AX), Y0
+	VMOVUPD 352(AX), Y1
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000100, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop395:
+	VMOVUPD      32(R8), Y2
+	VFNMADD231PD (DI), Y0, Y2
+	VFNMADD231PD (DI)(BX*1), Y1, Y2
+	VMOVUPD      Y2, 32(R8)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000001, R9
+	JG           loop395
+	JMP          end375
+
+narrower394:
+	CMPQ    SI, $0x00000001
+	JNE     narrower396
+	VMOVUPD 96(AX), Y0
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000100, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop397:
+	VMOVUPD      32(R8), Y1
+	VFNMADD231PD (DI), Y0, Y1
+	VMOVUPD      Y1, 32(R8)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000001, R9
+	JG           loop397
+	JMP          end375
+
+narrower396:
+end375:
+	ADDQ    $0x00000800, AX
+	LEAQ    (CX)(BX*8), CX
+	SUBQ    SI, DX
+	JG      strips351
+	MOVQ    gap+80(FP), AX
+	VMOVUPD floatc7d2ced32a16a1b1_64<>+0(SB), Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+
+loop398:
+	VMAXPD 32(CX), Y0, Y0
+	ADDQ   $0x00000100, CX
+	SUBQ   $0x00000001, DX
+	JG     loop398
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+	IMUL3Q $0x00000100, DX, DX
+	ADDQ   DX, CX
+	MOVQ   cols+16(FP), DX
+
+loop399:
+	VADDPD  96(CX), Y1, Y1
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000001, DX
+	JG      loop399
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPD floatc7d2ced32a16a1b1_64<>+0(SB), Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+	IMUL3Q  $0x00000100, DX, DX
+	ADDQ    DX, CX
+	MOVQ    cols+16(FP), DX
+
+loop400:
+	VMAXPD 32(CX), Y1, Y1
+	ADDQ   $0x00000100, CX
+	SUBQ   $0x00000001, DX
+	JG     loop400
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+
+loop401:
+	VADDPD  96(CX), Y2, Y2
+	ADDQ    $0x00000100, CX
+	SUBQ    $0x00000001, DX
+	JG      loop401
+	VDIVPD  Y2, Y1, Y1
+	VADDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (AX)
 	VZEROUPPER
 	RET
+
+DATA float2b2bff2ee48e0530_64<>+0(SB)/8, $0x2b2bff2ee48e0530
+DATA float2b2bff2ee48e0530_64<>+8(SB)/8, $0x2b2bff2ee48e0530
+DATA float2b2bff2ee48e0530_64<>+16(SB)/8, $0x2b2bff2ee48e0530
+DATA float2b2bff2ee48e0530_64<>+24(SB)/8, $0x2b2bff2ee48e0530
+DATA float2b2bff2ee48e0530_64<>+32(SB)/8, $0x2b2bff2ee48e0530
+DATA float2b2bff2ee48e0530_64<>+40(SB)/8, $0x2b2bff2ee48e0530
+DATA float2b2bff2ee48e0530_64<>+48(SB)/8, $0x2b2bff2ee48e0530
+DATA float2b2bff2ee48e0530_64<>+56(SB)/8, $0x2b2bff2ee48e0530
+GLOBL float2b2bff2ee48e0530_64<>(SB), RODATA|NOPTR, $64
+
+DATA floatc7d2ced32a16a1b1_64<>+0(SB)/8, $0xc7d2ced32a16a1b1
+DATA floatc7d2ced32a16a1b1_64<>+8(SB)/8, $0xc7d2ced32a16a1b1
+DATA floatc7d2ced32a16a1b1_64<>+16(SB)/8, $0xc7d2ced32a16a1b1
+DATA floatc7d2ced32a16a1b1_64<>+24(SB)/8, $0xc7d2ced32a16a1b1
+DATA floatc7d2ced32a16a1b1_64<>+32(SB)/8, $0xc7d2ced32a16a1b1
+DATA floatc7d2ced32a16a1b1_64<>+40(SB)/8, $0xc7d2ced32a16a1b1
+DATA floatc7d2ced32a16a1b1_64<>+48(SB)/8, $0xc7d2ced32a16a1b1
+DATA floatc7d2ced32a16a1b1_64<>+56(SB)/8, $0xc7d2ced32a16a1b1
+GLOBL floatc7d2ced32a16a1b1_64<>(SB), RODATA|NOPTR, $64
 
 // func laneLoadAVX2F64(dst *float64, src *float64, cells int, low *float64, high *float64)
 // Requires: AVX, FMA3, MMX+
-TEXT ·laneLoadAVX2F64(SB), NOSPLIT, $0-40
+TEXT ·laneLoadAVX2F64(SB), $0-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         cells+16(FP), DX
@@ -2882,7 +7766,7 @@ TEXT ·laneLoadAVX2F64(SB), NOSPLIT, $0-40
 	VXORPS       Y3, Y3, Y3
 	MOVQ         cells+16(FP), DI
 
-loop136:
+loop402:
 	MOVQ         CX, R8
 	VBROADCASTSD (R8), Y4
 	VBROADCASTSD (R8)(DX*1), Y5
@@ -2900,7 +7784,7 @@ loop136:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x00000001, DI
-	JG           loop136
+	JG           loop402
 	MOVQ         low+24(FP), AX
 	VMOVUPD      Y1, (AX)
 	MOVQ         high+32(FP), AX
@@ -2911,7 +7795,7 @@ loop136:
 
 // func lanePivotAVX2F64(cells *float64, heads *float64, rows int, cols int, a *float64, rowStep int, colStep int, zero *float64, one *float64, limits *[4]float64, pivots int, primal *float64, dual *float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·lanePivotAVX2F64(SB), NOSPLIT, $64-104
+TEXT ·lanePivotAVX2F64(SB), $64-104
 	MOVQ         cols+24(FP), AX
 	IMUL3Q       $0x00000020, AX, AX
 	ADDQ         $0x00000060, AX
@@ -2939,13 +7823,13 @@ TEXT ·lanePivotAVX2F64(SB), NOSPLIT, $64-104
 	MOVQ         heads+8(FP), DI
 	MOVQ         cols+24(FP), R8
 
-loop137:
+loop403:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	VMOVUPD Y1, Y5
 	MOVQ    rows+16(FP), R11
 
-loop138:
+loop404:
 	VMOVUPD     (R9), Y6
 	VSUBPD      Y0, Y6, Y6
 	VFMADD213PD Y3, Y2, Y6
@@ -2954,7 +7838,7 @@ loop138:
 	ADDQ        BX, R9
 	ADDQ        AX, R10
 	SUBQ        $0x00000001, R11
-	JG          loop138
+	JG          loop404
 	VMOVUPD     Y1, (DI)
 	VMOVUPD     Y1, 32(DI)
 	VMOVUPD     Y4, 64(DI)
@@ -2964,17 +7848,17 @@ loop138:
 	ADDQ        $0x00000020, DX
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000001, R8
-	JG          loop137
+	JG          loop403
 	MOVQ        cells+0(FP), CX
 	MOVQ        rows+16(FP), DX
 
-loop139:
+loop405:
 	VMOVUPD Y1, (CX)
 	VMOVUPD Y4, 64(CX)
 	VPADDQ  integer32_64<>+0(SB), Y4, Y4
 	ADDQ    AX, CX
 	SUBQ    $0x00000001, DX
-	JG      loop139
+	JG      loop405
 
 pivot:
 	VMOVUPD      32(SP), Y0
@@ -2988,7 +7872,7 @@ pivot:
 	MOVQ         heads+8(FP), CX
 	MOVQ         cols+24(FP), DX
 
-loop140:
+loop406:
 	VMOVUPD      (CX), Y7
 	VFNMADD231PD 32(CX), Y0, Y7
 	VMOVUPD      Y7, (CX)
@@ -3004,7 +7888,7 @@ loop140:
 	VPADDQ       integer32_64<>+0(SB), Y3, Y3
 	ADDQ         $0x00000080, CX
 	SUBQ         $0x00000001, DX
-	JG           loop140
+	JG           loop406
 	VXORPS       Y0, Y0, Y0
 	VCMPPD       $0x1e, Y0, Y2, Y0
 	VMOVMSKPD    Y0, CX
@@ -3030,7 +7914,7 @@ loop140:
 	MOVQ         cells+0(FP), DI
 	MOVQ         rows+16(FP), R8
 
-loop141:
+loop407:
 	VBROADCASTSD 96(DI)(CX*1), Y11
 	VBROADCASTSD 104(DI)(DX*1), Y12
 	VBLENDPD     $0x0a, Y12, Y11, Y11
@@ -3051,7 +7935,7 @@ loop141:
 	VPADDQ       Y7, Y5, Y5
 	ADDQ         AX, DI
 	SUBQ         $0x00000001, R8
-	JG           loop141
+	JG           loop407
 	VANDPD       Y3, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VCMPPD       $0x1e, Y1, Y0, Y0
@@ -3078,7 +7962,7 @@ loop141:
 	MOVQ         heads+8(FP), R8
 	MOVQ         cols+24(FP), R9
 
-loop142:
+loop408:
 	VPCMPEQQ     Y3, Y4, Y5
 	VANDPD       Y1, Y5, Y7
 	VMOVUPD      64(R8), Y9
@@ -3097,7 +7981,7 @@ loop142:
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000001, R9
-	JG           loop142
+	JG           loop408
 	VMOVUPD      integer1_64<>+0(SB), Y1
 	VBLENDVPD    Y0, Y8, Y1, Y1
 	VXORPS       Y0, Y0, Y0
@@ -3108,7 +7992,7 @@ loop142:
 	MOVQ         cells+0(FP), CX
 	MOVQ         rows+16(FP), DX
 
-loop143:
+loop409:
 	VPCMPEQQ     Y1, Y0, Y7
 	VMOVUPD      32(CX), Y8
 	VANDPD       Y4, Y7, Y9
@@ -3124,15 +8008,15 @@ loop143:
 	VPADDQ       Y3, Y0, Y0
 	ADDQ         AX, CX
 	SUBQ         $0x00000001, DX
-	JG           loop143
+	JG           loop409
 	MOVQ         heads+8(FP), CX
 	MOVQ         cells+0(FP), DX
 	MOVQ         cols+24(FP), BX
 	SUBQ         $0x00000003, BX
 	CMPQ         BX, $0x00000004
-	JL           drained145
+	JL           drained411
 
-drain144:
+drain410:
 	VMOVUPD 32(CX), Y0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	VMOVUPD 160(CX), Y2
@@ -3145,7 +8029,7 @@ drain144:
 	MOVQ    cells+0(FP), DI
 	MOVQ    rows+16(FP), R8
 
-loop146:
+loop412:
 	VMOVUPD      32(DI), Y8
 	VMOVUPD      96(SI), Y9
 	VFNMADD231PD Y0, Y8, Y9
@@ -3166,7 +8050,7 @@ loop146:
 	ADDQ         AX, SI
 	ADDQ         AX, DI
 	SUBQ         $0x00000001, R8
-	JG           loop146
+	JG           loop412
 	VMOVUPD      Y1, 96(CX)
 	VMOVUPD      Y3, 224(CX)
 	VMOVUPD      Y5, 352(CX)
@@ -3175,12 +8059,12 @@ loop146:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain144
+	JGE          drain410
 
-drained145:
+drained411:
 	ADDQ    $0x00000003, BX
 	CMPQ    BX, $0x00000006
-	JNE     narrower148
+	JNE     narrower414
 	VMOVUPD 32(CX), Y0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	VMOVUPD 160(CX), Y2
@@ -3197,7 +8081,7 @@ drained145:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop149:
+loop415:
 	VMOVUPD      32(SI), Y12
 	VMOVUPD      96(BX), Y13
 	VFNMADD231PD Y0, Y12, Y13
@@ -3226,7 +8110,7 @@ loop149:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop149
+	JG           loop415
 	VMOVUPD      Y1, 96(CX)
 	VMOVUPD      Y3, 224(CX)
 	VMOVUPD      Y5, 352(CX)
@@ -3235,11 +8119,11 @@ loop149:
 	VMOVUPD      Y11, 736(CX)
 	ADDQ         $0x00000300, CX
 	ADDQ         $0x000000c0, DX
-	JMP          end147
+	JMP          end413
 
-narrower148:
+narrower414:
 	CMPQ    BX, $0x00000005
-	JNE     narrower150
+	JNE     narrower416
 	VMOVUPD 32(CX), Y0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	VMOVUPD 160(CX), Y2
@@ -3254,7 +8138,7 @@ narrower148:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop151:
+loop417:
 	VMOVUPD      32(SI), Y10
 	VMOVUPD      96(BX), Y11
 	VFNMADD231PD Y0, Y10, Y11
@@ -3279,7 +8163,7 @@ loop151:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop151
+	JG           loop417
 	VMOVUPD      Y1, 96(CX)
 	VMOVUPD      Y3, 224(CX)
 	VMOVUPD      Y5, 352(CX)
@@ -3287,11 +8171,11 @@ loop151:
 	VMOVUPD      Y9, 608(CX)
 	ADDQ         $0x00000280, CX
 	ADDQ         $0x000000a0, DX
-	JMP          end147
+	JMP          end413
 
-narrower150:
+narrower416:
 	CMPQ    BX, $0x00000004
-	JNE     narrower152
+	JNE     narrower418
 	VMOVUPD 32(CX), Y0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	VMOVUPD 160(CX), Y2
@@ -3304,7 +8188,7 @@ narrower150:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop153:
+loop419:
 	VMOVUPD      32(SI), Y8
 	VMOVUPD      96(BX), Y9
 	VFNMADD231PD Y0, Y8, Y9
@@ -3325,18 +8209,18 @@ loop153:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop153
+	JG           loop419
 	VMOVUPD      Y1, 96(CX)
 	VMOVUPD      Y3, 224(CX)
 	VMOVUPD      Y5, 352(CX)
 	VMOVUPD      Y7, 480(CX)
 	ADDQ         $0x00000200, CX
 	ADDQ         $0x00000080, DX
-	JMP          end147
+	JMP          end413
 
-narrower152:
+narrower418:
 	CMPQ    BX, $0x00000003
-	JNE     narrower154
+	JNE     narrower420
 	VMOVUPD 32(CX), Y0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	VMOVUPD 160(CX), Y2
@@ -3347,7 +8231,7 @@ narrower152:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop155:
+loop421:
 	VMOVUPD      32(SI), Y6
 	VMOVUPD      96(BX), Y7
 	VFNMADD231PD Y0, Y6, Y7
@@ -3364,17 +8248,17 @@ loop155:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop155
+	JG           loop421
 	VMOVUPD      Y1, 96(CX)
 	VMOVUPD      Y3, 224(CX)
 	VMOVUPD      Y5, 352(CX)
 	ADDQ         $0x00000180, CX
 	ADDQ         $0x00000060, DX
-	JMP          end147
+	JMP          end413
 
-narrower154:
+narrower420:
 	CMPQ    BX, $0x00000002
-	JNE     narrower156
+	JNE     narrower422
 	VMOVUPD 32(CX), Y0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	VMOVUPD 160(CX), Y2
@@ -3383,7 +8267,7 @@ narrower154:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop157:
+loop423:
 	VMOVUPD      32(SI), Y4
 	VMOVUPD      96(BX), Y5
 	VFNMADD231PD Y0, Y4, Y5
@@ -3396,23 +8280,23 @@ loop157:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop157
+	JG           loop423
 	VMOVUPD      Y1, 96(CX)
 	VMOVUPD      Y3, 224(CX)
 	ADDQ         $0x00000100, CX
 	ADDQ         $0x00000040, DX
-	JMP          end147
+	JMP          end413
 
-narrower156:
+narrower422:
 	CMPQ    BX, $0x00000001
-	JNE     narrower158
+	JNE     narrower424
 	VMOVUPD 32(CX), Y0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	MOVQ    DX, BX
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop159:
+loop425:
 	VMOVUPD      32(SI), Y2
 	VMOVUPD      96(BX), Y3
 	VFNMADD231PD Y0, Y2, Y3
@@ -3421,14 +8305,14 @@ loop159:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop159
+	JG           loop425
 	VMOVUPD      Y1, 96(CX)
 	ADDQ         $0x00000080, CX
 	ADDQ         $0x00000020, DX
-	JMP          end147
+	JMP          end413
 
-narrower158:
-end147:
+narrower424:
+end413:
 	DECQ pivots+80(FP)
 	JG   pivot
 
@@ -3441,16 +8325,16 @@ solved:
 	IMUL3Q $0x00000020, BX, BX
 	XORL   SI, SI
 
-sweep160:
+sweep426:
 	VMOVUPD Y0, (CX)(SI*1)
 	VMOVUPD Y0, (DX)(SI*1)
 	ADDQ    $0x00000020, SI
 	CMPQ    SI, BX
-	JL      sweep160
+	JL      sweep426
 	MOVQ    cells+0(FP), BX
 	MOVQ    rows+16(FP), SI
 
-loop161:
+loop427:
 	MOVQ (BX), DI
 	MOVQ 64(BX), R8
 	MOVQ DI, (CX)(R8*1)
@@ -3465,11 +8349,11 @@ loop161:
 	MOVQ DI, 24(CX)(R8*1)
 	ADDQ AX, BX
 	SUBQ $0x00000001, SI
-	JG   loop161
+	JG   loop427
 	MOVQ heads+8(FP), AX
 	MOVQ cols+24(FP), CX
 
-loop162:
+loop428:
 	VSUBPD  (AX), Y0, Y1
 	VMAXPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
@@ -3487,7 +8371,7 @@ loop162:
 	MOVQ    BX, 24(DX)(SI*1)
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000001, CX
-	JG      loop162
+	JG      loop428
 	VZEROUPPER
 	RET
 
@@ -3513,16 +8397,16 @@ GLOBL integer1_64<>(SB), RODATA|NOPTR, $64
 
 // func laneCertifyAVX2F64(a *float64, rows int, cols int, low *float64, x *float64, y *float64, scratch *float64, row *float64, col *float64, value *float64, gap *float64)
 // Requires: AVX, FMA3
-TEXT ·laneCertifyAVX2F64(SB), NOSPLIT, $0-88
+TEXT ·laneCertifyAVX2F64(SB), $0-88
 	VXORPS Y0, Y0, Y0
 	MOVQ   x+32(FP), AX
 	MOVQ   rows+8(FP), CX
 
-loop163:
+loop429:
 	VADDPD  (AX), Y0, Y0
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000001, CX
-	JG      loop163
+	JG      loop429
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	VDIVPD  Y0, Y1, Y0
 	MOVQ    x+32(FP), AX
@@ -3532,7 +8416,7 @@ loop163:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    rows+8(FP), SI
 
-loop164:
+loop430:
 	VMULPD  (AX), Y0, Y1
 	VMOVUPD Y1, (AX)
 	MOVQ    CX, DI
@@ -3547,16 +8431,16 @@ loop164:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000001, SI
-	JG      loop164
+	JG      loop430
 	VXORPS  Y0, Y0, Y0
 	MOVQ    y+40(FP), AX
 	MOVQ    cols+16(FP), CX
 
-loop165:
+loop431:
 	VADDPD  (AX), Y0, Y0
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000001, CX
-	JG      loop165
+	JG      loop431
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Y1
 	VDIVPD  Y0, Y1, Y0
 	MOVQ    y+40(FP), AX
@@ -3566,7 +8450,7 @@ loop165:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    cols+16(FP), SI
 
-loop166:
+loop432:
 	VMULPD  (AX), Y0, Y1
 	VMOVUPD Y1, (AX)
 	MOVQ    CX, DI
@@ -3581,7 +8465,7 @@ loop166:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000001, SI
-	JG      loop166
+	JG      loop432
 	MOVQ    a+0(FP), AX
 	MOVQ    x+32(FP), CX
 	MOVQ    y+40(FP), DX
@@ -3594,16 +8478,16 @@ loop166:
 	VXORPS  Y2, Y2, Y2
 	XORL    DI, DI
 
-sweep167:
+sweep433:
 	VMOVUPD Y0, (BX)(DI*1)
 	ADDQ    $0x00000020, DI
 	CMPQ    DI, SI
-	JL      sweep167
+	JL      sweep433
 	MOVQ    rows+8(FP), DI
 	CMPQ    DI, $0x00000003
-	JL      drained169
+	JL      drained435
 
-drain168:
+drain434:
 	MOVQ    AX, R8
 	VMOVUPD (CX), Y3
 	VXORPS  Y4, Y4, Y4
@@ -3618,7 +8502,7 @@ drain168:
 	ADDQ    SI, AX
 	XORL    R11, R11
 
-sweep170:
+sweep436:
 	VMOVUPD     (DX)(R11*1), Y9
 	VMOVUPD     (BX)(R11*1), Y10
 	VMOVUPD     (R8)(R11*1), Y11
@@ -3636,27 +8520,27 @@ sweep170:
 	VMOVUPD     Y10, (BX)(R11*1)
 	ADDQ        $0x00000020, R11
 	CMPQ        R11, SI
-	JL          sweep170
+	JL          sweep436
 	VMAXPD      Y4, Y2, Y2
 	VMAXPD      Y6, Y2, Y2
 	VMAXPD      Y8, Y2, Y2
 	ADDQ        $0x00000060, CX
 	SUBQ        $0x00000003, DI
 	CMPQ        DI, $0x00000003
-	JGE         drain168
+	JGE         drain434
 
-drained169:
+drained435:
 	CMPQ DI, $0x00000001
-	JL   drained172
+	JL   drained438
 
-drain171:
+drain437:
 	MOVQ    AX, R8
 	VMOVUPD (CX), Y3
 	VXORPS  Y4, Y4, Y4
 	ADDQ    SI, AX
 	XORL    R9, R9
 
-sweep173:
+sweep439:
 	VMOVUPD     (DX)(R9*1), Y5
 	VMOVUPD     (BX)(R9*1), Y6
 	VMOVUPD     (R8)(R9*1), Y7
@@ -3666,22 +8550,22 @@ sweep173:
 	VMOVUPD     Y6, (BX)(R9*1)
 	ADDQ        $0x00000020, R9
 	CMPQ        R9, SI
-	JL          sweep173
+	JL          sweep439
 	VMAXPD      Y4, Y2, Y2
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000001, DI
 	CMPQ        DI, $0x00000001
-	JGE         drain171
+	JGE         drain437
 
-drained172:
+drained438:
 	VMOVUPD (BX), Y3
 	XORL    AX, AX
 
-sweep174:
+sweep440:
 	VMINPD      (BX)(AX*1), Y3, Y3
 	ADDQ        $0x00000020, AX
 	CMPQ        AX, SI
-	JL          sweep174
+	JL          sweep440
 	MOVQ        gap+80(FP), AX
 	VSUBPD      Y3, Y2, Y4
 	VMAXPD      Y4, Y0, Y0
@@ -3705,7 +8589,7 @@ GLOBL float3fe0000000000000_64<>(SB), RODATA|NOPTR, $64
 
 // func extentAVX512F64(a *float64, count int) (low float64, high float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·extentAVX512F64(SB), NOSPLIT, $0-32
+TEXT ·extentAVX512F64(SB), $0-32
 	MOVQ         a+0(FP), AX
 	MOVQ         count+8(FP), CX
 	VBROADCASTSD (AX), Z0
@@ -3722,9 +8606,9 @@ TEXT ·extentAVX512F64(SB), NOSPLIT, $0-32
 	VXORPS       Z11, Z11, Z11
 	VXORPS       Z12, Z12, Z12
 	CMPQ         CX, $0x00000018
-	JL           drained176
+	JL           drained442
 
-drain175:
+drain441:
 	VMOVUPD     (AX), Z13
 	VMINPD      Z13, Z1, Z1
 	VMAXPD      Z13, Z2, Z2
@@ -3740,12 +8624,12 @@ drain175:
 	ADDQ        $0x000000c0, AX
 	SUBQ        $0x00000018, CX
 	CMPQ        CX, $0x00000018
-	JGE         drain175
+	JGE         drain441
 
-drained176:
+drained442:
 	MOVQ CX, DX
 
-loop177:
+loop443:
 	VMOVQ        CX, X8
 	VBROADCASTSD X8, Z8
 	VPCMPGTQ     positions_64<>+0(SB), Z8, K1
@@ -3758,7 +8642,7 @@ loop177:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	SUBQ         $0x00000008, DX
-	JG           loop177
+	JG           loop443
 	VMINPD       Z5, Z1, Z1
 	VMAXPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
@@ -3794,27 +8678,27 @@ loop177:
 
 // func widenAVX512F64(dst *float64, src *float32, count int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·widenAVX512F64(SB), NOSPLIT, $0-24
+TEXT ·widenAVX512F64(SB), $0-24
 	MOVQ dst+0(FP), AX
 	MOVQ src+8(FP), CX
 	MOVQ count+16(FP), DX
 	CMPQ DX, $0x00000008
-	JL   drained179
+	JL   drained445
 
-drain178:
+drain444:
 	VCVTPS2PD (CX), Z0
 	VMOVUPD   Z0, (AX)
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       drain178
+	JGE       drain444
 
-drained179:
+drained445:
 	CMPQ DX, $0x00000001
-	JL   drained181
+	JL   drained447
 
-drain180:
+drain446:
 	VXORPS    Z0, Z0, Z0
 	VCVTSS2SD (CX), X0, X0
 	VMOVSD    X0, (AX)
@@ -3822,15 +8706,15 @@ drain180:
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       drain180
+	JGE       drain446
 
-drained181:
+drained447:
 	VZEROUPPER
 	RET
 
 // func fillAVX512F32(dst *float32, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
 // Requires: AVX, AVX512F
-TEXT ·fillAVX512F32(SB), NOSPLIT, $0-72
+TEXT ·fillAVX512F32(SB), $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+16(FP), CX
 	MOVQ         cols+40(FP), DX
@@ -3843,7 +8727,7 @@ TEXT ·fillAVX512F32(SB), NOSPLIT, $0-72
 	VBROADCASTSD shift+64(FP), Z2
 	MOVQ         width+8(FP), DI
 
-loop182:
+loop448:
 	VMOVQ        DX, X3
 	VBROADCASTSD X3, Z3
 	VPCMPGTQ     positions_64<>+0(SB), Z3, K1
@@ -3851,7 +8735,7 @@ loop182:
 	MOVQ         CX, R9
 	MOVQ         rows+32(FP), R10
 
-loop183:
+loop449:
 	VMOVUPD.Z   (R9), K1, Z3
 	VSUBPD      Z0, Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
@@ -3861,18 +8745,18 @@ loop183:
 	ADDQ        BX, R8
 	ADDQ        SI, R9
 	SUBQ        $0x00000001, R10
-	JG          loop183
+	JG          loop449
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	SUBQ        $0x00000008, DI
-	JG          loop182
+	JG          loop448
 	VZEROUPPER
 	RET
 
 // func productsAVX512F32(a *float32, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productsAVX512F32(SB), NOSPLIT, $0-64
+TEXT ·productsAVX512F32(SB), $0-64
 	MOVQ         a+0(FP), AX
 	MOVQ         x+32(FP), CX
 	MOVQ         ay+48(FP), DX
@@ -3892,9 +8776,9 @@ TEXT ·productsAVX512F32(SB), NOSPLIT, $0-64
 	VBROADCASTSS X1, Z1
 	VPCMPGTD     positions_32<>+0(SB), Z1, K1
 	CMPQ         BX, $0x00000004
-	JL           drained185
+	JL           drained451
 
-drain184:
+drain450:
 	VBROADCASTSS (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	VBROADCASTSS 4(CX), Z3
@@ -3907,9 +8791,9 @@ drain184:
 	XORL         R12, R12
 	MOVQ         R10, R13
 	CMPQ         R13, $0x00000010
-	JL           drained187
+	JL           drained453
 
-drain186:
+drain452:
 	VMOVUPS     (SI)(R12*1), Z9
 	VMOVUPS     (DI)(R12*1), Z10
 	VMOVUPS     (R11), Z11
@@ -3933,9 +8817,9 @@ drain186:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000010, R13
 	CMPQ        R13, $0x00000010
-	JGE         drain186
+	JGE         drain452
 
-drained187:
+drained453:
 	VMOVUPS      (SI)(R12*1), Z9
 	VMOVUPS      (DI)(R12*1), Z10
 	VMOVUPS.Z    (R11), K1, Z11
@@ -4010,22 +8894,22 @@ drained187:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain184
+	JGE          drain450
 
-drained185:
+drained451:
 	CMPQ BX, $0x00000001
-	JL   drained189
+	JL   drained455
 
-drain188:
+drain454:
 	VBROADCASTSS (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         AX, R9
 	XORL         R11, R11
 	MOVQ         R10, R12
 	CMPQ         R12, $0x00000010
-	JL           drained191
+	JL           drained457
 
-drain190:
+drain456:
 	VMOVUPS     (SI)(R11*1), Z3
 	VMOVUPS     (DI)(R11*1), Z4
 	VMOVUPS     (R9), Z5
@@ -4037,9 +8921,9 @@ drain190:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000010, R12
 	CMPQ        R12, $0x00000010
-	JGE         drain190
+	JGE         drain456
 
-drained191:
+drained457:
 	VMOVUPS      (SI)(R11*1), Z3
 	VMOVUPS      (DI)(R11*1), Z4
 	VMOVUPS.Z    (R9), K1, Z5
@@ -4066,22 +8950,22 @@ drained191:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          drain188
+	JGE          drain454
 
-drained189:
+drained455:
 	VZEROUPPER
 	RET
 
 // func argmaxAVX512F32(scores *float32, count int) int
 // Requires: AVX, AVX512DQ, AVX512F, BMI
-TEXT ·argmaxAVX512F32(SB), NOSPLIT, $64-24
+TEXT ·argmaxAVX512F32(SB), $64-24
 	MOVQ    scores+0(FP), AX
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VMOVUPS positions_32<>+0(SB), Z2
 	MOVQ    count+8(FP), CX
 
-loop192:
+loop458:
 	VMOVUPS    (AX), Z3
 	VCMPPS     $0x1e, Z0, Z3, K1
 	VBLENDMPS  Z2, Z1, K1, Z1
@@ -4090,7 +8974,7 @@ loop192:
 	VPADDD     integer16_32<>+0(SB), Z2, Z2
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000010, CX
-	JG         loop192
+	JG         loop458
 	VMOVUPS    Z1, (SP)
 	VMOVUPS    Z0, Z1
 	VSHUFF64X2 $0x4e, Z1, Z1, Z2
@@ -4129,7 +9013,7 @@ GLOBL integer16_32<>(SB), RODATA|NOPTR, $64
 
 // func ratioAVX512F32(cells *float32, width int, rows int, rhs *float32, column *float32, slack float32, least float32) (row int, pivot float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI
-TEXT ·ratioAVX512F32(SB), NOSPLIT, $64-60
+TEXT ·ratioAVX512F32(SB), $64-60
 	MOVQ         cells+0(FP), AX
 	MOVQ         rhs+24(FP), CX
 	MOVQ         column+32(FP), DX
@@ -4152,7 +9036,7 @@ TEXT ·ratioAVX512F32(SB), NOSPLIT, $64-60
 	VBROADCASTSS least+44(FP), Z4
 	XORL         R8, R8
 
-sweep193:
+sweep459:
 	VBROADCASTSS (AX), Z5
 	VBROADCASTSS (AX)(SI*1), Z6
 	VBLENDMPS    Z6, Z5, K1, Z5
@@ -4200,7 +9084,7 @@ sweep193:
 	VPADDD       integer16_32<>+0(SB), Z2, Z2
 	ADDQ         $0x00000010, R8
 	CMPQ         R8, BX
-	JL           sweep193
+	JL           sweep459
 	VMOVUPS      Z1, (SP)
 	VMOVUPS      Z0, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z2
@@ -4226,7 +9110,7 @@ sweep193:
 	VMOVUPS      positions_32<>+0(SB), Z3
 	XORL         AX, AX
 
-sweep194:
+sweep460:
 	VMOVUPS      (DX)(AX*4), Z4
 	VPCMPEQD     Z2, Z3, K1
 	VMOVUPS.Z    float3f800000_32<>+0(SB), K1, Z5
@@ -4239,13 +9123,13 @@ sweep194:
 	VPADDD       integer16_32<>+0(SB), Z3, Z3
 	ADDQ         $0x00000010, AX
 	CMPQ         AX, BX
-	JL           sweep194
+	JL           sweep460
 	VZEROUPPER
 	RET
 
 // func exchangeAVX512F32(cells *float32, width int, rows int, column *float32, costs *float32, scores *float32, row int, col int, inverse float32, cost float32, least float32)
 // Requires: AVX, AVX512F
-TEXT ·exchangeAVX512F32(SB), NOSPLIT, $0-76
+TEXT ·exchangeAVX512F32(SB), $0-76
 	MOVQ         cells+0(FP), AX
 	MOVQ         column+24(FP), CX
 	MOVQ         width+8(FP), DX
@@ -4253,7 +9137,7 @@ TEXT ·exchangeAVX512F32(SB), NOSPLIT, $0-76
 	IMULQ        DX, BX
 	LEAQ         (AX)(BX*4), BX
 	CMPQ         DX, $0x00000080
-	JNE          narrower196
+	JNE          narrower462
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -4301,7 +9185,7 @@ TEXT ·exchangeAVX512F32(SB), NOSPLIT, $0-76
 	VMOVUPS      float3f800000_32<>+0(SB), Z15
 	MOVQ         rows+16(FP), DX
 
-loop197:
+loop463:
 	VBROADCASTSS (CX), Z16
 	VMOVUPS      (AX), Z17
 	VFNMADD231PS Z3, Z16, Z17
@@ -4338,7 +9222,7 @@ loop197:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop197
+	JG           loop463
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z16
@@ -4415,11 +9299,11 @@ loop197:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 448(CX)
-	JMP          end195
+	JMP          end461
 
-narrower196:
+narrower462:
 	CMPQ         DX, $0x00000070
-	JNE          narrower198
+	JNE          narrower464
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -4462,7 +9346,7 @@ narrower196:
 	VMOVUPS      float3f800000_32<>+0(SB), Z13
 	MOVQ         rows+16(FP), DX
 
-loop199:
+loop465:
 	VBROADCASTSS (CX), Z14
 	VMOVUPS      (AX), Z15
 	VFNMADD231PS Z3, Z14, Z15
@@ -4495,7 +9379,7 @@ loop199:
 	ADDQ         $0x000001c0, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop199
+	JG           loop465
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z14
@@ -4563,11 +9447,11 @@ loop199:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 384(CX)
-	JMP          end195
+	JMP          end461
 
-narrower198:
+narrower464:
 	CMPQ         DX, $0x00000060
-	JNE          narrower200
+	JNE          narrower466
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -4605,7 +9489,7 @@ narrower198:
 	VMOVUPS      float3f800000_32<>+0(SB), Z11
 	MOVQ         rows+16(FP), DX
 
-loop201:
+loop467:
 	VBROADCASTSS (CX), Z12
 	VMOVUPS      (AX), Z13
 	VFNMADD231PS Z3, Z12, Z13
@@ -4634,7 +9518,7 @@ loop201:
 	ADDQ         $0x00000180, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop201
+	JG           loop467
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z12
@@ -4693,11 +9577,11 @@ loop201:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 320(CX)
-	JMP          end195
+	JMP          end461
 
-narrower200:
+narrower466:
 	CMPQ         DX, $0x00000050
-	JNE          narrower202
+	JNE          narrower468
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -4730,7 +9614,7 @@ narrower200:
 	VMOVUPS      float3f800000_32<>+0(SB), Z9
 	MOVQ         rows+16(FP), DX
 
-loop203:
+loop469:
 	VBROADCASTSS (CX), Z10
 	VMOVUPS      (AX), Z11
 	VFNMADD231PS Z3, Z10, Z11
@@ -4755,7 +9639,7 @@ loop203:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop203
+	JG           loop469
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z10
@@ -4805,11 +9689,11 @@ loop203:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 256(CX)
-	JMP          end195
+	JMP          end461
 
-narrower202:
+narrower468:
 	CMPQ         DX, $0x00000040
-	JNE          narrower204
+	JNE          narrower470
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -4837,7 +9721,7 @@ narrower202:
 	VMOVUPS      float3f800000_32<>+0(SB), Z7
 	MOVQ         rows+16(FP), DX
 
-loop205:
+loop471:
 	VBROADCASTSS (CX), Z8
 	VMOVUPS      (AX), Z9
 	VFNMADD231PS Z3, Z8, Z9
@@ -4858,7 +9742,7 @@ loop205:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop205
+	JG           loop471
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z8
@@ -4899,11 +9783,11 @@ loop205:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 192(CX)
-	JMP          end195
+	JMP          end461
 
-narrower204:
+narrower470:
 	CMPQ         DX, $0x00000030
-	JNE          narrower206
+	JNE          narrower472
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -4926,7 +9810,7 @@ narrower204:
 	VMOVUPS      float3f800000_32<>+0(SB), Z5
 	MOVQ         rows+16(FP), DX
 
-loop207:
+loop473:
 	VBROADCASTSS (CX), Z6
 	VMOVUPS      (AX), Z7
 	VFNMADD231PS Z3, Z6, Z7
@@ -4943,7 +9827,7 @@ loop207:
 	ADDQ         $0x000000c0, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop207
+	JG           loop473
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z6
@@ -4975,11 +9859,11 @@ loop207:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 128(CX)
-	JMP          end195
+	JMP          end461
 
-narrower206:
+narrower472:
 	CMPQ         DX, $0x00000020
-	JNE          narrower208
+	JNE          narrower474
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -4997,7 +9881,7 @@ narrower206:
 	VMOVUPS      float3f800000_32<>+0(SB), Z2
 	MOVQ         rows+16(FP), DX
 
-loop209:
+loop475:
 	VBROADCASTSS (CX), Z4
 	VMOVUPS      (AX), Z5
 	VFNMADD231PS Z3, Z4, Z5
@@ -5010,7 +9894,7 @@ loop209:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop209
+	JG           loop475
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z4
@@ -5033,11 +9917,11 @@ loop209:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 64(CX)
-	JMP          end195
+	JMP          end461
 
-narrower208:
+narrower474:
 	CMPQ         DX, $0x00000010
-	JNE          narrower210
+	JNE          narrower476
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -5050,7 +9934,7 @@ narrower208:
 	VMOVUPS      float3f800000_32<>+0(SB), Z0
 	MOVQ         rows+16(FP), DX
 
-loop211:
+loop477:
 	VBROADCASTSS (CX), Z2
 	VMOVUPS      (AX), Z3
 	VFNMADD231PS Z1, Z2, Z3
@@ -5059,7 +9943,7 @@ loop211:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop211
+	JG           loop477
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z2
@@ -5073,22 +9957,391 @@ loop211:
 	VMULPS       Z0, Z1, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, (CX)
-	JMP          end195
+	JMP          end461
 
-narrower210:
-end195:
+narrower476:
+end461:
 	VZEROUPPER
 	RET
 
 // func combineAVX512F32(out *float32, cells *float32, width int, rows int, weights *float32, live *uint64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI
-TEXT ·combineAVX512F32(SB), NOSPLIT, $0-48
+TEXT ·combineAVX512F32(SB), $0-48
 	MOVQ   cells+8(FP), AX
 	MOVQ   weights+32(FP), CX
 	MOVQ   live+40(FP), DX
 	MOVQ   width+16(FP), BX
+	CMPQ   BX, $0x000000e0
+	JNE    narrower479
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	MOVQ   rows+24(FP), BX
+
+loop480:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent482
+
+bit481:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Z14
+	IMUL3Q       $0x00000380, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Z14, Z0
+	VFMADD231PS  64(DI), Z14, Z1
+	VFMADD231PS  128(DI), Z14, Z2
+	VFMADD231PS  192(DI), Z14, Z3
+	VFMADD231PS  256(DI), Z14, Z4
+	VFMADD231PS  320(DI), Z14, Z5
+	VFMADD231PS  384(DI), Z14, Z6
+	VFMADD231PS  448(DI), Z14, Z7
+	VFMADD231PS  512(DI), Z14, Z8
+	VFMADD231PS  576(DI), Z14, Z9
+	VFMADD231PS  640(DI), Z14, Z10
+	VFMADD231PS  704(DI), Z14, Z11
+	VFMADD231PS  768(DI), Z14, Z12
+	VFMADD231PS  832(DI), Z14, Z13
+	BLSRQ        SI, SI
+	JNZ          bit481
+
+spent482:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x0000e000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop480
+	MOVQ    out+0(FP), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	VMOVUPS Z12, 768(AX)
+	VMOVUPS Z13, 832(AX)
+	JMP     end478
+
+narrower479:
+	CMPQ   BX, $0x000000d0
+	JNE    narrower483
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	MOVQ   rows+24(FP), BX
+
+loop484:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent486
+
+bit485:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Z13
+	IMUL3Q       $0x00000340, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Z13, Z0
+	VFMADD231PS  64(DI), Z13, Z1
+	VFMADD231PS  128(DI), Z13, Z2
+	VFMADD231PS  192(DI), Z13, Z3
+	VFMADD231PS  256(DI), Z13, Z4
+	VFMADD231PS  320(DI), Z13, Z5
+	VFMADD231PS  384(DI), Z13, Z6
+	VFMADD231PS  448(DI), Z13, Z7
+	VFMADD231PS  512(DI), Z13, Z8
+	VFMADD231PS  576(DI), Z13, Z9
+	VFMADD231PS  640(DI), Z13, Z10
+	VFMADD231PS  704(DI), Z13, Z11
+	VFMADD231PS  768(DI), Z13, Z12
+	BLSRQ        SI, SI
+	JNZ          bit485
+
+spent486:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x0000d000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop484
+	MOVQ    out+0(FP), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	VMOVUPS Z12, 768(AX)
+	JMP     end478
+
+narrower483:
+	CMPQ   BX, $0x000000c0
+	JNE    narrower487
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   rows+24(FP), BX
+
+loop488:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent490
+
+bit489:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Z12
+	IMUL3Q       $0x00000300, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Z12, Z0
+	VFMADD231PS  64(DI), Z12, Z1
+	VFMADD231PS  128(DI), Z12, Z2
+	VFMADD231PS  192(DI), Z12, Z3
+	VFMADD231PS  256(DI), Z12, Z4
+	VFMADD231PS  320(DI), Z12, Z5
+	VFMADD231PS  384(DI), Z12, Z6
+	VFMADD231PS  448(DI), Z12, Z7
+	VFMADD231PS  512(DI), Z12, Z8
+	VFMADD231PS  576(DI), Z12, Z9
+	VFMADD231PS  640(DI), Z12, Z10
+	VFMADD231PS  704(DI), Z12, Z11
+	BLSRQ        SI, SI
+	JNZ          bit489
+
+spent490:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x0000c000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop488
+	MOVQ    out+0(FP), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	JMP     end478
+
+narrower487:
+	CMPQ   BX, $0x000000b0
+	JNE    narrower491
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   rows+24(FP), BX
+
+loop492:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent494
+
+bit493:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Z11
+	IMUL3Q       $0x000002c0, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Z11, Z0
+	VFMADD231PS  64(DI), Z11, Z1
+	VFMADD231PS  128(DI), Z11, Z2
+	VFMADD231PS  192(DI), Z11, Z3
+	VFMADD231PS  256(DI), Z11, Z4
+	VFMADD231PS  320(DI), Z11, Z5
+	VFMADD231PS  384(DI), Z11, Z6
+	VFMADD231PS  448(DI), Z11, Z7
+	VFMADD231PS  512(DI), Z11, Z8
+	VFMADD231PS  576(DI), Z11, Z9
+	VFMADD231PS  640(DI), Z11, Z10
+	BLSRQ        SI, SI
+	JNZ          bit493
+
+spent494:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x0000b000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop492
+	MOVQ    out+0(FP), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	JMP     end478
+
+narrower491:
+	CMPQ   BX, $0x000000a0
+	JNE    narrower495
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   rows+24(FP), BX
+
+loop496:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent498
+
+bit497:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Z10
+	IMUL3Q       $0x00000280, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Z10, Z0
+	VFMADD231PS  64(DI), Z10, Z1
+	VFMADD231PS  128(DI), Z10, Z2
+	VFMADD231PS  192(DI), Z10, Z3
+	VFMADD231PS  256(DI), Z10, Z4
+	VFMADD231PS  320(DI), Z10, Z5
+	VFMADD231PS  384(DI), Z10, Z6
+	VFMADD231PS  448(DI), Z10, Z7
+	VFMADD231PS  512(DI), Z10, Z8
+	VFMADD231PS  576(DI), Z10, Z9
+	BLSRQ        SI, SI
+	JNZ          bit497
+
+spent498:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x0000a000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop496
+	MOVQ    out+0(FP), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	JMP     end478
+
+narrower495:
+	CMPQ   BX, $0x00000090
+	JNE    narrower499
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   rows+24(FP), BX
+
+loop500:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent502
+
+bit501:
+	TZCNTQ       SI, DI
+	VBROADCASTSS (CX)(DI*4), Z9
+	IMUL3Q       $0x00000240, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PS  (DI), Z9, Z0
+	VFMADD231PS  64(DI), Z9, Z1
+	VFMADD231PS  128(DI), Z9, Z2
+	VFMADD231PS  192(DI), Z9, Z3
+	VFMADD231PS  256(DI), Z9, Z4
+	VFMADD231PS  320(DI), Z9, Z5
+	VFMADD231PS  384(DI), Z9, Z6
+	VFMADD231PS  448(DI), Z9, Z7
+	VFMADD231PS  512(DI), Z9, Z8
+	BLSRQ        SI, SI
+	JNZ          bit501
+
+spent502:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00009000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop500
+	MOVQ    out+0(FP), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	JMP     end478
+
+narrower499:
 	CMPQ   BX, $0x00000080
-	JNE    narrower213
+	JNE    narrower503
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5099,12 +10352,12 @@ TEXT ·combineAVX512F32(SB), NOSPLIT, $0-48
 	VXORPS Z7, Z7, Z7
 	MOVQ   rows+24(FP), BX
 
-loop214:
+loop504:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent216
+	JZ    spent506
 
-bit215:
+bit505:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Z8
 	IMUL3Q       $0x00000200, DI, DI
@@ -5118,14 +10371,14 @@ bit215:
 	VFMADD231PS  384(DI), Z8, Z6
 	VFMADD231PS  448(DI), Z8, Z7
 	BLSRQ        SI, SI
-	JNZ          bit215
+	JNZ          bit505
 
-spent216:
+spent506:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00008000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop214
+	JG      loop504
 	MOVQ    out+0(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -5135,11 +10388,11 @@ spent216:
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
 	VMOVUPS Z7, 448(AX)
-	JMP     end212
+	JMP     end478
 
-narrower213:
+narrower503:
 	CMPQ   BX, $0x00000070
-	JNE    narrower217
+	JNE    narrower507
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5149,12 +10402,12 @@ narrower213:
 	VXORPS Z6, Z6, Z6
 	MOVQ   rows+24(FP), BX
 
-loop218:
+loop508:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent220
+	JZ    spent510
 
-bit219:
+bit509:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Z7
 	IMUL3Q       $0x000001c0, DI, DI
@@ -5167,14 +10420,14 @@ bit219:
 	VFMADD231PS  320(DI), Z7, Z5
 	VFMADD231PS  384(DI), Z7, Z6
 	BLSRQ        SI, SI
-	JNZ          bit219
+	JNZ          bit509
 
-spent220:
+spent510:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00007000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop218
+	JG      loop508
 	MOVQ    out+0(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -5183,11 +10436,11 @@ spent220:
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
 	VMOVUPS Z6, 384(AX)
-	JMP     end212
+	JMP     end478
 
-narrower217:
+narrower507:
 	CMPQ   BX, $0x00000060
-	JNE    narrower221
+	JNE    narrower511
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5196,12 +10449,12 @@ narrower217:
 	VXORPS Z5, Z5, Z5
 	MOVQ   rows+24(FP), BX
 
-loop222:
+loop512:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent224
+	JZ    spent514
 
-bit223:
+bit513:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Z6
 	IMUL3Q       $0x00000180, DI, DI
@@ -5213,14 +10466,14 @@ bit223:
 	VFMADD231PS  256(DI), Z6, Z4
 	VFMADD231PS  320(DI), Z6, Z5
 	BLSRQ        SI, SI
-	JNZ          bit223
+	JNZ          bit513
 
-spent224:
+spent514:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00006000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop222
+	JG      loop512
 	MOVQ    out+0(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
@@ -5228,11 +10481,11 @@ spent224:
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
 	VMOVUPS Z5, 320(AX)
-	JMP     end212
+	JMP     end478
 
-narrower221:
+narrower511:
 	CMPQ   BX, $0x00000050
-	JNE    narrower225
+	JNE    narrower515
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5240,12 +10493,12 @@ narrower221:
 	VXORPS Z4, Z4, Z4
 	MOVQ   rows+24(FP), BX
 
-loop226:
+loop516:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent228
+	JZ    spent518
 
-bit227:
+bit517:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Z5
 	IMUL3Q       $0x00000140, DI, DI
@@ -5256,37 +10509,37 @@ bit227:
 	VFMADD231PS  192(DI), Z5, Z3
 	VFMADD231PS  256(DI), Z5, Z4
 	BLSRQ        SI, SI
-	JNZ          bit227
+	JNZ          bit517
 
-spent228:
+spent518:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00005000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop226
+	JG      loop516
 	MOVQ    out+0(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VMOVUPS Z4, 256(AX)
-	JMP     end212
+	JMP     end478
 
-narrower225:
+narrower515:
 	CMPQ   BX, $0x00000040
-	JNE    narrower229
+	JNE    narrower519
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   rows+24(FP), BX
 
-loop230:
+loop520:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent232
+	JZ    spent522
 
-bit231:
+bit521:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Z4
 	IMUL3Q       $0x00000100, DI, DI
@@ -5296,35 +10549,35 @@ bit231:
 	VFMADD231PS  128(DI), Z4, Z2
 	VFMADD231PS  192(DI), Z4, Z3
 	BLSRQ        SI, SI
-	JNZ          bit231
+	JNZ          bit521
 
-spent232:
+spent522:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00004000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop230
+	JG      loop520
 	MOVQ    out+0(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	JMP     end212
+	JMP     end478
 
-narrower229:
+narrower519:
 	CMPQ   BX, $0x00000030
-	JNE    narrower233
+	JNE    narrower523
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	MOVQ   rows+24(FP), BX
 
-loop234:
+loop524:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent236
+	JZ    spent526
 
-bit235:
+bit525:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Z3
 	IMUL3Q       $0x000000c0, DI, DI
@@ -5333,33 +10586,33 @@ bit235:
 	VFMADD231PS  64(DI), Z3, Z1
 	VFMADD231PS  128(DI), Z3, Z2
 	BLSRQ        SI, SI
-	JNZ          bit235
+	JNZ          bit525
 
-spent236:
+spent526:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00003000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop234
+	JG      loop524
 	MOVQ    out+0(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	JMP     end212
+	JMP     end478
 
-narrower233:
+narrower523:
 	CMPQ   BX, $0x00000020
-	JNE    narrower237
+	JNE    narrower527
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   rows+24(FP), BX
 
-loop238:
+loop528:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent240
+	JZ    spent530
 
-bit239:
+bit529:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Z2
 	IMUL3Q       $0x00000080, DI, DI
@@ -5367,165 +10620,2394 @@ bit239:
 	VFMADD231PS  (DI), Z2, Z0
 	VFMADD231PS  64(DI), Z2, Z1
 	BLSRQ        SI, SI
-	JNZ          bit239
+	JNZ          bit529
 
-spent240:
+spent530:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00002000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop238
+	JG      loop528
 	MOVQ    out+0(FP), AX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	JMP     end212
+	JMP     end478
 
-narrower237:
+narrower527:
 	CMPQ   BX, $0x00000010
-	JNE    narrower241
+	JNE    narrower531
 	VXORPS Z0, Z0, Z0
 	MOVQ   rows+24(FP), BX
 
-loop242:
+loop532:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent244
+	JZ    spent534
 
-bit243:
+bit533:
 	TZCNTQ       SI, DI
 	VBROADCASTSS (CX)(DI*4), Z1
 	IMUL3Q       $0x00000040, DI, DI
 	ADDQ         AX, DI
 	VFMADD231PS  (DI), Z1, Z0
 	BLSRQ        SI, SI
-	JNZ          bit243
+	JNZ          bit533
 
-spent244:
+spent534:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00001000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop242
+	JG      loop532
 	MOVQ    out+0(FP), AX
 	VMOVUPS Z0, (AX)
-	JMP     end212
+	JMP     end478
 
-narrower241:
-end212:
+narrower531:
+end478:
 	VZEROUPPER
 	RET
 
-// func matchAVX512F32(state *float64, count int, payoffs *float32, step *[4]float64, weights *float32, live *uint64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·matchAVX512F32(SB), NOSPLIT, $0-48
-	MOVQ   count+8(FP), AX
-	MOVQ   payoffs+16(FP), CX
-	MOVQ   step+24(FP), DX
-	MOVQ   state+0(FP), BX
-	LEAQ   (BX)(AX*8), SI
-	LEAQ   (SI)(AX*8), DI
-	LEAQ   (DI)(AX*8), R8
+// func matchAVX512F32(state *float64, count int, payoffs *float32, step *[4]float64, own *[3]float64, other *[3]float64, weights *float32, live *uint64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·matchAVX512F32(SB), $0-64
+	MOVQ         payoffs+16(FP), AX
+	MOVQ         weights+48(FP), CX
+	MOVQ         live+56(FP), DX
+	MOVQ         state+0(FP), BX
+	MOVQ         step+24(FP), SI
+	MOVQ         own+32(FP), DI
+	MOVQ         other+40(FP), R8
+	MOVQ         count+8(FP), R9
+	IMUL3Q       $0x00000008, R9, R9
+	LEAQ         (R9)(R9*2), R10
+	VBROADCASTSD (SI), Z0
+	VBROADCASTSD 8(SI), Z1
+	VBROADCASTSD 16(SI), Z2
+	VBROADCASTSD (R8), Z3
+	VBROADCASTSD 8(R8), Z4
+	VBROADCASTSD 16(DI), Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	MOVQ         count+8(FP), R8
+	MOVQ         R8, R11
+
+loop535:
+	XORL    R12, R12
+	MOVQ    $0x00000040, R14
+	MOVQ    R14, R13
+	CMPQ    R8, R13
+	CMOVQLT R8, R13
+	SUBQ    R13, R14
+	SUBQ    R13, R8
+
+loop536:
+	VMOVUPD      (BX)(R9*2), Z9
+	VFMADD231PD  (BX)(R9*1), Z5, Z9
+	VMOVUPD      Z9, (BX)(R9*2)
+	VCVTPS2PD    (AX), Z9
+	VMOVUPD      Z9, Z10
+	VFMSUB213PD  Z4, Z3, Z10
+	VMULPD       (BX)(R10*1), Z10, Z10
+	VADDPD       (BX), Z10, Z11
+	VMULPD       Z0, Z11, Z12
+	VMULPD       Z1, Z11, Z11
+	VMAXPD       Z11, Z12, Z11
+	VMOVUPD      Z11, (BX)
+	VFMADD231PD  Z2, Z10, Z11
+	VMAXPD       Z6, Z11, Z10
+	VMOVUPD      Z10, (BX)(R9*1)
+	VCVTPD2PS    Z10, Y11
+	VMOVUPS      Y11, (CX)
+	VADDPD       Z10, Z7, Z7
+	VFMADD231PD  Z9, Z10, Z8
+	VCMPPD       $0x1e, Z6, Z10, K1
+	KMOVW        K1, R15
+	ORQ          R15, R12
+	RORQ         $0x08, R12
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x00000008, R13
+	JG           loop536
+	SHRXQ        R14, R12, R12
+	MOVQ         R12, (DX)
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000040, R11
+	JG           loop535
+	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z0
+	VMOVUPD      Z7, Z1
+	VSHUFF64X2   $0x4e, Z1, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VSHUFF64X2   $0xb1, Z1, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVSD       X0, (DI)
+	VMOVUPD      Z8, Z1
+	VSHUFF64X2   $0x4e, Z1, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VSHUFF64X2   $0xb1, Z1, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VSUBPD       Z3, Z6, Z2
+	VMULPD       Z2, Z1, Z1
+	VMULPD       Z0, Z1, Z1
+	VMOVSD       X1, 8(DI)
+	VBROADCASTSD 24(SI), Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVSD       X0, 16(DI)
+	VZEROUPPER
+	RET
+
+// func laneMatchAVX512F32(a *float32, rows int, cols int, players *float32, tallies *float32, steps *[4]float64, offsets *int64, length int, plain bool, flush *float32, gap *float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·laneMatchAVX512F32(SB), $576-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+
+iterate:
+	CMPB         plain+64(FP), $0x00
+	JE           general537
+	MOVQ         steps+40(FP), CX
+	MOVQ         offsets+48(FP), DX
+	MOVL         $0x0000aaaa, BX
+	KMOVW        BX, K1
+	MOVL         $0x0000cccc, BX
+	KMOVW        BX, K2
+	MOVL         $0x0000f0f0, BX
+	KMOVW        BX, K3
+	MOVQ         (DX), BX
+	MOVQ         8(DX), SI
+	MOVQ         16(DX), DI
+	MOVQ         24(DX), R8
+	MOVQ         32(DX), R9
+	MOVQ         40(DX), R10
+	MOVQ         48(DX), R11
+	MOVQ         56(DX), R12
+	VBROADCASTSD 24(CX)(BX*1), Z0
+	VBROADCASTSD 24(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 24(CX)(DI*1), Z1
+	VBROADCASTSD 24(CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 24(CX)(R9*1), Z1
+	VBROADCASTSD 24(CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD 24(CX)(R11*1), Z3
+	VBROADCASTSD 24(CX)(R12*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 384(AX)
+	MOVQ         64(DX), BX
+	MOVQ         72(DX), SI
+	MOVQ         80(DX), DI
+	MOVQ         88(DX), R8
+	MOVQ         96(DX), R9
+	MOVQ         104(DX), R10
+	MOVQ         112(DX), R11
+	MOVQ         120(DX), DX
+	VBROADCASTSD 24(CX)(BX*1), Z0
+	VBROADCASTSD 24(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 24(CX)(DI*1), Z1
+	VBROADCASTSD 24(CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 24(CX)(R9*1), Z1
+	VBROADCASTSD 24(CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD 24(CX)(R11*1), Z3
+	VBROADCASTSD 24(CX)(DX*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 448(AX)
+	JMP          end538
+
+general537:
+	MOVQ         steps+40(FP), CX
+	MOVQ         offsets+48(FP), DX
+	MOVL         $0x0000aaaa, BX
+	KMOVW        BX, K1
+	MOVL         $0x0000cccc, BX
+	KMOVW        BX, K2
+	MOVL         $0x0000f0f0, BX
+	KMOVW        BX, K3
+	MOVQ         (DX), BX
+	MOVQ         8(DX), SI
+	MOVQ         16(DX), DI
+	MOVQ         24(DX), R8
+	MOVQ         32(DX), R9
+	MOVQ         40(DX), R10
+	MOVQ         48(DX), R11
+	MOVQ         56(DX), R12
+	VBROADCASTSD (CX)(BX*1), Z0
+	VBROADCASTSD (CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD (CX)(DI*1), Z1
+	VBROADCASTSD (CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD (CX)(R9*1), Z1
+	VBROADCASTSD (CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD (CX)(R11*1), Z3
+	VBROADCASTSD (CX)(R12*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, (AX)
+	VBROADCASTSD 8(CX)(BX*1), Z0
+	VBROADCASTSD 8(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 8(CX)(DI*1), Z1
+	VBROADCASTSD 8(CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 8(CX)(R9*1), Z1
+	VBROADCASTSD 8(CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD 8(CX)(R11*1), Z3
+	VBROADCASTSD 8(CX)(R12*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 128(AX)
+	VBROADCASTSD 16(CX)(BX*1), Z0
+	VBROADCASTSD 16(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 16(CX)(DI*1), Z1
+	VBROADCASTSD 16(CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 16(CX)(R9*1), Z1
+	VBROADCASTSD 16(CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD 16(CX)(R11*1), Z3
+	VBROADCASTSD 16(CX)(R12*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 256(AX)
+	VBROADCASTSD 24(CX)(BX*1), Z0
+	VBROADCASTSD 24(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 24(CX)(DI*1), Z1
+	VBROADCASTSD 24(CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 24(CX)(R9*1), Z1
+	VBROADCASTSD 24(CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD 24(CX)(R11*1), Z3
+	VBROADCASTSD 24(CX)(R12*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 384(AX)
+	MOVQ         64(DX), BX
+	MOVQ         72(DX), SI
+	MOVQ         80(DX), DI
+	MOVQ         88(DX), R8
+	MOVQ         96(DX), R9
+	MOVQ         104(DX), R10
+	MOVQ         112(DX), R11
+	MOVQ         120(DX), DX
+	VBROADCASTSD (CX)(BX*1), Z0
+	VBROADCASTSD (CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD (CX)(DI*1), Z1
+	VBROADCASTSD (CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD (CX)(R9*1), Z1
+	VBROADCASTSD (CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD (CX)(R11*1), Z3
+	VBROADCASTSD (CX)(DX*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 64(AX)
+	VBROADCASTSD 8(CX)(BX*1), Z0
+	VBROADCASTSD 8(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 8(CX)(DI*1), Z1
+	VBROADCASTSD 8(CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 8(CX)(R9*1), Z1
+	VBROADCASTSD 8(CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD 8(CX)(R11*1), Z3
+	VBROADCASTSD 8(CX)(DX*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 192(AX)
+	VBROADCASTSD 16(CX)(BX*1), Z0
+	VBROADCASTSD 16(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 16(CX)(DI*1), Z1
+	VBROADCASTSD 16(CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 16(CX)(R9*1), Z1
+	VBROADCASTSD 16(CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD 16(CX)(R11*1), Z3
+	VBROADCASTSD 16(CX)(DX*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 320(AX)
+	VBROADCASTSD 24(CX)(BX*1), Z0
+	VBROADCASTSD 24(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 24(CX)(DI*1), Z1
+	VBROADCASTSD 24(CX)(R8*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 24(CX)(R9*1), Z1
+	VBROADCASTSD 24(CX)(R10*1), Z3
+	VBLENDMPD    Z3, Z1, K1, Z1
+	VBROADCASTSD 24(CX)(R11*1), Z3
+	VBROADCASTSD 24(CX)(DX*1), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 448(AX)
+
+end538:
 	VXORPS Z0, Z0, Z0
-	XORL   R9, R9
+	VXORPS Z1, Z1, Z1
+	VXORPS Z3, Z3, Z3
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+	IMUL3Q $0x00000200, DX, DX
+	ADDQ   DX, CX
+	MOVQ   cols+16(FP), DX
 
-sweep245:
-	VCVTPS2PD    (CX)(R9*4), Z1
-	VMULPD       (SI)(R9*8), Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, AX
-	JL           sweep245
-	VMOVUPD      Z0, Z0
-	VSHUFF64X2   $0x4e, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VSHUFF64X2   $0xb1, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VBROADCASTSD (DX), Z1
-	VBROADCASTSD 8(DX), Z2
-	VBROADCASTSD 16(DX), Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	XORL         R9, R9
+loop539:
+	VMOVUPS Z3, 64(CX)
+	ADDQ    $0x00000200, CX
+	SUBQ    $0x00000001, DX
+	JG      loop539
+	MOVQ    players+24(FP), CX
+	MOVQ    a+0(FP), DX
+	MOVQ    rows+8(FP), BX
+	MOVQ    cols+16(FP), SI
+	IMUL3Q  $0x00000040, SI, SI
 
-sweep246:
-	VCVTPS2PD   (CX)(R9*4), Z6
-	VSUBPD      Z0, Z6, Z6
-	VMULPD      (R8)(R9*8), Z6, Z6
-	VADDPD      (BX)(R9*8), Z6, Z7
-	VMOVUPD     Z2, Z8
-	VCMPPD      $0x1e, Z4, Z7, K1
-	VBLENDMPD   Z1, Z8, K1, Z8
-	VMULPD      Z8, Z7, Z7
-	VMOVUPD     Z7, (BX)(R9*8)
-	VFMADD231PD Z6, Z3, Z7
-	VMAXPD      Z4, Z7, Z6
-	VMOVUPD     Z6, (SI)(R9*8)
-	VADDPD      Z6, Z5, Z5
-	ADDQ        $0x00000008, R9
-	CMPQ        R9, AX
-	JL          sweep246
-	VMOVUPD     Z5, Z0
-	VSHUFF64X2  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VCMPPD      $0x1e, float1a56e1fc2f8f359_64<>+0(SB), Z0, K1
-	KMOVW       K1, CX
-	TESTL       CX, CX
-	JNZ         normalise247
-	VXORPS      Z0, Z0, Z0
-	XORL        CX, CX
+strips540:
+	MOVQ    $0x00000008, DI
+	CMPQ    BX, $0x0000000b
+	CMOVQLE BX, DI
+	CMPQ    DI, $0x0000000b
+	JNE     narrower542
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
 
-sweep248:
-	VMOVUPD    (R8)(CX*8), Z1
-	VMOVUPD    Z1, (SI)(CX*8)
-	VADDPD     Z1, Z0, Z0
-	ADDQ       $0x00000008, CX
-	CMPQ       CX, AX
-	JL         sweep248
-	VMOVUPD    Z0, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVUPD    Z0, Z0
+loop543:
+	VMOVUPS     (R12), Z14
+	VFMADD231PS (R8), Z14, Z3
+	VFMADD231PS (R8)(SI*1), Z14, Z4
+	VFMADD231PS (R8)(SI*2), Z14, Z5
+	VFMADD231PS (R8)(R9*1), Z14, Z6
+	VFMADD231PS (R10), Z14, Z7
+	VFMADD231PS (R10)(SI*1), Z14, Z8
+	VFMADD231PS (R10)(SI*2), Z14, Z9
+	VFMADD231PS (R10)(R9*1), Z14, Z10
+	VFMADD231PS (R11), Z14, Z11
+	VFMADD231PS (R11)(SI*1), Z14, Z12
+	VFMADD231PS (R11)(SI*2), Z14, Z13
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000040, R11
+	ADDQ        $0x00000200, R12
+	SUBQ        $0x00000001, R13
+	JG          loop543
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	VMOVUPS     Z6, 1600(CX)
+	VMOVUPS     Z7, 2112(CX)
+	VMOVUPS     Z8, 2624(CX)
+	VMOVUPS     Z9, 3136(CX)
+	VMOVUPS     Z10, 3648(CX)
+	VMOVUPS     Z11, 4160(CX)
+	VMOVUPS     Z12, 4672(CX)
+	VMOVUPS     Z13, 5184(CX)
+	JMP         end541
 
-normalise247:
-	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z1
-	VDIVPD       Z0, Z1, Z0
-	VBROADCASTSD 24(DX), Z1
-	MOVQ         weights+32(FP), CX
-	MOVQ         live+40(FP), DX
-	XORL         BX, BX
+narrower542:
+	CMPQ   DI, $0x0000000a
+	JNE    narrower544
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	LEAQ   (R10)(SI*4), R11
+	MOVQ   players+24(FP), R12
+	MOVQ   rows+8(FP), R13
+	IMUL3Q $0x00000200, R13, R13
+	ADDQ   R13, R12
+	MOVQ   cols+16(FP), R13
 
-sweep249:
-	VMOVUPD     (SI)(BX*8), Z2
-	VCMPPD      $0x1e, Z4, Z2, K1
-	KMOVW       K1, R8
-	VMULPD      Z0, Z2, Z2
-	VMOVUPD     Z2, (SI)(BX*8)
-	VCVTPD2PS   Z2, Y3
-	VMOVUPS     Y3, (CX)(BX*4)
-	VMOVUPD     (DI)(BX*8), Z3
-	VFMADD231PD Z2, Z1, Z3
-	VMOVUPD     Z3, (DI)(BX*8)
-	MOVB        R8, (DX)
-	INCQ        DX
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, AX
-	JL          sweep249
+loop545:
+	VMOVUPS     (R12), Z13
+	VFMADD231PS (R8), Z13, Z3
+	VFMADD231PS (R8)(SI*1), Z13, Z4
+	VFMADD231PS (R8)(SI*2), Z13, Z5
+	VFMADD231PS (R8)(R9*1), Z13, Z6
+	VFMADD231PS (R10), Z13, Z7
+	VFMADD231PS (R10)(SI*1), Z13, Z8
+	VFMADD231PS (R10)(SI*2), Z13, Z9
+	VFMADD231PS (R10)(R9*1), Z13, Z10
+	VFMADD231PS (R11), Z13, Z11
+	VFMADD231PS (R11)(SI*1), Z13, Z12
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000040, R11
+	ADDQ        $0x00000200, R12
+	SUBQ        $0x00000001, R13
+	JG          loop545
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	VMOVUPS     Z6, 1600(CX)
+	VMOVUPS     Z7, 2112(CX)
+	VMOVUPS     Z8, 2624(CX)
+	VMOVUPS     Z9, 3136(CX)
+	VMOVUPS     Z10, 3648(CX)
+	VMOVUPS     Z11, 4160(CX)
+	VMOVUPS     Z12, 4672(CX)
+	JMP         end541
+
+narrower544:
+	CMPQ   DI, $0x00000009
+	JNE    narrower546
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	LEAQ   (R10)(SI*4), R11
+	MOVQ   players+24(FP), R12
+	MOVQ   rows+8(FP), R13
+	IMUL3Q $0x00000200, R13, R13
+	ADDQ   R13, R12
+	MOVQ   cols+16(FP), R13
+
+loop547:
+	VMOVUPS     (R12), Z12
+	VFMADD231PS (R8), Z12, Z3
+	VFMADD231PS (R8)(SI*1), Z12, Z4
+	VFMADD231PS (R8)(SI*2), Z12, Z5
+	VFMADD231PS (R8)(R9*1), Z12, Z6
+	VFMADD231PS (R10), Z12, Z7
+	VFMADD231PS (R10)(SI*1), Z12, Z8
+	VFMADD231PS (R10)(SI*2), Z12, Z9
+	VFMADD231PS (R10)(R9*1), Z12, Z10
+	VFMADD231PS (R11), Z12, Z11
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000040, R11
+	ADDQ        $0x00000200, R12
+	SUBQ        $0x00000001, R13
+	JG          loop547
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	VMOVUPS     Z6, 1600(CX)
+	VMOVUPS     Z7, 2112(CX)
+	VMOVUPS     Z8, 2624(CX)
+	VMOVUPS     Z9, 3136(CX)
+	VMOVUPS     Z10, 3648(CX)
+	VMOVUPS     Z11, 4160(CX)
+	JMP         end541
+
+narrower546:
+	CMPQ   DI, $0x00000008
+	JNE    narrower548
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop549:
+	VMOVUPS     (R11), Z11
+	VFMADD231PS (R8), Z11, Z3
+	VFMADD231PS (R8)(SI*1), Z11, Z4
+	VFMADD231PS (R8)(SI*2), Z11, Z5
+	VFMADD231PS (R8)(R9*1), Z11, Z6
+	VFMADD231PS (R10), Z11, Z7
+	VFMADD231PS (R10)(SI*1), Z11, Z8
+	VFMADD231PS (R10)(SI*2), Z11, Z9
+	VFMADD231PS (R10)(R9*1), Z11, Z10
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop549
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	VMOVUPS     Z6, 1600(CX)
+	VMOVUPS     Z7, 2112(CX)
+	VMOVUPS     Z8, 2624(CX)
+	VMOVUPS     Z9, 3136(CX)
+	VMOVUPS     Z10, 3648(CX)
+	JMP         end541
+
+narrower548:
+	CMPQ   DI, $0x00000007
+	JNE    narrower550
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop551:
+	VMOVUPS     (R11), Z10
+	VFMADD231PS (R8), Z10, Z3
+	VFMADD231PS (R8)(SI*1), Z10, Z4
+	VFMADD231PS (R8)(SI*2), Z10, Z5
+	VFMADD231PS (R8)(R9*1), Z10, Z6
+	VFMADD231PS (R10), Z10, Z7
+	VFMADD231PS (R10)(SI*1), Z10, Z8
+	VFMADD231PS (R10)(SI*2), Z10, Z9
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop551
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	VMOVUPS     Z6, 1600(CX)
+	VMOVUPS     Z7, 2112(CX)
+	VMOVUPS     Z8, 2624(CX)
+	VMOVUPS     Z9, 3136(CX)
+	JMP         end541
+
+narrower550:
+	CMPQ   DI, $0x00000006
+	JNE    narrower552
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop553:
+	VMOVUPS     (R11), Z9
+	VFMADD231PS (R8), Z9, Z3
+	VFMADD231PS (R8)(SI*1), Z9, Z4
+	VFMADD231PS (R8)(SI*2), Z9, Z5
+	VFMADD231PS (R8)(R9*1), Z9, Z6
+	VFMADD231PS (R10), Z9, Z7
+	VFMADD231PS (R10)(SI*1), Z9, Z8
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop553
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	VMOVUPS     Z6, 1600(CX)
+	VMOVUPS     Z7, 2112(CX)
+	VMOVUPS     Z8, 2624(CX)
+	JMP         end541
+
+narrower552:
+	CMPQ   DI, $0x00000005
+	JNE    narrower554
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop555:
+	VMOVUPS     (R11), Z8
+	VFMADD231PS (R8), Z8, Z3
+	VFMADD231PS (R8)(SI*1), Z8, Z4
+	VFMADD231PS (R8)(SI*2), Z8, Z5
+	VFMADD231PS (R8)(R9*1), Z8, Z6
+	VFMADD231PS (R10), Z8, Z7
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop555
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	VMOVUPS     Z6, 1600(CX)
+	VMOVUPS     Z7, 2112(CX)
+	JMP         end541
+
+narrower554:
+	CMPQ   DI, $0x00000004
+	JNE    narrower556
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop557:
+	VMOVUPS     (R10), Z7
+	VFMADD231PS (R8), Z7, Z3
+	VFMADD231PS (R8)(SI*1), Z7, Z4
+	VFMADD231PS (R8)(SI*2), Z7, Z5
+	VFMADD231PS (R8)(R9*1), Z7, Z6
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop557
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	VMOVUPS     Z6, 1600(CX)
+	JMP         end541
+
+narrower556:
+	CMPQ   DI, $0x00000003
+	JNE    narrower558
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000200, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop559:
+	VMOVUPS     (R9), Z6
+	VFMADD231PS (R8), Z6, Z3
+	VFMADD231PS (R8)(SI*1), Z6, Z4
+	VFMADD231PS (R8)(SI*2), Z6, Z5
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000200, R9
+	SUBQ        $0x00000001, R10
+	JG          loop559
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	VMOVUPS     Z5, 1088(CX)
+	JMP         end541
+
+narrower558:
+	CMPQ   DI, $0x00000002
+	JNE    narrower560
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000200, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop561:
+	VMOVUPS     (R9), Z5
+	VFMADD231PS (R8), Z5, Z3
+	VFMADD231PS (R8)(SI*1), Z5, Z4
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000200, R9
+	SUBQ        $0x00000001, R10
+	JG          loop561
+	VMOVUPS     Z3, 64(CX)
+	VMOVUPS     Z4, 576(CX)
+	JMP         end541
+
+narrower560:
+	CMPQ   DI, $0x00000001
+	JNE    narrower562
+	VXORPS Z3, Z3, Z3
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000200, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop563:
+	VMOVUPS     (R9), Z4
+	VFMADD231PS (R8), Z4, Z3
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000200, R9
+	SUBQ        $0x00000001, R10
+	JG          loop563
+	VMOVUPS     Z3, 64(CX)
+	JMP         end541
+
+narrower562:
+end541:
+	CMPB      plain+64(FP), $0x00
+	JE        general564
+	MOVQ      tallies+32(FP), R8
+	VCVTPS2PD 192(R8), Z3
+	VCVTPS2PD 224(R8), Z4
+	MOVQ      tallies+32(FP), R8
+	VCVTPS2PD 256(R8), Z5
+	VCVTPS2PD 288(R8), Z6
+	MOVQ      tallies+32(FP), R8
+	VMOVUPS   128(R8), Z7
+	MOVQ      CX, R8
+	MOVQ      DI, R9
+
+loop566:
+	VMOVUPS      128(R8), Z8
+	VFMADD231PS  (R8), Z7, Z8
+	VMOVUPS      Z8, 128(R8)
+	VCVTPS2PD    64(R8), Z8
+	VCVTPS2PD    96(R8), Z9
+	VFMSUB213PD  Z5, Z3, Z8
+	VADDPD       256(R8), Z8, Z8
+	VMAXPD       float0_64<>+0(SB), Z8, Z8
+	VMOVUPD      Z8, 256(R8)
+	VFMSUB213PD  Z6, Z4, Z9
+	VADDPD       320(R8), Z9, Z9
+	VMAXPD       float0_64<>+0(SB), Z9, Z9
+	VMOVUPD      Z9, 320(R8)
+	VCVTPD2PS    Z8, Y2
+	VCVTPD2PS    Z9, Y8
+	VINSERTF64X4 $0x01, Y8, Z2, Z8
+	VMAXPS       float26901d7d_32<>+0(SB), Z8, Z8
+	VMOVUPS      Z8, (R8)
+	VADDPS       Z8, Z0, Z0
+	VFMADD231PS  64(R8), Z8, Z1
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000001, R9
+	JG           loop566
+	JMP          end565
+
+general564:
+	MOVQ      tallies+32(FP), R8
+	VCVTPS2PD 192(R8), Z3
+	VCVTPS2PD 224(R8), Z4
+	MOVQ      tallies+32(FP), R8
+	VCVTPS2PD 256(R8), Z5
+	VCVTPS2PD 288(R8), Z6
+	MOVQ      tallies+32(FP), R8
+	VMOVUPS   128(R8), Z7
+	MOVQ      CX, R8
+	MOVQ      DI, R9
+
+loop567:
+	VMOVUPS      128(R8), Z8
+	VFMADD231PS  (R8), Z7, Z8
+	VMOVUPS      Z8, 128(R8)
+	VCVTPS2PD    64(R8), Z8
+	VCVTPS2PD    96(R8), Z9
+	VFMSUB213PD  Z5, Z3, Z8
+	VADDPD       256(R8), Z8, Z10
+	VMULPD       (AX), Z10, Z11
+	VMULPD       128(AX), Z10, Z10
+	VMAXPD       Z10, Z11, Z10
+	VMOVUPD      Z10, 256(R8)
+	VFMADD231PD  256(AX), Z8, Z10
+	VFMSUB213PD  Z6, Z4, Z9
+	VADDPD       320(R8), Z9, Z8
+	VMULPD       64(AX), Z8, Z11
+	VMULPD       192(AX), Z8, Z8
+	VMAXPD       Z8, Z11, Z8
+	VMOVUPD      Z8, 320(R8)
+	VFMADD231PD  320(AX), Z9, Z8
+	VCVTPD2PS    Z10, Y2
+	VCVTPD2PS    Z8, Y8
+	VINSERTF64X4 $0x01, Y8, Z2, Z8
+	VMAXPS       float26901d7d_32<>+0(SB), Z8, Z8
+	VMOVUPS      Z8, (R8)
+	VADDPS       Z8, Z0, Z0
+	VFMADD231PS  64(R8), Z8, Z1
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000001, R9
+	JG           loop567
+
+end565:
+	CMPQ    DI, $0x0000000b
+	JNE     narrower569
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	VMOVUPS 2048(CX), Z7
+	VMOVUPS 2560(CX), Z8
+	VMOVUPS 3072(CX), Z9
+	VMOVUPS 3584(CX), Z10
+	VMOVUPS 4096(CX), Z11
+	VMOVUPS 4608(CX), Z12
+	VMOVUPS 5120(CX), Z13
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop570:
+	VMOVUPS      64(R12), Z14
+	VFNMADD231PS (R8), Z3, Z14
+	VFNMADD231PS (R8)(SI*1), Z4, Z14
+	VFNMADD231PS (R8)(SI*2), Z5, Z14
+	VFNMADD231PS (R8)(R9*1), Z6, Z14
+	VFNMADD231PS (R10), Z7, Z14
+	VFNMADD231PS (R10)(SI*1), Z8, Z14
+	VFNMADD231PS (R10)(SI*2), Z9, Z14
+	VFNMADD231PS (R10)(R9*1), Z10, Z14
+	VFNMADD231PS (R11), Z11, Z14
+	VFNMADD231PS (R11)(SI*1), Z12, Z14
+	VFNMADD231PS (R11)(SI*2), Z13, Z14
+	VMOVUPS      Z14, 64(R12)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x00000200, R12
+	SUBQ         $0x00000001, R13
+	JG           loop570
+	JMP          end568
+
+narrower569:
+	CMPQ    DI, $0x0000000a
+	JNE     narrower571
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	VMOVUPS 2048(CX), Z7
+	VMOVUPS 2560(CX), Z8
+	VMOVUPS 3072(CX), Z9
+	VMOVUPS 3584(CX), Z10
+	VMOVUPS 4096(CX), Z11
+	VMOVUPS 4608(CX), Z12
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop572:
+	VMOVUPS      64(R12), Z13
+	VFNMADD231PS (R8), Z3, Z13
+	VFNMADD231PS (R8)(SI*1), Z4, Z13
+	VFNMADD231PS (R8)(SI*2), Z5, Z13
+	VFNMADD231PS (R8)(R9*1), Z6, Z13
+	VFNMADD231PS (R10), Z7, Z13
+	VFNMADD231PS (R10)(SI*1), Z8, Z13
+	VFNMADD231PS (R10)(SI*2), Z9, Z13
+	VFNMADD231PS (R10)(R9*1), Z10, Z13
+	VFNMADD231PS (R11), Z11, Z13
+	VFNMADD231PS (R11)(SI*1), Z12, Z13
+	VMOVUPS      Z13, 64(R12)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x00000200, R12
+	SUBQ         $0x00000001, R13
+	JG           loop572
+	JMP          end568
+
+narrower571:
+	CMPQ    DI, $0x00000009
+	JNE     narrower573
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	VMOVUPS 2048(CX), Z7
+	VMOVUPS 2560(CX), Z8
+	VMOVUPS 3072(CX), Z9
+	VMOVUPS 3584(CX), Z10
+	VMOVUPS 4096(CX), Z11
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop574:
+	VMOVUPS      64(R12), Z12
+	VFNMADD231PS (R8), Z3, Z12
+	VFNMADD231PS (R8)(SI*1), Z4, Z12
+	VFNMADD231PS (R8)(SI*2), Z5, Z12
+	VFNMADD231PS (R8)(R9*1), Z6, Z12
+	VFNMADD231PS (R10), Z7, Z12
+	VFNMADD231PS (R10)(SI*1), Z8, Z12
+	VFNMADD231PS (R10)(SI*2), Z9, Z12
+	VFNMADD231PS (R10)(R9*1), Z10, Z12
+	VFNMADD231PS (R11), Z11, Z12
+	VMOVUPS      Z12, 64(R12)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x00000200, R12
+	SUBQ         $0x00000001, R13
+	JG           loop574
+	JMP          end568
+
+narrower573:
+	CMPQ    DI, $0x00000008
+	JNE     narrower575
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	VMOVUPS 2048(CX), Z7
+	VMOVUPS 2560(CX), Z8
+	VMOVUPS 3072(CX), Z9
+	VMOVUPS 3584(CX), Z10
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R9
+	LEAQ    (SI)(SI*2), R10
+	LEAQ    (R9)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop576:
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	PREFETCHT0   256(R8)
+	PREFETCHT0   320(R8)
+	PREFETCHT0   384(R8)
+	PREFETCHT0   448(R8)
+	ADDQ         $0x00000200, R8
+	VMOVUPS      64(R12), Z11
+	VFNMADD231PS (R9), Z3, Z11
+	VFNMADD231PS (R9)(SI*1), Z4, Z11
+	VFNMADD231PS (R9)(SI*2), Z5, Z11
+	VFNMADD231PS (R9)(R10*1), Z6, Z11
+	VFNMADD231PS (R11), Z7, Z11
+	VFNMADD231PS (R11)(SI*1), Z8, Z11
+	VFNMADD231PS (R11)(SI*2), Z9, Z11
+	VFNMADD231PS (R11)(R10*1), Z10, Z11
+	VMOVUPS      Z11, 64(R12)
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x00000200, R12
+	SUBQ         $0x00000001, R13
+	JG           loop576
+	JMP          end568
+
+narrower575:
+	CMPQ    DI, $0x00000007
+	JNE     narrower577
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	VMOVUPS 2048(CX), Z7
+	VMOVUPS 2560(CX), Z8
+	VMOVUPS 3072(CX), Z9
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop578:
+	VMOVUPS      64(R11), Z10
+	VFNMADD231PS (R8), Z3, Z10
+	VFNMADD231PS (R8)(SI*1), Z4, Z10
+	VFNMADD231PS (R8)(SI*2), Z5, Z10
+	VFNMADD231PS (R8)(R9*1), Z6, Z10
+	VFNMADD231PS (R10), Z7, Z10
+	VFNMADD231PS (R10)(SI*1), Z8, Z10
+	VFNMADD231PS (R10)(SI*2), Z9, Z10
+	VMOVUPS      Z10, 64(R11)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop578
+	JMP          end568
+
+narrower577:
+	CMPQ    DI, $0x00000006
+	JNE     narrower579
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	VMOVUPS 2048(CX), Z7
+	VMOVUPS 2560(CX), Z8
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop580:
+	VMOVUPS      64(R11), Z9
+	VFNMADD231PS (R8), Z3, Z9
+	VFNMADD231PS (R8)(SI*1), Z4, Z9
+	VFNMADD231PS (R8)(SI*2), Z5, Z9
+	VFNMADD231PS (R8)(R9*1), Z6, Z9
+	VFNMADD231PS (R10), Z7, Z9
+	VFNMADD231PS (R10)(SI*1), Z8, Z9
+	VMOVUPS      Z9, 64(R11)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop580
+	JMP          end568
+
+narrower579:
+	CMPQ    DI, $0x00000005
+	JNE     narrower581
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	VMOVUPS 2048(CX), Z7
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop582:
+	VMOVUPS      64(R11), Z8
+	VFNMADD231PS (R8), Z3, Z8
+	VFNMADD231PS (R8)(SI*1), Z4, Z8
+	VFNMADD231PS (R8)(SI*2), Z5, Z8
+	VFNMADD231PS (R8)(R9*1), Z6, Z8
+	VFNMADD231PS (R10), Z7, Z8
+	VMOVUPS      Z8, 64(R11)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop582
+	JMP          end568
+
+narrower581:
+	CMPQ    DI, $0x00000004
+	JNE     narrower583
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	VMOVUPS 1536(CX), Z6
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000200, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop584:
+	VMOVUPS      64(R10), Z7
+	VFNMADD231PS (R8), Z3, Z7
+	VFNMADD231PS (R8)(SI*1), Z4, Z7
+	VFNMADD231PS (R8)(SI*2), Z5, Z7
+	VFNMADD231PS (R8)(R9*1), Z6, Z7
+	VMOVUPS      Z7, 64(R10)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000200, R10
+	SUBQ         $0x00000001, R11
+	JG           loop584
+	JMP          end568
+
+narrower583:
+	CMPQ    DI, $0x00000003
+	JNE     narrower585
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	VMOVUPS 1024(CX), Z5
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000200, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop586:
+	VMOVUPS      64(R9), Z6
+	VFNMADD231PS (R8), Z3, Z6
+	VFNMADD231PS (R8)(SI*1), Z4, Z6
+	VFNMADD231PS (R8)(SI*2), Z5, Z6
+	VMOVUPS      Z6, 64(R9)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000200, R9
+	SUBQ         $0x00000001, R10
+	JG           loop586
+	JMP          end568
+
+narrower585:
+	CMPQ    DI, $0x00000002
+	JNE     narrower587
+	VMOVUPS (CX), Z3
+	VMOVUPS 512(CX), Z4
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000200, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop588:
+	VMOVUPS      64(R9), Z5
+	VFNMADD231PS (R8), Z3, Z5
+	VFNMADD231PS (R8)(SI*1), Z4, Z5
+	VMOVUPS      Z5, 64(R9)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000200, R9
+	SUBQ         $0x00000001, R10
+	JG           loop588
+	JMP          end568
+
+narrower587:
+	CMPQ    DI, $0x00000001
+	JNE     narrower589
+	VMOVUPS (CX), Z3
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000200, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop590:
+	VMOVUPS      64(R9), Z4
+	VFNMADD231PS (R8), Z3, Z4
+	VMOVUPS      Z4, 64(R9)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000200, R9
+	SUBQ         $0x00000001, R10
+	JG           loop590
+	JMP          end568
+
+narrower589:
+end568:
+	ADDQ         $0x00001000, CX
+	LEAQ         (DX)(SI*8), DX
+	SUBQ         DI, BX
+	JG           strips540
+	VMOVUPS      float3f800000_32<>+0(SB), Z3
+	VDIVPS       Z0, Z3, Z0
+	VXORPS       Z3, Z3, Z3
+	VSUBPS       Z1, Z3, Z1
+	MOVQ         tallies+32(FP), CX
+	VMULPS       192(CX), Z1, Z1
+	MOVQ         tallies+32(FP), CX
+	VMOVUPS      Z0, (CX)
+	MOVQ         tallies+32(FP), CX
+	VMULPS       Z0, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	MOVQ         tallies+32(FP), CX
+	VMOVUPD      384(AX), Z1
+	VMOVUPD      448(AX), Z3
+	VCVTPD2PS    Z1, Y2
+	VCVTPD2PS    Z3, Y1
+	VINSERTF64X4 $0x01, Y1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, 128(CX)
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         players+24(FP), CX
+	MOVQ         rows+8(FP), DX
+	IMUL3Q       $0x00000200, DX, DX
+	ADDQ         DX, CX
+	CMPB         plain+64(FP), $0x00
+	JE           general591
+	MOVQ         tallies+32(FP), DX
+	VCVTPS2PD    (DX), Z3
+	VCVTPS2PD    32(DX), Z4
+	MOVQ         tallies+32(FP), DX
+	VCVTPS2PD    64(DX), Z5
+	VCVTPS2PD    96(DX), Z6
+	MOVQ         tallies+32(FP), DX
+	VMOVUPS      320(DX), Z7
+	MOVQ         cols+16(FP), DX
+
+loop593:
+	VMOVUPS      128(CX), Z8
+	VFMADD231PS  (CX), Z7, Z8
+	VMOVUPS      Z8, 128(CX)
+	VCVTPS2PD    64(CX), Z8
+	VCVTPS2PD    96(CX), Z9
+	VFMSUB213PD  Z5, Z3, Z8
+	VADDPD       256(CX), Z8, Z8
+	VMAXPD       float0_64<>+0(SB), Z8, Z8
+	VMOVUPD      Z8, 256(CX)
+	VFMSUB213PD  Z6, Z4, Z9
+	VADDPD       320(CX), Z9, Z9
+	VMAXPD       float0_64<>+0(SB), Z9, Z9
+	VMOVUPD      Z9, 320(CX)
+	VCVTPD2PS    Z8, Y2
+	VCVTPD2PS    Z9, Y8
+	VINSERTF64X4 $0x01, Y8, Z2, Z8
+	VMAXPS       float26901d7d_32<>+0(SB), Z8, Z8
+	VMOVUPS      Z8, (CX)
+	VADDPS       Z8, Z0, Z0
+	VFMADD231PS  64(CX), Z8, Z1
+	ADDQ         $0x00000200, CX
+	SUBQ         $0x00000001, DX
+	JG           loop593
+	JMP          end592
+
+general591:
+	MOVQ      tallies+32(FP), DX
+	VCVTPS2PD (DX), Z3
+	VCVTPS2PD 32(DX), Z4
+	MOVQ      tallies+32(FP), DX
+	VCVTPS2PD 64(DX), Z5
+	VCVTPS2PD 96(DX), Z6
+	MOVQ      tallies+32(FP), DX
+	VMOVUPS   320(DX), Z7
+	MOVQ      cols+16(FP), DX
+
+loop594:
+	VMOVUPS      128(CX), Z8
+	VFMADD231PS  (CX), Z7, Z8
+	VMOVUPS      Z8, 128(CX)
+	VCVTPS2PD    64(CX), Z8
+	VCVTPS2PD    96(CX), Z9
+	VFMSUB213PD  Z5, Z3, Z8
+	VADDPD       256(CX), Z8, Z10
+	VMULPD       (AX), Z10, Z11
+	VMULPD       128(AX), Z10, Z10
+	VMAXPD       Z10, Z11, Z10
+	VMOVUPD      Z10, 256(CX)
+	VFMADD231PD  256(AX), Z8, Z10
+	VFMSUB213PD  Z6, Z4, Z9
+	VADDPD       320(CX), Z9, Z8
+	VMULPD       64(AX), Z8, Z11
+	VMULPD       192(AX), Z8, Z8
+	VMAXPD       Z8, Z11, Z8
+	VMOVUPD      Z8, 320(CX)
+	VFMADD231PD  320(AX), Z9, Z8
+	VCVTPD2PS    Z10, Y2
+	VCVTPD2PS    Z8, Y8
+	VINSERTF64X4 $0x01, Y8, Z2, Z8
+	VMAXPS       float26901d7d_32<>+0(SB), Z8, Z8
+	VMOVUPS      Z8, (CX)
+	VADDPS       Z8, Z0, Z0
+	VFMADD231PS  64(CX), Z8, Z1
+	ADDQ         $0x00000200, CX
+	SUBQ         $0x00000001, DX
+	JG           loop594
+
+end592:
+	VMOVUPS      float3f800000_32<>+0(SB), Z3
+	VDIVPS       Z0, Z3, Z0
+	VXORPS       Z3, Z3, Z3
+	VSUBPS       Z1, Z3, Z1
+	MOVQ         tallies+32(FP), CX
+	VMULPS       (CX), Z1, Z1
+	MOVQ         tallies+32(FP), CX
+	VMOVUPS      Z0, 192(CX)
+	MOVQ         tallies+32(FP), CX
+	VMULPS       Z0, Z1, Z1
+	VMOVUPS      Z1, 256(CX)
+	MOVQ         tallies+32(FP), CX
+	VMOVUPD      384(AX), Z1
+	VMOVUPD      448(AX), Z3
+	VCVTPD2PS    Z1, Y2
+	VCVTPD2PS    Z3, Y1
+	VINSERTF64X4 $0x01, Y1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	VMOVUPS      Z0, 320(CX)
+	ADDQ         $0x00000020, steps+40(FP)
+	DECQ         length+56(FP)
+	JG           iterate
+	MOVQ         flush+72(FP), AX
+	VMOVUPS      (AX), Z0
+	MOVQ         tallies+32(FP), AX
+	VMOVUPS      128(AX), Z1
+	MOVQ         tallies+32(FP), AX
+	VXORPS       Z3, Z3, Z3
+	VMOVUPS      Z3, 128(AX)
+	MOVQ         players+24(FP), AX
+	MOVQ         rows+8(FP), CX
+
+loop595:
+	VMOVUPS      128(AX), Z3
+	VFMADD231PS  (AX), Z1, Z3
+	VMULPS       Z0, Z3, Z4
+	VSUBPS       Z4, Z3, Z3
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	VCVTPS2PD    192(AX), Z3
+	VCVTPS2PD    224(AX), Z4
+	VADDPD       384(AX), Z3, Z3
+	VMOVUPD      Z3, 384(AX)
+	VADDPD       448(AX), Z4, Z4
+	VMOVUPD      Z4, 448(AX)
+	VCVTPD2PS    Z3, Y2
+	VCVTPD2PS    Z4, Y3
+	VINSERTF64X4 $0x01, Y3, Z2, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000200, AX
+	SUBQ         $0x00000001, CX
+	JG           loop595
+	MOVQ         flush+72(FP), AX
+	VMOVUPS      (AX), Z0
+	MOVQ         tallies+32(FP), AX
+	VMOVUPS      320(AX), Z1
+	MOVQ         tallies+32(FP), AX
+	VXORPS       Z3, Z3, Z3
+	VMOVUPS      Z3, 320(AX)
+	MOVQ         players+24(FP), AX
+	MOVQ         rows+8(FP), CX
+	IMUL3Q       $0x00000200, CX, CX
+	ADDQ         CX, AX
+	MOVQ         cols+16(FP), CX
+
+loop596:
+	VMOVUPS      128(AX), Z3
+	VFMADD231PS  (AX), Z1, Z3
+	VMULPS       Z0, Z3, Z4
+	VSUBPS       Z4, Z3, Z3
+	VMOVUPS      Z3, 128(AX)
+	VMOVUPS      Z4, 192(AX)
+	VCVTPS2PD    192(AX), Z3
+	VCVTPS2PD    224(AX), Z4
+	VADDPD       384(AX), Z3, Z3
+	VMOVUPD      Z3, 384(AX)
+	VADDPD       448(AX), Z4, Z4
+	VMOVUPD      Z4, 448(AX)
+	VCVTPD2PS    Z3, Y2
+	VCVTPD2PS    Z4, Y3
+	VINSERTF64X4 $0x01, Y3, Z2, Z3
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         $0x00000200, AX
+	SUBQ         $0x00000001, CX
+	JG           loop596
+	VXORPS       Z0, Z0, Z0
+	MOVQ         players+24(FP), AX
+	MOVQ         rows+8(FP), CX
+	IMUL3Q       $0x00000200, CX, CX
+	ADDQ         CX, AX
+	MOVQ         cols+16(FP), CX
+
+loop597:
+	VMOVUPS Z0, 64(AX)
+	ADDQ    $0x00000200, AX
+	SUBQ    $0x00000001, CX
+	JG      loop597
+	MOVQ    players+24(FP), AX
+	MOVQ    a+0(FP), CX
+	MOVQ    rows+8(FP), DX
+	MOVQ    cols+16(FP), BX
+	IMUL3Q  $0x00000040, BX, BX
+
+strips598:
+	MOVQ    $0x00000008, SI
+	CMPQ    DX, $0x0000000b
+	CMOVQLE DX, SI
+	CMPQ    SI, $0x0000000b
+	JNE     narrower600
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop601:
+	VMOVUPS     192(R11), Z11
+	VFMADD231PS (DI), Z11, Z0
+	VFMADD231PS (DI)(BX*1), Z11, Z1
+	VFMADD231PS (DI)(BX*2), Z11, Z2
+	VFMADD231PS (DI)(R8*1), Z11, Z3
+	VFMADD231PS (R9), Z11, Z4
+	VFMADD231PS (R9)(BX*1), Z11, Z5
+	VFMADD231PS (R9)(BX*2), Z11, Z6
+	VFMADD231PS (R9)(R8*1), Z11, Z7
+	VFMADD231PS (R10), Z11, Z8
+	VFMADD231PS (R10)(BX*1), Z11, Z9
+	VFMADD231PS (R10)(BX*2), Z11, Z10
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop601
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	VMOVUPS     Z3, 1600(AX)
+	VMOVUPS     Z4, 2112(AX)
+	VMOVUPS     Z5, 2624(AX)
+	VMOVUPS     Z6, 3136(AX)
+	VMOVUPS     Z7, 3648(AX)
+	VMOVUPS     Z8, 4160(AX)
+	VMOVUPS     Z9, 4672(AX)
+	VMOVUPS     Z10, 5184(AX)
+	JMP         end599
+
+narrower600:
+	CMPQ   SI, $0x0000000a
+	JNE    narrower602
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop603:
+	VMOVUPS     192(R11), Z10
+	VFMADD231PS (DI), Z10, Z0
+	VFMADD231PS (DI)(BX*1), Z10, Z1
+	VFMADD231PS (DI)(BX*2), Z10, Z2
+	VFMADD231PS (DI)(R8*1), Z10, Z3
+	VFMADD231PS (R9), Z10, Z4
+	VFMADD231PS (R9)(BX*1), Z10, Z5
+	VFMADD231PS (R9)(BX*2), Z10, Z6
+	VFMADD231PS (R9)(R8*1), Z10, Z7
+	VFMADD231PS (R10), Z10, Z8
+	VFMADD231PS (R10)(BX*1), Z10, Z9
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop603
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	VMOVUPS     Z3, 1600(AX)
+	VMOVUPS     Z4, 2112(AX)
+	VMOVUPS     Z5, 2624(AX)
+	VMOVUPS     Z6, 3136(AX)
+	VMOVUPS     Z7, 3648(AX)
+	VMOVUPS     Z8, 4160(AX)
+	VMOVUPS     Z9, 4672(AX)
+	JMP         end599
+
+narrower602:
+	CMPQ   SI, $0x00000009
+	JNE    narrower604
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop605:
+	VMOVUPS     192(R11), Z9
+	VFMADD231PS (DI), Z9, Z0
+	VFMADD231PS (DI)(BX*1), Z9, Z1
+	VFMADD231PS (DI)(BX*2), Z9, Z2
+	VFMADD231PS (DI)(R8*1), Z9, Z3
+	VFMADD231PS (R9), Z9, Z4
+	VFMADD231PS (R9)(BX*1), Z9, Z5
+	VFMADD231PS (R9)(BX*2), Z9, Z6
+	VFMADD231PS (R9)(R8*1), Z9, Z7
+	VFMADD231PS (R10), Z9, Z8
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop605
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	VMOVUPS     Z3, 1600(AX)
+	VMOVUPS     Z4, 2112(AX)
+	VMOVUPS     Z5, 2624(AX)
+	VMOVUPS     Z6, 3136(AX)
+	VMOVUPS     Z7, 3648(AX)
+	VMOVUPS     Z8, 4160(AX)
+	JMP         end599
+
+narrower604:
+	CMPQ   SI, $0x00000008
+	JNE    narrower606
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop607:
+	VMOVUPS     192(R10), Z8
+	VFMADD231PS (DI), Z8, Z0
+	VFMADD231PS (DI)(BX*1), Z8, Z1
+	VFMADD231PS (DI)(BX*2), Z8, Z2
+	VFMADD231PS (DI)(R8*1), Z8, Z3
+	VFMADD231PS (R9), Z8, Z4
+	VFMADD231PS (R9)(BX*1), Z8, Z5
+	VFMADD231PS (R9)(BX*2), Z8, Z6
+	VFMADD231PS (R9)(R8*1), Z8, Z7
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop607
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	VMOVUPS     Z3, 1600(AX)
+	VMOVUPS     Z4, 2112(AX)
+	VMOVUPS     Z5, 2624(AX)
+	VMOVUPS     Z6, 3136(AX)
+	VMOVUPS     Z7, 3648(AX)
+	JMP         end599
+
+narrower606:
+	CMPQ   SI, $0x00000007
+	JNE    narrower608
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop609:
+	VMOVUPS     192(R10), Z7
+	VFMADD231PS (DI), Z7, Z0
+	VFMADD231PS (DI)(BX*1), Z7, Z1
+	VFMADD231PS (DI)(BX*2), Z7, Z2
+	VFMADD231PS (DI)(R8*1), Z7, Z3
+	VFMADD231PS (R9), Z7, Z4
+	VFMADD231PS (R9)(BX*1), Z7, Z5
+	VFMADD231PS (R9)(BX*2), Z7, Z6
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop609
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	VMOVUPS     Z3, 1600(AX)
+	VMOVUPS     Z4, 2112(AX)
+	VMOVUPS     Z5, 2624(AX)
+	VMOVUPS     Z6, 3136(AX)
+	JMP         end599
+
+narrower608:
+	CMPQ   SI, $0x00000006
+	JNE    narrower610
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop611:
+	VMOVUPS     192(R10), Z6
+	VFMADD231PS (DI), Z6, Z0
+	VFMADD231PS (DI)(BX*1), Z6, Z1
+	VFMADD231PS (DI)(BX*2), Z6, Z2
+	VFMADD231PS (DI)(R8*1), Z6, Z3
+	VFMADD231PS (R9), Z6, Z4
+	VFMADD231PS (R9)(BX*1), Z6, Z5
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop611
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	VMOVUPS     Z3, 1600(AX)
+	VMOVUPS     Z4, 2112(AX)
+	VMOVUPS     Z5, 2624(AX)
+	JMP         end599
+
+narrower610:
+	CMPQ   SI, $0x00000005
+	JNE    narrower612
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop613:
+	VMOVUPS     192(R10), Z5
+	VFMADD231PS (DI), Z5, Z0
+	VFMADD231PS (DI)(BX*1), Z5, Z1
+	VFMADD231PS (DI)(BX*2), Z5, Z2
+	VFMADD231PS (DI)(R8*1), Z5, Z3
+	VFMADD231PS (R9), Z5, Z4
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop613
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	VMOVUPS     Z3, 1600(AX)
+	VMOVUPS     Z4, 2112(AX)
+	JMP         end599
+
+narrower612:
+	CMPQ   SI, $0x00000004
+	JNE    narrower614
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000200, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop615:
+	VMOVUPS     192(R9), Z4
+	VFMADD231PS (DI), Z4, Z0
+	VFMADD231PS (DI)(BX*1), Z4, Z1
+	VFMADD231PS (DI)(BX*2), Z4, Z2
+	VFMADD231PS (DI)(R8*1), Z4, Z3
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000200, R9
+	SUBQ        $0x00000001, R10
+	JG          loop615
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	VMOVUPS     Z3, 1600(AX)
+	JMP         end599
+
+narrower614:
+	CMPQ   SI, $0x00000003
+	JNE    narrower616
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000200, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop617:
+	VMOVUPS     192(R8), Z3
+	VFMADD231PS (DI), Z3, Z0
+	VFMADD231PS (DI)(BX*1), Z3, Z1
+	VFMADD231PS (DI)(BX*2), Z3, Z2
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000200, R8
+	SUBQ        $0x00000001, R9
+	JG          loop617
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	VMOVUPS     Z2, 1088(AX)
+	JMP         end599
+
+narrower616:
+	CMPQ   SI, $0x00000002
+	JNE    narrower618
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000200, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop619:
+	VMOVUPS     192(R8), Z2
+	VFMADD231PS (DI), Z2, Z0
+	VFMADD231PS (DI)(BX*1), Z2, Z1
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000200, R8
+	SUBQ        $0x00000001, R9
+	JG          loop619
+	VMOVUPS     Z0, 64(AX)
+	VMOVUPS     Z1, 576(AX)
+	JMP         end599
+
+narrower618:
+	CMPQ   SI, $0x00000001
+	JNE    narrower620
+	VXORPS Z0, Z0, Z0
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000200, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop621:
+	VMOVUPS     192(R8), Z1
+	VFMADD231PS (DI), Z1, Z0
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000200, R8
+	SUBQ        $0x00000001, R9
+	JG          loop621
+	VMOVUPS     Z0, 64(AX)
+	JMP         end599
+
+narrower620:
+end599:
+	CMPQ    SI, $0x0000000b
+	JNE     narrower623
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	VMOVUPS 1728(AX), Z3
+	VMOVUPS 2240(AX), Z4
+	VMOVUPS 2752(AX), Z5
+	VMOVUPS 3264(AX), Z6
+	VMOVUPS 3776(AX), Z7
+	VMOVUPS 4288(AX), Z8
+	VMOVUPS 4800(AX), Z9
+	VMOVUPS 5312(AX), Z10
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop624:
+	VMOVUPS      64(R11), Z11
+	VFNMADD231PS (DI), Z0, Z11
+	VFNMADD231PS (DI)(BX*1), Z1, Z11
+	VFNMADD231PS (DI)(BX*2), Z2, Z11
+	VFNMADD231PS (DI)(R8*1), Z3, Z11
+	VFNMADD231PS (R9), Z4, Z11
+	VFNMADD231PS (R9)(BX*1), Z5, Z11
+	VFNMADD231PS (R9)(BX*2), Z6, Z11
+	VFNMADD231PS (R9)(R8*1), Z7, Z11
+	VFNMADD231PS (R10), Z8, Z11
+	VFNMADD231PS (R10)(BX*1), Z9, Z11
+	VFNMADD231PS (R10)(BX*2), Z10, Z11
+	VMOVUPS      Z11, 64(R11)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop624
+	JMP          end622
+
+narrower623:
+	CMPQ    SI, $0x0000000a
+	JNE     narrower625
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	VMOVUPS 1728(AX), Z3
+	VMOVUPS 2240(AX), Z4
+	VMOVUPS 2752(AX), Z5
+	VMOVUPS 3264(AX), Z6
+	VMOVUPS 3776(AX), Z7
+	VMOVUPS 4288(AX), Z8
+	VMOVUPS 4800(AX), Z9
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop626:
+	VMOVUPS      64(R11), Z10
+	VFNMADD231PS (DI), Z0, Z10
+	VFNMADD231PS (DI)(BX*1), Z1, Z10
+	VFNMADD231PS (DI)(BX*2), Z2, Z10
+	VFNMADD231PS (DI)(R8*1), Z3, Z10
+	VFNMADD231PS (R9), Z4, Z10
+	VFNMADD231PS (R9)(BX*1), Z5, Z10
+	VFNMADD231PS (R9)(BX*2), Z6, Z10
+	VFNMADD231PS (R9)(R8*1), Z7, Z10
+	VFNMADD231PS (R10), Z8, Z10
+	VFNMADD231PS (R10)(BX*1), Z9, Z10
+	VMOVUPS      Z10, 64(R11)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop626
+	JMP          end622
+
+narrower625:
+	CMPQ    SI, $0x00000009
+	JNE     narrower627
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	VMOVUPS 1728(AX), Z3
+	VMOVUPS 2240(AX), Z4
+	VMOVUPS 2752(AX), Z5
+	VMOVUPS 3264(AX), Z6
+	VMOVUPS 3776(AX), Z7
+	VMOVUPS 4288(AX), Z8
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop628:
+	VMOVUPS      64(R11), Z9
+	VFNMADD231PS (DI), Z0, Z9
+	VFNMADD231PS (DI)(BX*1), Z1, Z9
+	VFNMADD231PS (DI)(BX*2), Z2, Z9
+	VFNMADD231PS (DI)(R8*1), Z3, Z9
+	VFNMADD231PS (R9), Z4, Z9
+	VFNMADD231PS (R9)(BX*1), Z5, Z9
+	VFNMADD231PS (R9)(BX*2), Z6, Z9
+	VFNMADD231PS (R9)(R8*1), Z7, Z9
+	VFNMADD231PS (R10), Z8, Z9
+	VMOVUPS      Z9, 64(R11)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop628
+	JMP          end622
+
+narrower627:
+	CMPQ    SI, $0x00000008
+	JNE     narrower629
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	VMOVUPS 1728(AX), Z3
+	VMOVUPS 2240(AX), Z4
+	VMOVUPS 2752(AX), Z5
+	VMOVUPS 3264(AX), Z6
+	VMOVUPS 3776(AX), Z7
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, R8
+	LEAQ    (BX)(BX*2), R9
+	LEAQ    (R8)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop630:
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   320(DI)
+	PREFETCHT0   384(DI)
+	PREFETCHT0   448(DI)
+	ADDQ         $0x00000200, DI
+	VMOVUPS      64(R11), Z8
+	VFNMADD231PS (R8), Z0, Z8
+	VFNMADD231PS (R8)(BX*1), Z1, Z8
+	VFNMADD231PS (R8)(BX*2), Z2, Z8
+	VFNMADD231PS (R8)(R9*1), Z3, Z8
+	VFNMADD231PS (R10), Z4, Z8
+	VFNMADD231PS (R10)(BX*1), Z5, Z8
+	VFNMADD231PS (R10)(BX*2), Z6, Z8
+	VFNMADD231PS (R10)(R9*1), Z7, Z8
+	VMOVUPS      Z8, 64(R11)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop630
+	JMP          end622
+
+narrower629:
+	CMPQ    SI, $0x00000007
+	JNE     narrower631
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	VMOVUPS 1728(AX), Z3
+	VMOVUPS 2240(AX), Z4
+	VMOVUPS 2752(AX), Z5
+	VMOVUPS 3264(AX), Z6
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000200, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop632:
+	VMOVUPS      64(R10), Z7
+	VFNMADD231PS (DI), Z0, Z7
+	VFNMADD231PS (DI)(BX*1), Z1, Z7
+	VFNMADD231PS (DI)(BX*2), Z2, Z7
+	VFNMADD231PS (DI)(R8*1), Z3, Z7
+	VFNMADD231PS (R9), Z4, Z7
+	VFNMADD231PS (R9)(BX*1), Z5, Z7
+	VFNMADD231PS (R9)(BX*2), Z6, Z7
+	VMOVUPS      Z7, 64(R10)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000200, R10
+	SUBQ         $0x00000001, R11
+	JG           loop632
+	JMP          end622
+
+narrower631:
+	CMPQ    SI, $0x00000006
+	JNE     narrower633
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	VMOVUPS 1728(AX), Z3
+	VMOVUPS 2240(AX), Z4
+	VMOVUPS 2752(AX), Z5
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000200, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop634:
+	VMOVUPS      64(R10), Z6
+	VFNMADD231PS (DI), Z0, Z6
+	VFNMADD231PS (DI)(BX*1), Z1, Z6
+	VFNMADD231PS (DI)(BX*2), Z2, Z6
+	VFNMADD231PS (DI)(R8*1), Z3, Z6
+	VFNMADD231PS (R9), Z4, Z6
+	VFNMADD231PS (R9)(BX*1), Z5, Z6
+	VMOVUPS      Z6, 64(R10)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000200, R10
+	SUBQ         $0x00000001, R11
+	JG           loop634
+	JMP          end622
+
+narrower633:
+	CMPQ    SI, $0x00000005
+	JNE     narrower635
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	VMOVUPS 1728(AX), Z3
+	VMOVUPS 2240(AX), Z4
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000200, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop636:
+	VMOVUPS      64(R10), Z5
+	VFNMADD231PS (DI), Z0, Z5
+	VFNMADD231PS (DI)(BX*1), Z1, Z5
+	VFNMADD231PS (DI)(BX*2), Z2, Z5
+	VFNMADD231PS (DI)(R8*1), Z3, Z5
+	VFNMADD231PS (R9), Z4, Z5
+	VMOVUPS      Z5, 64(R10)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000200, R10
+	SUBQ         $0x00000001, R11
+	JG           loop636
+	JMP          end622
+
+narrower635:
+	CMPQ    SI, $0x00000004
+	JNE     narrower637
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	VMOVUPS 1728(AX), Z3
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000200, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop638:
+	VMOVUPS      64(R9), Z4
+	VFNMADD231PS (DI), Z0, Z4
+	VFNMADD231PS (DI)(BX*1), Z1, Z4
+	VFNMADD231PS (DI)(BX*2), Z2, Z4
+	VFNMADD231PS (DI)(R8*1), Z3, Z4
+	VMOVUPS      Z4, 64(R9)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000200, R9
+	SUBQ         $0x00000001, R10
+	JG           loop638
+	JMP          end622
+
+narrower637:
+	CMPQ    SI, $0x00000003
+	JNE     narrower639
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	VMOVUPS 1216(AX), Z2
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000200, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop640:
+	VMOVUPS      64(R8), Z3
+	VFNMADD231PS (DI), Z0, Z3
+	VFNMADD231PS (DI)(BX*1), Z1, Z3
+	VFNMADD231PS (DI)(BX*2), Z2, Z3
+	VMOVUPS      Z3, 64(R8)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000001, R9
+	JG           loop640
+	JMP          end622
+
+narrower639:
+	CMPQ    SI, $0x00000002
+	JNE     narrower641
+	VMOVUPS 192(AX), Z0
+	VMOVUPS 704(AX), Z1
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000200, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop642:
+	VMOVUPS      64(R8), Z2
+	VFNMADD231PS (DI), Z0, Z2
+	VFNMADD231PS (DI)(BX*1), Z1, Z2
+	VMOVUPS      Z2, 64(R8)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000001, R9
+	JG           loop642
+	JMP          end622
+
+narrower641:
+	CMPQ    SI, $0x00000001
+	JNE     narrower643
+	VMOVUPS 192(AX), Z0
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000200, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop644:
+	VMOVUPS      64(R8), Z1
+	VFNMADD231PS (DI), Z0, Z1
+	VMOVUPS      Z1, 64(R8)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000001, R9
+	JG           loop644
+	JMP          end622
+
+narrower643:
+end622:
+	ADDQ    $0x00001000, AX
+	LEAQ    (CX)(BX*8), CX
+	SUBQ    SI, DX
+	JG      strips598
+	MOVQ    gap+80(FP), AX
+	VMOVUPS floatfe967699_32<>+0(SB), Z0
+	VXORPS  Z1, Z1, Z1
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+
+loop645:
+	VMAXPS 64(CX), Z0, Z0
+	ADDQ   $0x00000200, CX
+	SUBQ   $0x00000001, DX
+	JG     loop645
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+	IMUL3Q $0x00000200, DX, DX
+	ADDQ   DX, CX
+	MOVQ   cols+16(FP), DX
+
+loop646:
+	VADDPS  192(CX), Z1, Z1
+	ADDQ    $0x00000200, CX
+	SUBQ    $0x00000001, DX
+	JG      loop646
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS floatfe967699_32<>+0(SB), Z1
+	VXORPS  Z2, Z2, Z2
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+	IMUL3Q  $0x00000200, DX, DX
+	ADDQ    DX, CX
+	MOVQ    cols+16(FP), DX
+
+loop647:
+	VMAXPS 64(CX), Z1, Z1
+	ADDQ   $0x00000200, CX
+	SUBQ   $0x00000001, DX
+	JG     loop647
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+
+loop648:
+	VADDPS  192(CX), Z2, Z2
+	ADDQ    $0x00000200, CX
+	SUBQ    $0x00000001, DX
+	JG      loop648
+	VDIVPS  Z2, Z1, Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)
 	VZEROUPPER
 	RET
 
 // func fillAVX512F64(dst *float64, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
 // Requires: AVX, AVX512F
-TEXT ·fillAVX512F64(SB), NOSPLIT, $0-72
+TEXT ·fillAVX512F64(SB), $0-72
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+16(FP), CX
 	MOVQ         cols+40(FP), DX
@@ -5538,7 +13020,7 @@ TEXT ·fillAVX512F64(SB), NOSPLIT, $0-72
 	VBROADCASTSD shift+64(FP), Z2
 	MOVQ         width+8(FP), DI
 
-loop250:
+loop649:
 	VMOVQ        DX, X3
 	VBROADCASTSD X3, Z3
 	VPCMPGTQ     positions_64<>+0(SB), Z3, K1
@@ -5546,7 +13028,7 @@ loop250:
 	MOVQ         CX, R9
 	MOVQ         rows+32(FP), R10
 
-loop251:
+loop650:
 	VMOVUPD.Z   (R9), K1, Z3
 	VSUBPD      Z0, Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
@@ -5555,18 +13037,18 @@ loop251:
 	ADDQ        BX, R8
 	ADDQ        SI, R9
 	SUBQ        $0x00000001, R10
-	JG          loop251
+	JG          loop650
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	SUBQ        $0x00000008, DI
-	JG          loop250
+	JG          loop649
 	VZEROUPPER
 	RET
 
 // func productsAVX512F64(a *float64, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productsAVX512F64(SB), NOSPLIT, $0-64
+TEXT ·productsAVX512F64(SB), $0-64
 	MOVQ         a+0(FP), AX
 	MOVQ         x+32(FP), CX
 	MOVQ         ay+48(FP), DX
@@ -5586,9 +13068,9 @@ TEXT ·productsAVX512F64(SB), NOSPLIT, $0-64
 	VBROADCASTSD X1, Z1
 	VPCMPGTQ     positions_64<>+0(SB), Z1, K1
 	CMPQ         BX, $0x00000004
-	JL           drained253
+	JL           drained652
 
-drain252:
+drain651:
 	VBROADCASTSD (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	VBROADCASTSD 8(CX), Z3
@@ -5601,9 +13083,9 @@ drain252:
 	XORL         R12, R12
 	MOVQ         R10, R13
 	CMPQ         R13, $0x00000008
-	JL           drained255
+	JL           drained654
 
-drain254:
+drain653:
 	VMOVUPD     (SI)(R12*1), Z9
 	VMOVUPD     (DI)(R12*1), Z10
 	VMOVUPD     (R11), Z11
@@ -5627,9 +13109,9 @@ drain254:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R13
 	CMPQ        R13, $0x00000008
-	JGE         drain254
+	JGE         drain653
 
-drained255:
+drained654:
 	VMOVUPD      (SI)(R12*1), Z9
 	VMOVUPD      (DI)(R12*1), Z10
 	VMOVUPD.Z    (R11), K1, Z11
@@ -5696,22 +13178,22 @@ drained255:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain252
+	JGE          drain651
 
-drained253:
+drained652:
 	CMPQ BX, $0x00000001
-	JL   drained257
+	JL   drained656
 
-drain256:
+drain655:
 	VBROADCASTSD (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         AX, R9
 	XORL         R11, R11
 	MOVQ         R10, R12
 	CMPQ         R12, $0x00000008
-	JL           drained259
+	JL           drained658
 
-drain258:
+drain657:
 	VMOVUPD     (SI)(R11*1), Z3
 	VMOVUPD     (DI)(R11*1), Z4
 	VMOVUPD     (R9), Z5
@@ -5723,9 +13205,9 @@ drain258:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R12
 	CMPQ        R12, $0x00000008
-	JGE         drain258
+	JGE         drain657
 
-drained259:
+drained658:
 	VMOVUPD      (SI)(R11*1), Z3
 	VMOVUPD      (DI)(R11*1), Z4
 	VMOVUPD.Z    (R9), K1, Z5
@@ -5750,22 +13232,22 @@ drained259:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          drain256
+	JGE          drain655
 
-drained257:
+drained656:
 	VZEROUPPER
 	RET
 
 // func argmaxAVX512F64(scores *float64, count int) int
 // Requires: AVX, AVX512DQ, AVX512F, BMI
-TEXT ·argmaxAVX512F64(SB), NOSPLIT, $64-24
+TEXT ·argmaxAVX512F64(SB), $64-24
 	MOVQ    scores+0(FP), AX
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VMOVUPD positions_64<>+0(SB), Z2
 	MOVQ    count+8(FP), CX
 
-loop260:
+loop659:
 	VMOVUPD    (AX), Z3
 	VCMPPD     $0x1e, Z0, Z3, K1
 	VBLENDMPD  Z2, Z1, K1, Z1
@@ -5774,7 +13256,7 @@ loop260:
 	VPADDQ     integer8_64<>+0(SB), Z2, Z2
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000008, CX
-	JG         loop260
+	JG         loop659
 	VMOVUPD    Z1, (SP)
 	VMOVUPD    Z0, Z1
 	VSHUFF64X2 $0x4e, Z1, Z1, Z2
@@ -5803,7 +13285,7 @@ GLOBL integer8_64<>(SB), RODATA|NOPTR, $64
 
 // func ratioAVX512F64(cells *float64, width int, rows int, rhs *float64, column *float64, slack float64, least float64) (row int, pivot float64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI
-TEXT ·ratioAVX512F64(SB), NOSPLIT, $64-72
+TEXT ·ratioAVX512F64(SB), $64-72
 	MOVQ         cells+0(FP), AX
 	MOVQ         rhs+24(FP), CX
 	MOVQ         column+32(FP), DX
@@ -5824,7 +13306,7 @@ TEXT ·ratioAVX512F64(SB), NOSPLIT, $64-72
 	VBROADCASTSD least+48(FP), Z4
 	XORL         R8, R8
 
-sweep261:
+sweep660:
 	VBROADCASTSD (AX), Z5
 	VBROADCASTSD (AX)(SI*1), Z6
 	VBLENDMPD    Z6, Z5, K1, Z5
@@ -5854,7 +13336,7 @@ sweep261:
 	VPADDQ       integer8_64<>+0(SB), Z2, Z2
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, BX
-	JL           sweep261
+	JL           sweep660
 	VMOVUPD      Z1, (SP)
 	VMOVUPD      Z0, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z2
@@ -5878,7 +13360,7 @@ sweep261:
 	VMOVUPD      positions_64<>+0(SB), Z3
 	XORL         AX, AX
 
-sweep262:
+sweep661:
 	VMOVUPD      (DX)(AX*8), Z4
 	VPCMPEQQ     Z2, Z3, K1
 	VMOVUPD.Z    float3ff0000000000000_64<>+0(SB), K1, Z5
@@ -5891,13 +13373,13 @@ sweep262:
 	VPADDQ       integer8_64<>+0(SB), Z3, Z3
 	ADDQ         $0x00000008, AX
 	CMPQ         AX, BX
-	JL           sweep262
+	JL           sweep661
 	VZEROUPPER
 	RET
 
 // func exchangeAVX512F64(cells *float64, width int, rows int, column *float64, costs *float64, scores *float64, row int, col int, inverse float64, cost float64, least float64)
 // Requires: AVX, AVX512F
-TEXT ·exchangeAVX512F64(SB), NOSPLIT, $0-88
+TEXT ·exchangeAVX512F64(SB), $0-88
 	MOVQ         cells+0(FP), AX
 	MOVQ         column+24(FP), CX
 	MOVQ         width+8(FP), DX
@@ -5905,7 +13387,7 @@ TEXT ·exchangeAVX512F64(SB), NOSPLIT, $0-88
 	IMULQ        DX, BX
 	LEAQ         (AX)(BX*8), BX
 	CMPQ         DX, $0x00000040
-	JNE          narrower264
+	JNE          narrower663
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -5953,7 +13435,7 @@ TEXT ·exchangeAVX512F64(SB), NOSPLIT, $0-88
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z15
 	MOVQ         rows+16(FP), DX
 
-loop265:
+loop664:
 	VBROADCASTSD (CX), Z16
 	VMOVUPD      (AX), Z17
 	VFNMADD231PD Z3, Z16, Z17
@@ -5990,7 +13472,7 @@ loop265:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop265
+	JG           loop664
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z16
@@ -6067,11 +13549,11 @@ loop265:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 448(CX)
-	JMP          end263
+	JMP          end662
 
-narrower264:
+narrower663:
 	CMPQ         DX, $0x00000038
-	JNE          narrower266
+	JNE          narrower665
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -6114,7 +13596,7 @@ narrower264:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z13
 	MOVQ         rows+16(FP), DX
 
-loop267:
+loop666:
 	VBROADCASTSD (CX), Z14
 	VMOVUPD      (AX), Z15
 	VFNMADD231PD Z3, Z14, Z15
@@ -6147,7 +13629,7 @@ loop267:
 	ADDQ         $0x000001c0, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop267
+	JG           loop666
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z14
@@ -6215,11 +13697,11 @@ loop267:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 384(CX)
-	JMP          end263
+	JMP          end662
 
-narrower266:
+narrower665:
 	CMPQ         DX, $0x00000030
-	JNE          narrower268
+	JNE          narrower667
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -6257,7 +13739,7 @@ narrower266:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z11
 	MOVQ         rows+16(FP), DX
 
-loop269:
+loop668:
 	VBROADCASTSD (CX), Z12
 	VMOVUPD      (AX), Z13
 	VFNMADD231PD Z3, Z12, Z13
@@ -6286,7 +13768,7 @@ loop269:
 	ADDQ         $0x00000180, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop269
+	JG           loop668
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z12
@@ -6345,11 +13827,11 @@ loop269:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 320(CX)
-	JMP          end263
+	JMP          end662
 
-narrower268:
+narrower667:
 	CMPQ         DX, $0x00000028
-	JNE          narrower270
+	JNE          narrower669
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -6382,7 +13864,7 @@ narrower268:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z9
 	MOVQ         rows+16(FP), DX
 
-loop271:
+loop670:
 	VBROADCASTSD (CX), Z10
 	VMOVUPD      (AX), Z11
 	VFNMADD231PD Z3, Z10, Z11
@@ -6407,7 +13889,7 @@ loop271:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop271
+	JG           loop670
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z10
@@ -6457,11 +13939,11 @@ loop271:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 256(CX)
-	JMP          end263
+	JMP          end662
 
-narrower270:
+narrower669:
 	CMPQ         DX, $0x00000020
-	JNE          narrower272
+	JNE          narrower671
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -6489,7 +13971,7 @@ narrower270:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z7
 	MOVQ         rows+16(FP), DX
 
-loop273:
+loop672:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (AX), Z9
 	VFNMADD231PD Z3, Z8, Z9
@@ -6510,7 +13992,7 @@ loop273:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop273
+	JG           loop672
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z8
@@ -6551,11 +14033,11 @@ loop273:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 192(CX)
-	JMP          end263
+	JMP          end662
 
-narrower272:
+narrower671:
 	CMPQ         DX, $0x00000018
-	JNE          narrower274
+	JNE          narrower673
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -6578,7 +14060,7 @@ narrower272:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z5
 	MOVQ         rows+16(FP), DX
 
-loop275:
+loop674:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (AX), Z7
 	VFNMADD231PD Z3, Z6, Z7
@@ -6595,7 +14077,7 @@ loop275:
 	ADDQ         $0x000000c0, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop275
+	JG           loop674
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z6
@@ -6627,11 +14109,11 @@ loop275:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 128(CX)
-	JMP          end263
+	JMP          end662
 
-narrower274:
+narrower673:
 	CMPQ         DX, $0x00000010
-	JNE          narrower276
+	JNE          narrower675
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -6649,7 +14131,7 @@ narrower274:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z2
 	MOVQ         rows+16(FP), DX
 
-loop277:
+loop676:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (AX), Z5
 	VFNMADD231PD Z3, Z4, Z5
@@ -6662,7 +14144,7 @@ loop277:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop277
+	JG           loop676
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z4
@@ -6685,11 +14167,11 @@ loop277:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 64(CX)
-	JMP          end263
+	JMP          end662
 
-narrower276:
+narrower675:
 	CMPQ         DX, $0x00000008
-	JNE          narrower278
+	JNE          narrower677
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -6702,7 +14184,7 @@ narrower276:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z0
 	MOVQ         rows+16(FP), DX
 
-loop279:
+loop678:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (AX), Z3
 	VFNMADD231PD Z1, Z2, Z3
@@ -6711,7 +14193,7 @@ loop279:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop279
+	JG           loop678
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z2
@@ -6725,22 +14207,391 @@ loop279:
 	VMULPD       Z0, Z1, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, (CX)
-	JMP          end263
+	JMP          end662
 
-narrower278:
-end263:
+narrower677:
+end662:
 	VZEROUPPER
 	RET
 
 // func combineAVX512F64(out *float64, cells *float64, width int, rows int, weights *float64, live *uint64)
 // Requires: AVX, AVX512DQ, AVX512F, BMI
-TEXT ·combineAVX512F64(SB), NOSPLIT, $0-48
+TEXT ·combineAVX512F64(SB), $0-48
 	MOVQ   cells+8(FP), AX
 	MOVQ   weights+32(FP), CX
 	MOVQ   live+40(FP), DX
 	MOVQ   width+16(FP), BX
+	CMPQ   BX, $0x00000070
+	JNE    narrower680
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	MOVQ   rows+24(FP), BX
+
+loop681:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent683
+
+bit682:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Z14
+	IMUL3Q       $0x00000380, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Z14, Z0
+	VFMADD231PD  64(DI), Z14, Z1
+	VFMADD231PD  128(DI), Z14, Z2
+	VFMADD231PD  192(DI), Z14, Z3
+	VFMADD231PD  256(DI), Z14, Z4
+	VFMADD231PD  320(DI), Z14, Z5
+	VFMADD231PD  384(DI), Z14, Z6
+	VFMADD231PD  448(DI), Z14, Z7
+	VFMADD231PD  512(DI), Z14, Z8
+	VFMADD231PD  576(DI), Z14, Z9
+	VFMADD231PD  640(DI), Z14, Z10
+	VFMADD231PD  704(DI), Z14, Z11
+	VFMADD231PD  768(DI), Z14, Z12
+	VFMADD231PD  832(DI), Z14, Z13
+	BLSRQ        SI, SI
+	JNZ          bit682
+
+spent683:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x0000e000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop681
+	MOVQ    out+0(FP), AX
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
+	VMOVUPD Z8, 512(AX)
+	VMOVUPD Z9, 576(AX)
+	VMOVUPD Z10, 640(AX)
+	VMOVUPD Z11, 704(AX)
+	VMOVUPD Z12, 768(AX)
+	VMOVUPD Z13, 832(AX)
+	JMP     end679
+
+narrower680:
+	CMPQ   BX, $0x00000068
+	JNE    narrower684
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	MOVQ   rows+24(FP), BX
+
+loop685:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent687
+
+bit686:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Z13
+	IMUL3Q       $0x00000340, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Z13, Z0
+	VFMADD231PD  64(DI), Z13, Z1
+	VFMADD231PD  128(DI), Z13, Z2
+	VFMADD231PD  192(DI), Z13, Z3
+	VFMADD231PD  256(DI), Z13, Z4
+	VFMADD231PD  320(DI), Z13, Z5
+	VFMADD231PD  384(DI), Z13, Z6
+	VFMADD231PD  448(DI), Z13, Z7
+	VFMADD231PD  512(DI), Z13, Z8
+	VFMADD231PD  576(DI), Z13, Z9
+	VFMADD231PD  640(DI), Z13, Z10
+	VFMADD231PD  704(DI), Z13, Z11
+	VFMADD231PD  768(DI), Z13, Z12
+	BLSRQ        SI, SI
+	JNZ          bit686
+
+spent687:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x0000d000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop685
+	MOVQ    out+0(FP), AX
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
+	VMOVUPD Z8, 512(AX)
+	VMOVUPD Z9, 576(AX)
+	VMOVUPD Z10, 640(AX)
+	VMOVUPD Z11, 704(AX)
+	VMOVUPD Z12, 768(AX)
+	JMP     end679
+
+narrower684:
+	CMPQ   BX, $0x00000060
+	JNE    narrower688
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   rows+24(FP), BX
+
+loop689:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent691
+
+bit690:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Z12
+	IMUL3Q       $0x00000300, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Z12, Z0
+	VFMADD231PD  64(DI), Z12, Z1
+	VFMADD231PD  128(DI), Z12, Z2
+	VFMADD231PD  192(DI), Z12, Z3
+	VFMADD231PD  256(DI), Z12, Z4
+	VFMADD231PD  320(DI), Z12, Z5
+	VFMADD231PD  384(DI), Z12, Z6
+	VFMADD231PD  448(DI), Z12, Z7
+	VFMADD231PD  512(DI), Z12, Z8
+	VFMADD231PD  576(DI), Z12, Z9
+	VFMADD231PD  640(DI), Z12, Z10
+	VFMADD231PD  704(DI), Z12, Z11
+	BLSRQ        SI, SI
+	JNZ          bit690
+
+spent691:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x0000c000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop689
+	MOVQ    out+0(FP), AX
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
+	VMOVUPD Z8, 512(AX)
+	VMOVUPD Z9, 576(AX)
+	VMOVUPD Z10, 640(AX)
+	VMOVUPD Z11, 704(AX)
+	JMP     end679
+
+narrower688:
+	CMPQ   BX, $0x00000058
+	JNE    narrower692
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   rows+24(FP), BX
+
+loop693:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent695
+
+bit694:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Z11
+	IMUL3Q       $0x000002c0, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Z11, Z0
+	VFMADD231PD  64(DI), Z11, Z1
+	VFMADD231PD  128(DI), Z11, Z2
+	VFMADD231PD  192(DI), Z11, Z3
+	VFMADD231PD  256(DI), Z11, Z4
+	VFMADD231PD  320(DI), Z11, Z5
+	VFMADD231PD  384(DI), Z11, Z6
+	VFMADD231PD  448(DI), Z11, Z7
+	VFMADD231PD  512(DI), Z11, Z8
+	VFMADD231PD  576(DI), Z11, Z9
+	VFMADD231PD  640(DI), Z11, Z10
+	BLSRQ        SI, SI
+	JNZ          bit694
+
+spent695:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x0000b000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop693
+	MOVQ    out+0(FP), AX
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
+	VMOVUPD Z8, 512(AX)
+	VMOVUPD Z9, 576(AX)
+	VMOVUPD Z10, 640(AX)
+	JMP     end679
+
+narrower692:
+	CMPQ   BX, $0x00000050
+	JNE    narrower696
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   rows+24(FP), BX
+
+loop697:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent699
+
+bit698:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Z10
+	IMUL3Q       $0x00000280, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Z10, Z0
+	VFMADD231PD  64(DI), Z10, Z1
+	VFMADD231PD  128(DI), Z10, Z2
+	VFMADD231PD  192(DI), Z10, Z3
+	VFMADD231PD  256(DI), Z10, Z4
+	VFMADD231PD  320(DI), Z10, Z5
+	VFMADD231PD  384(DI), Z10, Z6
+	VFMADD231PD  448(DI), Z10, Z7
+	VFMADD231PD  512(DI), Z10, Z8
+	VFMADD231PD  576(DI), Z10, Z9
+	BLSRQ        SI, SI
+	JNZ          bit698
+
+spent699:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x0000a000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop697
+	MOVQ    out+0(FP), AX
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
+	VMOVUPD Z8, 512(AX)
+	VMOVUPD Z9, 576(AX)
+	JMP     end679
+
+narrower696:
+	CMPQ   BX, $0x00000048
+	JNE    narrower700
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   rows+24(FP), BX
+
+loop701:
+	MOVQ  (DX), SI
+	TESTQ SI, SI
+	JZ    spent703
+
+bit702:
+	TZCNTQ       SI, DI
+	VBROADCASTSD (CX)(DI*8), Z9
+	IMUL3Q       $0x00000240, DI, DI
+	ADDQ         AX, DI
+	VFMADD231PD  (DI), Z9, Z0
+	VFMADD231PD  64(DI), Z9, Z1
+	VFMADD231PD  128(DI), Z9, Z2
+	VFMADD231PD  192(DI), Z9, Z3
+	VFMADD231PD  256(DI), Z9, Z4
+	VFMADD231PD  320(DI), Z9, Z5
+	VFMADD231PD  384(DI), Z9, Z6
+	VFMADD231PD  448(DI), Z9, Z7
+	VFMADD231PD  512(DI), Z9, Z8
+	BLSRQ        SI, SI
+	JNZ          bit702
+
+spent703:
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000200, CX
+	ADDQ    $0x00009000, AX
+	SUBQ    $0x00000040, BX
+	JG      loop701
+	MOVQ    out+0(FP), AX
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
+	VMOVUPD Z8, 512(AX)
+	JMP     end679
+
+narrower700:
 	CMPQ   BX, $0x00000040
-	JNE    narrower281
+	JNE    narrower704
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6751,12 +14602,12 @@ TEXT ·combineAVX512F64(SB), NOSPLIT, $0-48
 	VXORPS Z7, Z7, Z7
 	MOVQ   rows+24(FP), BX
 
-loop282:
+loop705:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent284
+	JZ    spent707
 
-bit283:
+bit706:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Z8
 	IMUL3Q       $0x00000200, DI, DI
@@ -6770,14 +14621,14 @@ bit283:
 	VFMADD231PD  384(DI), Z8, Z6
 	VFMADD231PD  448(DI), Z8, Z7
 	BLSRQ        SI, SI
-	JNZ          bit283
+	JNZ          bit706
 
-spent284:
+spent707:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00008000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop282
+	JG      loop705
 	MOVQ    out+0(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -6787,11 +14638,11 @@ spent284:
 	VMOVUPD Z5, 320(AX)
 	VMOVUPD Z6, 384(AX)
 	VMOVUPD Z7, 448(AX)
-	JMP     end280
+	JMP     end679
 
-narrower281:
+narrower704:
 	CMPQ   BX, $0x00000038
-	JNE    narrower285
+	JNE    narrower708
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6801,12 +14652,12 @@ narrower281:
 	VXORPS Z6, Z6, Z6
 	MOVQ   rows+24(FP), BX
 
-loop286:
+loop709:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent288
+	JZ    spent711
 
-bit287:
+bit710:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Z7
 	IMUL3Q       $0x000001c0, DI, DI
@@ -6819,14 +14670,14 @@ bit287:
 	VFMADD231PD  320(DI), Z7, Z5
 	VFMADD231PD  384(DI), Z7, Z6
 	BLSRQ        SI, SI
-	JNZ          bit287
+	JNZ          bit710
 
-spent288:
+spent711:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00007000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop286
+	JG      loop709
 	MOVQ    out+0(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -6835,11 +14686,11 @@ spent288:
 	VMOVUPD Z4, 256(AX)
 	VMOVUPD Z5, 320(AX)
 	VMOVUPD Z6, 384(AX)
-	JMP     end280
+	JMP     end679
 
-narrower285:
+narrower708:
 	CMPQ   BX, $0x00000030
-	JNE    narrower289
+	JNE    narrower712
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6848,12 +14699,12 @@ narrower285:
 	VXORPS Z5, Z5, Z5
 	MOVQ   rows+24(FP), BX
 
-loop290:
+loop713:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent292
+	JZ    spent715
 
-bit291:
+bit714:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Z6
 	IMUL3Q       $0x00000180, DI, DI
@@ -6865,14 +14716,14 @@ bit291:
 	VFMADD231PD  256(DI), Z6, Z4
 	VFMADD231PD  320(DI), Z6, Z5
 	BLSRQ        SI, SI
-	JNZ          bit291
+	JNZ          bit714
 
-spent292:
+spent715:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00006000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop290
+	JG      loop713
 	MOVQ    out+0(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
@@ -6880,11 +14731,11 @@ spent292:
 	VMOVUPD Z3, 192(AX)
 	VMOVUPD Z4, 256(AX)
 	VMOVUPD Z5, 320(AX)
-	JMP     end280
+	JMP     end679
 
-narrower289:
+narrower712:
 	CMPQ   BX, $0x00000028
-	JNE    narrower293
+	JNE    narrower716
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6892,12 +14743,12 @@ narrower289:
 	VXORPS Z4, Z4, Z4
 	MOVQ   rows+24(FP), BX
 
-loop294:
+loop717:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent296
+	JZ    spent719
 
-bit295:
+bit718:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Z5
 	IMUL3Q       $0x00000140, DI, DI
@@ -6908,37 +14759,37 @@ bit295:
 	VFMADD231PD  192(DI), Z5, Z3
 	VFMADD231PD  256(DI), Z5, Z4
 	BLSRQ        SI, SI
-	JNZ          bit295
+	JNZ          bit718
 
-spent296:
+spent719:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00005000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop294
+	JG      loop717
 	MOVQ    out+0(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
 	VMOVUPD Z3, 192(AX)
 	VMOVUPD Z4, 256(AX)
-	JMP     end280
+	JMP     end679
 
-narrower293:
+narrower716:
 	CMPQ   BX, $0x00000020
-	JNE    narrower297
+	JNE    narrower720
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   rows+24(FP), BX
 
-loop298:
+loop721:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent300
+	JZ    spent723
 
-bit299:
+bit722:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Z4
 	IMUL3Q       $0x00000100, DI, DI
@@ -6948,35 +14799,35 @@ bit299:
 	VFMADD231PD  128(DI), Z4, Z2
 	VFMADD231PD  192(DI), Z4, Z3
 	BLSRQ        SI, SI
-	JNZ          bit299
+	JNZ          bit722
 
-spent300:
+spent723:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00004000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop298
+	JG      loop721
 	MOVQ    out+0(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
 	VMOVUPD Z3, 192(AX)
-	JMP     end280
+	JMP     end679
 
-narrower297:
+narrower720:
 	CMPQ   BX, $0x00000018
-	JNE    narrower301
+	JNE    narrower724
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	MOVQ   rows+24(FP), BX
 
-loop302:
+loop725:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent304
+	JZ    spent727
 
-bit303:
+bit726:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Z3
 	IMUL3Q       $0x000000c0, DI, DI
@@ -6985,33 +14836,33 @@ bit303:
 	VFMADD231PD  64(DI), Z3, Z1
 	VFMADD231PD  128(DI), Z3, Z2
 	BLSRQ        SI, SI
-	JNZ          bit303
+	JNZ          bit726
 
-spent304:
+spent727:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00003000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop302
+	JG      loop725
 	MOVQ    out+0(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
-	JMP     end280
+	JMP     end679
 
-narrower301:
+narrower724:
 	CMPQ   BX, $0x00000010
-	JNE    narrower305
+	JNE    narrower728
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   rows+24(FP), BX
 
-loop306:
+loop729:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent308
+	JZ    spent731
 
-bit307:
+bit730:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Z2
 	IMUL3Q       $0x00000080, DI, DI
@@ -7019,164 +14870,2231 @@ bit307:
 	VFMADD231PD  (DI), Z2, Z0
 	VFMADD231PD  64(DI), Z2, Z1
 	BLSRQ        SI, SI
-	JNZ          bit307
+	JNZ          bit730
 
-spent308:
+spent731:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00002000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop306
+	JG      loop729
 	MOVQ    out+0(FP), AX
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
-	JMP     end280
+	JMP     end679
 
-narrower305:
+narrower728:
 	CMPQ   BX, $0x00000008
-	JNE    narrower309
+	JNE    narrower732
 	VXORPS Z0, Z0, Z0
 	MOVQ   rows+24(FP), BX
 
-loop310:
+loop733:
 	MOVQ  (DX), SI
 	TESTQ SI, SI
-	JZ    spent312
+	JZ    spent735
 
-bit311:
+bit734:
 	TZCNTQ       SI, DI
 	VBROADCASTSD (CX)(DI*8), Z1
 	IMUL3Q       $0x00000040, DI, DI
 	ADDQ         AX, DI
 	VFMADD231PD  (DI), Z1, Z0
 	BLSRQ        SI, SI
-	JNZ          bit311
+	JNZ          bit734
 
-spent312:
+spent735:
 	ADDQ    $0x00000008, DX
 	ADDQ    $0x00000200, CX
 	ADDQ    $0x00001000, AX
 	SUBQ    $0x00000040, BX
-	JG      loop310
+	JG      loop733
 	MOVQ    out+0(FP), AX
 	VMOVUPD Z0, (AX)
-	JMP     end280
+	JMP     end679
 
-narrower309:
-end280:
+narrower732:
+end679:
 	VZEROUPPER
 	RET
 
-// func matchAVX512F64(state *float64, count int, payoffs *float64, step *[4]float64, weights *float64, live *uint64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·matchAVX512F64(SB), NOSPLIT, $0-48
-	MOVQ   count+8(FP), AX
-	MOVQ   payoffs+16(FP), CX
-	MOVQ   step+24(FP), DX
-	MOVQ   state+0(FP), BX
-	LEAQ   (BX)(AX*8), SI
-	LEAQ   (SI)(AX*8), DI
-	LEAQ   (DI)(AX*8), R8
+// func matchAVX512F64(state *float64, count int, payoffs *float64, step *[4]float64, own *[3]float64, other *[3]float64, weights *float64, live *uint64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·matchAVX512F64(SB), $0-64
+	MOVQ         payoffs+16(FP), AX
+	MOVQ         weights+48(FP), CX
+	MOVQ         live+56(FP), DX
+	MOVQ         state+0(FP), BX
+	MOVQ         step+24(FP), SI
+	MOVQ         own+32(FP), DI
+	MOVQ         other+40(FP), R8
+	MOVQ         count+8(FP), R9
+	IMUL3Q       $0x00000008, R9, R9
+	LEAQ         (R9)(R9*2), R10
+	VBROADCASTSD (SI), Z0
+	VBROADCASTSD 8(SI), Z1
+	VBROADCASTSD 16(SI), Z2
+	VBROADCASTSD (R8), Z3
+	VBROADCASTSD 8(R8), Z4
+	VBROADCASTSD 16(DI), Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	MOVQ         count+8(FP), R8
+	MOVQ         R8, R11
+
+loop736:
+	XORL    R12, R12
+	MOVQ    $0x00000040, R14
+	MOVQ    R14, R13
+	CMPQ    R8, R13
+	CMOVQLT R8, R13
+	SUBQ    R13, R14
+	SUBQ    R13, R8
+
+loop737:
+	VMOVUPD      (BX)(R9*2), Z9
+	VFMADD231PD  (BX)(R9*1), Z5, Z9
+	VMOVUPD      Z9, (BX)(R9*2)
+	VMOVUPD      (AX), Z9
+	VMOVUPD      Z9, Z10
+	VFMSUB213PD  Z4, Z3, Z10
+	VMULPD       (BX)(R10*1), Z10, Z10
+	VADDPD       (BX), Z10, Z11
+	VMULPD       Z0, Z11, Z12
+	VMULPD       Z1, Z11, Z11
+	VMAXPD       Z11, Z12, Z11
+	VMOVUPD      Z11, (BX)
+	VFMADD231PD  Z2, Z10, Z11
+	VMAXPD       Z6, Z11, Z10
+	VMOVUPD      Z10, (BX)(R9*1)
+	VMOVUPD      Z10, (CX)
+	VADDPD       Z10, Z7, Z7
+	VFMADD231PD  Z9, Z10, Z8
+	VCMPPD       $0x1e, Z6, Z10, K1
+	KMOVW        K1, R15
+	ORQ          R15, R12
+	RORQ         $0x08, R12
+	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x00000008, R13
+	JG           loop737
+	SHRXQ        R14, R12, R12
+	MOVQ         R12, (DX)
+	ADDQ         $0x00000008, DX
+	SUBQ         $0x00000040, R11
+	JG           loop736
+	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z0
+	VMOVUPD      Z7, Z1
+	VSHUFF64X2   $0x4e, Z1, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VSHUFF64X2   $0xb1, Z1, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VDIVPD       Z1, Z0, Z0
+	VMOVSD       X0, (DI)
+	VMOVUPD      Z8, Z1
+	VSHUFF64X2   $0x4e, Z1, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VSHUFF64X2   $0xb1, Z1, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VPERMILPS    $0x4e, Z1, Z2
+	VADDPD       Z2, Z1, Z1
+	VSUBPD       Z3, Z6, Z2
+	VMULPD       Z2, Z1, Z1
+	VMULPD       Z0, Z1, Z1
+	VMOVSD       X1, 8(DI)
+	VBROADCASTSD 24(SI), Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVSD       X0, 16(DI)
+	VZEROUPPER
+	RET
+
+// func laneMatchAVX512F64(a *float64, rows int, cols int, players *float64, tallies *float64, steps *[4]float64, offsets *int64, length int, plain bool, flush *float64, gap *float64)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·laneMatchAVX512F64(SB), $320-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+
+iterate:
+	CMPB         plain+64(FP), $0x00
+	JE           general738
+	MOVQ         steps+40(FP), CX
+	MOVQ         offsets+48(FP), DX
+	MOVL         $0x0000aaaa, BX
+	KMOVW        BX, K1
+	MOVL         $0x0000cccc, BX
+	KMOVW        BX, K2
+	MOVL         $0x0000f0f0, BX
+	KMOVW        BX, K3
+	MOVQ         (DX), BX
+	MOVQ         8(DX), SI
+	MOVQ         16(DX), DI
+	MOVQ         24(DX), R8
+	MOVQ         32(DX), R9
+	MOVQ         40(DX), R10
+	MOVQ         48(DX), R11
+	MOVQ         56(DX), DX
+	VBROADCASTSD 24(CX)(BX*1), Z0
+	VBROADCASTSD 24(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 24(CX)(DI*1), Z1
+	VBROADCASTSD 24(CX)(R8*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 24(CX)(R9*1), Z1
+	VBROADCASTSD 24(CX)(R10*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBROADCASTSD 24(CX)(R11*1), Z2
+	VBROADCASTSD 24(CX)(DX*1), Z3
+	VBLENDMPD    Z3, Z2, K1, Z2
+	VBLENDMPD    Z2, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 192(AX)
+	JMP          end739
+
+general738:
+	MOVQ         steps+40(FP), CX
+	MOVQ         offsets+48(FP), DX
+	MOVL         $0x0000aaaa, BX
+	KMOVW        BX, K1
+	MOVL         $0x0000cccc, BX
+	KMOVW        BX, K2
+	MOVL         $0x0000f0f0, BX
+	KMOVW        BX, K3
+	MOVQ         (DX), BX
+	MOVQ         8(DX), SI
+	MOVQ         16(DX), DI
+	MOVQ         24(DX), R8
+	MOVQ         32(DX), R9
+	MOVQ         40(DX), R10
+	MOVQ         48(DX), R11
+	MOVQ         56(DX), DX
+	VBROADCASTSD (CX)(BX*1), Z0
+	VBROADCASTSD (CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD (CX)(DI*1), Z1
+	VBROADCASTSD (CX)(R8*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD (CX)(R9*1), Z1
+	VBROADCASTSD (CX)(R10*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBROADCASTSD (CX)(R11*1), Z2
+	VBROADCASTSD (CX)(DX*1), Z3
+	VBLENDMPD    Z3, Z2, K1, Z2
+	VBLENDMPD    Z2, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, (AX)
+	VBROADCASTSD 8(CX)(BX*1), Z0
+	VBROADCASTSD 8(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 8(CX)(DI*1), Z1
+	VBROADCASTSD 8(CX)(R8*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 8(CX)(R9*1), Z1
+	VBROADCASTSD 8(CX)(R10*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBROADCASTSD 8(CX)(R11*1), Z2
+	VBROADCASTSD 8(CX)(DX*1), Z3
+	VBLENDMPD    Z3, Z2, K1, Z2
+	VBLENDMPD    Z2, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 64(AX)
+	VBROADCASTSD 16(CX)(BX*1), Z0
+	VBROADCASTSD 16(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 16(CX)(DI*1), Z1
+	VBROADCASTSD 16(CX)(R8*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 16(CX)(R9*1), Z1
+	VBROADCASTSD 16(CX)(R10*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBROADCASTSD 16(CX)(R11*1), Z2
+	VBROADCASTSD 16(CX)(DX*1), Z3
+	VBLENDMPD    Z3, Z2, K1, Z2
+	VBLENDMPD    Z2, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 128(AX)
+	VBROADCASTSD 24(CX)(BX*1), Z0
+	VBROADCASTSD 24(CX)(SI*1), Z1
+	VBLENDMPD    Z1, Z0, K1, Z0
+	VBROADCASTSD 24(CX)(DI*1), Z1
+	VBROADCASTSD 24(CX)(R8*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBLENDMPD    Z1, Z0, K2, Z0
+	VBROADCASTSD 24(CX)(R9*1), Z1
+	VBROADCASTSD 24(CX)(R10*1), Z2
+	VBLENDMPD    Z2, Z1, K1, Z1
+	VBROADCASTSD 24(CX)(R11*1), Z2
+	VBROADCASTSD 24(CX)(DX*1), Z3
+	VBLENDMPD    Z3, Z2, K1, Z2
+	VBLENDMPD    Z2, Z1, K2, Z1
+	VBLENDMPD    Z1, Z0, K3, Z0
+	VMOVUPD      Z0, 192(AX)
+
+end739:
 	VXORPS Z0, Z0, Z0
-	XORL   R9, R9
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+	IMUL3Q $0x00000200, DX, DX
+	ADDQ   DX, CX
+	MOVQ   cols+16(FP), DX
 
-sweep313:
-	VMOVUPD      (CX)(R9*8), Z1
-	VMULPD       (SI)(R9*8), Z1, Z1
-	VADDPD       Z1, Z0, Z0
-	ADDQ         $0x00000008, R9
-	CMPQ         R9, AX
-	JL           sweep313
-	VMOVUPD      Z0, Z0
-	VSHUFF64X2   $0x4e, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VSHUFF64X2   $0xb1, Z0, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VPERMILPS    $0x4e, Z0, Z1
-	VADDPD       Z1, Z0, Z0
-	VBROADCASTSD (DX), Z1
-	VBROADCASTSD 8(DX), Z2
-	VBROADCASTSD 16(DX), Z3
-	VXORPS       Z4, Z4, Z4
-	VXORPS       Z5, Z5, Z5
-	XORL         R9, R9
+loop740:
+	VMOVUPD Z2, 64(CX)
+	ADDQ    $0x00000200, CX
+	SUBQ    $0x00000001, DX
+	JG      loop740
+	MOVQ    players+24(FP), CX
+	MOVQ    a+0(FP), DX
+	MOVQ    rows+8(FP), BX
+	MOVQ    cols+16(FP), SI
+	IMUL3Q  $0x00000040, SI, SI
 
-sweep314:
-	VMOVUPD     (CX)(R9*8), Z6
-	VSUBPD      Z0, Z6, Z6
-	VMULPD      (R8)(R9*8), Z6, Z6
-	VADDPD      (BX)(R9*8), Z6, Z7
-	VMOVUPD     Z2, Z8
-	VCMPPD      $0x1e, Z4, Z7, K1
-	VBLENDMPD   Z1, Z8, K1, Z8
-	VMULPD      Z8, Z7, Z7
-	VMOVUPD     Z7, (BX)(R9*8)
-	VFMADD231PD Z6, Z3, Z7
-	VMAXPD      Z4, Z7, Z6
-	VMOVUPD     Z6, (SI)(R9*8)
-	VADDPD      Z6, Z5, Z5
-	ADDQ        $0x00000008, R9
-	CMPQ        R9, AX
-	JL          sweep314
-	VMOVUPD     Z5, Z0
-	VSHUFF64X2  $0x4e, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VSHUFF64X2  $0xb1, Z0, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VPERMILPS   $0x4e, Z0, Z1
-	VADDPD      Z1, Z0, Z0
-	VCMPPD      $0x1e, float1a56e1fc2f8f359_64<>+0(SB), Z0, K1
-	KMOVW       K1, CX
-	TESTL       CX, CX
-	JNZ         normalise315
+strips741:
+	MOVQ    $0x00000008, DI
+	CMPQ    BX, $0x0000000b
+	CMOVQLE BX, DI
+	CMPQ    DI, $0x0000000b
+	JNE     narrower743
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop744:
+	VMOVUPD     (R12), Z13
+	VFMADD231PD (R8), Z13, Z2
+	VFMADD231PD (R8)(SI*1), Z13, Z3
+	VFMADD231PD (R8)(SI*2), Z13, Z4
+	VFMADD231PD (R8)(R9*1), Z13, Z5
+	VFMADD231PD (R10), Z13, Z6
+	VFMADD231PD (R10)(SI*1), Z13, Z7
+	VFMADD231PD (R10)(SI*2), Z13, Z8
+	VFMADD231PD (R10)(R9*1), Z13, Z9
+	VFMADD231PD (R11), Z13, Z10
+	VFMADD231PD (R11)(SI*1), Z13, Z11
+	VFMADD231PD (R11)(SI*2), Z13, Z12
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000040, R11
+	ADDQ        $0x00000200, R12
+	SUBQ        $0x00000001, R13
+	JG          loop744
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	VMOVUPD     Z5, 1600(CX)
+	VMOVUPD     Z6, 2112(CX)
+	VMOVUPD     Z7, 2624(CX)
+	VMOVUPD     Z8, 3136(CX)
+	VMOVUPD     Z9, 3648(CX)
+	VMOVUPD     Z10, 4160(CX)
+	VMOVUPD     Z11, 4672(CX)
+	VMOVUPD     Z12, 5184(CX)
+	JMP         end742
+
+narrower743:
+	CMPQ   DI, $0x0000000a
+	JNE    narrower745
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	LEAQ   (R10)(SI*4), R11
+	MOVQ   players+24(FP), R12
+	MOVQ   rows+8(FP), R13
+	IMUL3Q $0x00000200, R13, R13
+	ADDQ   R13, R12
+	MOVQ   cols+16(FP), R13
+
+loop746:
+	VMOVUPD     (R12), Z12
+	VFMADD231PD (R8), Z12, Z2
+	VFMADD231PD (R8)(SI*1), Z12, Z3
+	VFMADD231PD (R8)(SI*2), Z12, Z4
+	VFMADD231PD (R8)(R9*1), Z12, Z5
+	VFMADD231PD (R10), Z12, Z6
+	VFMADD231PD (R10)(SI*1), Z12, Z7
+	VFMADD231PD (R10)(SI*2), Z12, Z8
+	VFMADD231PD (R10)(R9*1), Z12, Z9
+	VFMADD231PD (R11), Z12, Z10
+	VFMADD231PD (R11)(SI*1), Z12, Z11
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000040, R11
+	ADDQ        $0x00000200, R12
+	SUBQ        $0x00000001, R13
+	JG          loop746
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	VMOVUPD     Z5, 1600(CX)
+	VMOVUPD     Z6, 2112(CX)
+	VMOVUPD     Z7, 2624(CX)
+	VMOVUPD     Z8, 3136(CX)
+	VMOVUPD     Z9, 3648(CX)
+	VMOVUPD     Z10, 4160(CX)
+	VMOVUPD     Z11, 4672(CX)
+	JMP         end742
+
+narrower745:
+	CMPQ   DI, $0x00000009
+	JNE    narrower747
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	LEAQ   (R10)(SI*4), R11
+	MOVQ   players+24(FP), R12
+	MOVQ   rows+8(FP), R13
+	IMUL3Q $0x00000200, R13, R13
+	ADDQ   R13, R12
+	MOVQ   cols+16(FP), R13
+
+loop748:
+	VMOVUPD     (R12), Z11
+	VFMADD231PD (R8), Z11, Z2
+	VFMADD231PD (R8)(SI*1), Z11, Z3
+	VFMADD231PD (R8)(SI*2), Z11, Z4
+	VFMADD231PD (R8)(R9*1), Z11, Z5
+	VFMADD231PD (R10), Z11, Z6
+	VFMADD231PD (R10)(SI*1), Z11, Z7
+	VFMADD231PD (R10)(SI*2), Z11, Z8
+	VFMADD231PD (R10)(R9*1), Z11, Z9
+	VFMADD231PD (R11), Z11, Z10
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000040, R11
+	ADDQ        $0x00000200, R12
+	SUBQ        $0x00000001, R13
+	JG          loop748
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	VMOVUPD     Z5, 1600(CX)
+	VMOVUPD     Z6, 2112(CX)
+	VMOVUPD     Z7, 2624(CX)
+	VMOVUPD     Z8, 3136(CX)
+	VMOVUPD     Z9, 3648(CX)
+	VMOVUPD     Z10, 4160(CX)
+	JMP         end742
+
+narrower747:
+	CMPQ   DI, $0x00000008
+	JNE    narrower749
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop750:
+	VMOVUPD     (R11), Z10
+	VFMADD231PD (R8), Z10, Z2
+	VFMADD231PD (R8)(SI*1), Z10, Z3
+	VFMADD231PD (R8)(SI*2), Z10, Z4
+	VFMADD231PD (R8)(R9*1), Z10, Z5
+	VFMADD231PD (R10), Z10, Z6
+	VFMADD231PD (R10)(SI*1), Z10, Z7
+	VFMADD231PD (R10)(SI*2), Z10, Z8
+	VFMADD231PD (R10)(R9*1), Z10, Z9
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop750
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	VMOVUPD     Z5, 1600(CX)
+	VMOVUPD     Z6, 2112(CX)
+	VMOVUPD     Z7, 2624(CX)
+	VMOVUPD     Z8, 3136(CX)
+	VMOVUPD     Z9, 3648(CX)
+	JMP         end742
+
+narrower749:
+	CMPQ   DI, $0x00000007
+	JNE    narrower751
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop752:
+	VMOVUPD     (R11), Z9
+	VFMADD231PD (R8), Z9, Z2
+	VFMADD231PD (R8)(SI*1), Z9, Z3
+	VFMADD231PD (R8)(SI*2), Z9, Z4
+	VFMADD231PD (R8)(R9*1), Z9, Z5
+	VFMADD231PD (R10), Z9, Z6
+	VFMADD231PD (R10)(SI*1), Z9, Z7
+	VFMADD231PD (R10)(SI*2), Z9, Z8
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop752
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	VMOVUPD     Z5, 1600(CX)
+	VMOVUPD     Z6, 2112(CX)
+	VMOVUPD     Z7, 2624(CX)
+	VMOVUPD     Z8, 3136(CX)
+	JMP         end742
+
+narrower751:
+	CMPQ   DI, $0x00000006
+	JNE    narrower753
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop754:
+	VMOVUPD     (R11), Z8
+	VFMADD231PD (R8), Z8, Z2
+	VFMADD231PD (R8)(SI*1), Z8, Z3
+	VFMADD231PD (R8)(SI*2), Z8, Z4
+	VFMADD231PD (R8)(R9*1), Z8, Z5
+	VFMADD231PD (R10), Z8, Z6
+	VFMADD231PD (R10)(SI*1), Z8, Z7
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop754
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	VMOVUPD     Z5, 1600(CX)
+	VMOVUPD     Z6, 2112(CX)
+	VMOVUPD     Z7, 2624(CX)
+	JMP         end742
+
+narrower753:
+	CMPQ   DI, $0x00000005
+	JNE    narrower755
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	LEAQ   (R8)(SI*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop756:
+	VMOVUPD     (R11), Z7
+	VFMADD231PD (R8), Z7, Z2
+	VFMADD231PD (R8)(SI*1), Z7, Z3
+	VFMADD231PD (R8)(SI*2), Z7, Z4
+	VFMADD231PD (R8)(R9*1), Z7, Z5
+	VFMADD231PD (R10), Z7, Z6
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop756
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	VMOVUPD     Z5, 1600(CX)
+	VMOVUPD     Z6, 2112(CX)
+	JMP         end742
+
+narrower755:
+	CMPQ   DI, $0x00000004
+	JNE    narrower757
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop758:
+	VMOVUPD     (R10), Z6
+	VFMADD231PD (R8), Z6, Z2
+	VFMADD231PD (R8)(SI*1), Z6, Z3
+	VFMADD231PD (R8)(SI*2), Z6, Z4
+	VFMADD231PD (R8)(R9*1), Z6, Z5
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop758
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	VMOVUPD     Z5, 1600(CX)
+	JMP         end742
+
+narrower757:
+	CMPQ   DI, $0x00000003
+	JNE    narrower759
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000200, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop760:
+	VMOVUPD     (R9), Z5
+	VFMADD231PD (R8), Z5, Z2
+	VFMADD231PD (R8)(SI*1), Z5, Z3
+	VFMADD231PD (R8)(SI*2), Z5, Z4
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000200, R9
+	SUBQ        $0x00000001, R10
+	JG          loop760
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	VMOVUPD     Z4, 1088(CX)
+	JMP         end742
+
+narrower759:
+	CMPQ   DI, $0x00000002
+	JNE    narrower761
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000200, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop762:
+	VMOVUPD     (R9), Z4
+	VFMADD231PD (R8), Z4, Z2
+	VFMADD231PD (R8)(SI*1), Z4, Z3
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000200, R9
+	SUBQ        $0x00000001, R10
+	JG          loop762
+	VMOVUPD     Z2, 64(CX)
+	VMOVUPD     Z3, 576(CX)
+	JMP         end742
+
+narrower761:
+	CMPQ   DI, $0x00000001
+	JNE    narrower763
+	VXORPS Z2, Z2, Z2
+	MOVQ   DX, R8
+	LEAQ   (SI)(SI*2), R9
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000200, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop764:
+	VMOVUPD     (R9), Z3
+	VFMADD231PD (R8), Z3, Z2
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000200, R9
+	SUBQ        $0x00000001, R10
+	JG          loop764
+	VMOVUPD     Z2, 64(CX)
+	JMP         end742
+
+narrower763:
+end742:
+	CMPB    plain+64(FP), $0x00
+	JE      general765
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 192(R8), Z2
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 256(R8), Z3
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 128(R8), Z4
+	MOVQ    CX, R8
+	MOVQ    DI, R9
+
+loop767:
+	VMOVUPD     128(R8), Z5
+	VFMADD231PD (R8), Z4, Z5
+	VMOVUPD     Z5, 128(R8)
+	VMOVUPD     64(R8), Z5
+	VFMSUB213PD Z3, Z2, Z5
+	VADDPD      256(R8), Z5, Z5
+	VMAXPD      float0_64<>+0(SB), Z5, Z5
+	VMOVUPD     Z5, 256(R8)
+	VMAXPD      float2b2bff2ee48e0530_64<>+0(SB), Z5, Z5
+	VMOVUPD     Z5, (R8)
+	VADDPD      Z5, Z0, Z0
+	VFMADD231PD 64(R8), Z5, Z1
+	ADDQ        $0x00000200, R8
+	SUBQ        $0x00000001, R9
+	JG          loop767
+	JMP         end766
+
+general765:
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 192(R8), Z2
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 256(R8), Z3
+	MOVQ    tallies+32(FP), R8
+	VMOVUPD 128(R8), Z4
+	MOVQ    CX, R8
+	MOVQ    DI, R9
+
+loop768:
+	VMOVUPD     128(R8), Z5
+	VFMADD231PD (R8), Z4, Z5
+	VMOVUPD     Z5, 128(R8)
+	VMOVUPD     64(R8), Z5
+	VFMSUB213PD Z3, Z2, Z5
+	VADDPD      256(R8), Z5, Z6
+	VMULPD      (AX), Z6, Z7
+	VMULPD      64(AX), Z6, Z6
+	VMAXPD      Z6, Z7, Z6
+	VMOVUPD     Z6, 256(R8)
+	VFMADD231PD 128(AX), Z5, Z6
+	VMAXPD      float2b2bff2ee48e0530_64<>+0(SB), Z6, Z5
+	VMOVUPD     Z5, (R8)
+	VADDPD      Z5, Z0, Z0
+	VFMADD231PD 64(R8), Z5, Z1
+	ADDQ        $0x00000200, R8
+	SUBQ        $0x00000001, R9
+	JG          loop768
+
+end766:
+	CMPQ    DI, $0x0000000b
+	JNE     narrower770
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	VMOVUPD 1536(CX), Z5
+	VMOVUPD 2048(CX), Z6
+	VMOVUPD 2560(CX), Z7
+	VMOVUPD 3072(CX), Z8
+	VMOVUPD 3584(CX), Z9
+	VMOVUPD 4096(CX), Z10
+	VMOVUPD 4608(CX), Z11
+	VMOVUPD 5120(CX), Z12
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop771:
+	VMOVUPD      64(R12), Z13
+	VFNMADD231PD (R8), Z2, Z13
+	VFNMADD231PD (R8)(SI*1), Z3, Z13
+	VFNMADD231PD (R8)(SI*2), Z4, Z13
+	VFNMADD231PD (R8)(R9*1), Z5, Z13
+	VFNMADD231PD (R10), Z6, Z13
+	VFNMADD231PD (R10)(SI*1), Z7, Z13
+	VFNMADD231PD (R10)(SI*2), Z8, Z13
+	VFNMADD231PD (R10)(R9*1), Z9, Z13
+	VFNMADD231PD (R11), Z10, Z13
+	VFNMADD231PD (R11)(SI*1), Z11, Z13
+	VFNMADD231PD (R11)(SI*2), Z12, Z13
+	VMOVUPD      Z13, 64(R12)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x00000200, R12
+	SUBQ         $0x00000001, R13
+	JG           loop771
+	JMP          end769
+
+narrower770:
+	CMPQ    DI, $0x0000000a
+	JNE     narrower772
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	VMOVUPD 1536(CX), Z5
+	VMOVUPD 2048(CX), Z6
+	VMOVUPD 2560(CX), Z7
+	VMOVUPD 3072(CX), Z8
+	VMOVUPD 3584(CX), Z9
+	VMOVUPD 4096(CX), Z10
+	VMOVUPD 4608(CX), Z11
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop773:
+	VMOVUPD      64(R12), Z12
+	VFNMADD231PD (R8), Z2, Z12
+	VFNMADD231PD (R8)(SI*1), Z3, Z12
+	VFNMADD231PD (R8)(SI*2), Z4, Z12
+	VFNMADD231PD (R8)(R9*1), Z5, Z12
+	VFNMADD231PD (R10), Z6, Z12
+	VFNMADD231PD (R10)(SI*1), Z7, Z12
+	VFNMADD231PD (R10)(SI*2), Z8, Z12
+	VFNMADD231PD (R10)(R9*1), Z9, Z12
+	VFNMADD231PD (R11), Z10, Z12
+	VFNMADD231PD (R11)(SI*1), Z11, Z12
+	VMOVUPD      Z12, 64(R12)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x00000200, R12
+	SUBQ         $0x00000001, R13
+	JG           loop773
+	JMP          end769
+
+narrower772:
+	CMPQ    DI, $0x00000009
+	JNE     narrower774
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	VMOVUPD 1536(CX), Z5
+	VMOVUPD 2048(CX), Z6
+	VMOVUPD 2560(CX), Z7
+	VMOVUPD 3072(CX), Z8
+	VMOVUPD 3584(CX), Z9
+	VMOVUPD 4096(CX), Z10
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	LEAQ    (R10)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop775:
+	VMOVUPD      64(R12), Z11
+	VFNMADD231PD (R8), Z2, Z11
+	VFNMADD231PD (R8)(SI*1), Z3, Z11
+	VFNMADD231PD (R8)(SI*2), Z4, Z11
+	VFNMADD231PD (R8)(R9*1), Z5, Z11
+	VFNMADD231PD (R10), Z6, Z11
+	VFNMADD231PD (R10)(SI*1), Z7, Z11
+	VFNMADD231PD (R10)(SI*2), Z8, Z11
+	VFNMADD231PD (R10)(R9*1), Z9, Z11
+	VFNMADD231PD (R11), Z10, Z11
+	VMOVUPD      Z11, 64(R12)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x00000200, R12
+	SUBQ         $0x00000001, R13
+	JG           loop775
+	JMP          end769
+
+narrower774:
+	CMPQ    DI, $0x00000008
+	JNE     narrower776
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	VMOVUPD 1536(CX), Z5
+	VMOVUPD 2048(CX), Z6
+	VMOVUPD 2560(CX), Z7
+	VMOVUPD 3072(CX), Z8
+	VMOVUPD 3584(CX), Z9
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R9
+	LEAQ    (SI)(SI*2), R10
+	LEAQ    (R9)(SI*4), R11
+	MOVQ    players+24(FP), R12
+	MOVQ    rows+8(FP), R13
+	IMUL3Q  $0x00000200, R13, R13
+	ADDQ    R13, R12
+	MOVQ    cols+16(FP), R13
+
+loop777:
+	PREFETCHT0   (R8)
+	PREFETCHT0   64(R8)
+	PREFETCHT0   128(R8)
+	PREFETCHT0   192(R8)
+	PREFETCHT0   256(R8)
+	PREFETCHT0   320(R8)
+	PREFETCHT0   384(R8)
+	PREFETCHT0   448(R8)
+	ADDQ         $0x00000200, R8
+	VMOVUPD      64(R12), Z10
+	VFNMADD231PD (R9), Z2, Z10
+	VFNMADD231PD (R9)(SI*1), Z3, Z10
+	VFNMADD231PD (R9)(SI*2), Z4, Z10
+	VFNMADD231PD (R9)(R10*1), Z5, Z10
+	VFNMADD231PD (R11), Z6, Z10
+	VFNMADD231PD (R11)(SI*1), Z7, Z10
+	VFNMADD231PD (R11)(SI*2), Z8, Z10
+	VFNMADD231PD (R11)(R10*1), Z9, Z10
+	VMOVUPD      Z10, 64(R12)
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R11
+	ADDQ         $0x00000200, R12
+	SUBQ         $0x00000001, R13
+	JG           loop777
+	JMP          end769
+
+narrower776:
+	CMPQ    DI, $0x00000007
+	JNE     narrower778
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	VMOVUPD 1536(CX), Z5
+	VMOVUPD 2048(CX), Z6
+	VMOVUPD 2560(CX), Z7
+	VMOVUPD 3072(CX), Z8
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop779:
+	VMOVUPD      64(R11), Z9
+	VFNMADD231PD (R8), Z2, Z9
+	VFNMADD231PD (R8)(SI*1), Z3, Z9
+	VFNMADD231PD (R8)(SI*2), Z4, Z9
+	VFNMADD231PD (R8)(R9*1), Z5, Z9
+	VFNMADD231PD (R10), Z6, Z9
+	VFNMADD231PD (R10)(SI*1), Z7, Z9
+	VFNMADD231PD (R10)(SI*2), Z8, Z9
+	VMOVUPD      Z9, 64(R11)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop779
+	JMP          end769
+
+narrower778:
+	CMPQ    DI, $0x00000006
+	JNE     narrower780
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	VMOVUPD 1536(CX), Z5
+	VMOVUPD 2048(CX), Z6
+	VMOVUPD 2560(CX), Z7
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop781:
+	VMOVUPD      64(R11), Z8
+	VFNMADD231PD (R8), Z2, Z8
+	VFNMADD231PD (R8)(SI*1), Z3, Z8
+	VFNMADD231PD (R8)(SI*2), Z4, Z8
+	VFNMADD231PD (R8)(R9*1), Z5, Z8
+	VFNMADD231PD (R10), Z6, Z8
+	VFNMADD231PD (R10)(SI*1), Z7, Z8
+	VMOVUPD      Z8, 64(R11)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop781
+	JMP          end769
+
+narrower780:
+	CMPQ    DI, $0x00000005
+	JNE     narrower782
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	VMOVUPD 1536(CX), Z5
+	VMOVUPD 2048(CX), Z6
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	LEAQ    (R8)(SI*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop783:
+	VMOVUPD      64(R11), Z7
+	VFNMADD231PD (R8), Z2, Z7
+	VFNMADD231PD (R8)(SI*1), Z3, Z7
+	VFNMADD231PD (R8)(SI*2), Z4, Z7
+	VFNMADD231PD (R8)(R9*1), Z5, Z7
+	VFNMADD231PD (R10), Z6, Z7
+	VMOVUPD      Z7, 64(R11)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop783
+	JMP          end769
+
+narrower782:
+	CMPQ    DI, $0x00000004
+	JNE     narrower784
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	VMOVUPD 1536(CX), Z5
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000200, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop785:
+	VMOVUPD      64(R10), Z6
+	VFNMADD231PD (R8), Z2, Z6
+	VFNMADD231PD (R8)(SI*1), Z3, Z6
+	VFNMADD231PD (R8)(SI*2), Z4, Z6
+	VFNMADD231PD (R8)(R9*1), Z5, Z6
+	VMOVUPD      Z6, 64(R10)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000200, R10
+	SUBQ         $0x00000001, R11
+	JG           loop785
+	JMP          end769
+
+narrower784:
+	CMPQ    DI, $0x00000003
+	JNE     narrower786
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	VMOVUPD 1024(CX), Z4
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000200, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop787:
+	VMOVUPD      64(R9), Z5
+	VFNMADD231PD (R8), Z2, Z5
+	VFNMADD231PD (R8)(SI*1), Z3, Z5
+	VFNMADD231PD (R8)(SI*2), Z4, Z5
+	VMOVUPD      Z5, 64(R9)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000200, R9
+	SUBQ         $0x00000001, R10
+	JG           loop787
+	JMP          end769
+
+narrower786:
+	CMPQ    DI, $0x00000002
+	JNE     narrower788
+	VMOVUPD (CX), Z2
+	VMOVUPD 512(CX), Z3
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000200, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop789:
+	VMOVUPD      64(R9), Z4
+	VFNMADD231PD (R8), Z2, Z4
+	VFNMADD231PD (R8)(SI*1), Z3, Z4
+	VMOVUPD      Z4, 64(R9)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000200, R9
+	SUBQ         $0x00000001, R10
+	JG           loop789
+	JMP          end769
+
+narrower788:
+	CMPQ    DI, $0x00000001
+	JNE     narrower790
+	VMOVUPD (CX), Z2
+	LEAQ    (DX)(SI*8), R8
+	MOVQ    DX, R8
+	LEAQ    (SI)(SI*2), R9
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000200, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop791:
+	VMOVUPD      64(R9), Z3
+	VFNMADD231PD (R8), Z2, Z3
+	VMOVUPD      Z3, 64(R9)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000200, R9
+	SUBQ         $0x00000001, R10
+	JG           loop791
+	JMP          end769
+
+narrower790:
+end769:
+	ADDQ    $0x00001000, CX
+	LEAQ    (DX)(SI*8), DX
+	SUBQ    DI, BX
+	JG      strips741
+	VMOVUPD float3ff0000000000000_64<>+0(SB), Z2
+	VDIVPD  Z0, Z2, Z0
+	VXORPS  Z2, Z2, Z2
+	VSUBPD  Z1, Z2, Z1
+	MOVQ    tallies+32(FP), CX
+	VMULPD  192(CX), Z1, Z1
+	MOVQ    tallies+32(FP), CX
+	VMOVUPD Z0, (CX)
+	MOVQ    tallies+32(FP), CX
+	VMULPD  Z0, Z1, Z1
+	VMOVUPD Z1, 64(CX)
+	MOVQ    tallies+32(FP), CX
+	VMOVUPD 192(AX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, 128(CX)
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+	IMUL3Q  $0x00000200, DX, DX
+	ADDQ    DX, CX
+	CMPB    plain+64(FP), $0x00
+	JE      general792
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD (DX), Z2
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD 64(DX), Z3
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD 320(DX), Z4
+	MOVQ    cols+16(FP), DX
+
+loop794:
+	VMOVUPD     128(CX), Z5
+	VFMADD231PD (CX), Z4, Z5
+	VMOVUPD     Z5, 128(CX)
+	VMOVUPD     64(CX), Z5
+	VFMSUB213PD Z3, Z2, Z5
+	VADDPD      256(CX), Z5, Z5
+	VMAXPD      float0_64<>+0(SB), Z5, Z5
+	VMOVUPD     Z5, 256(CX)
+	VMAXPD      float2b2bff2ee48e0530_64<>+0(SB), Z5, Z5
+	VMOVUPD     Z5, (CX)
+	VADDPD      Z5, Z0, Z0
+	VFMADD231PD 64(CX), Z5, Z1
+	ADDQ        $0x00000200, CX
+	SUBQ        $0x00000001, DX
+	JG          loop794
+	JMP         end793
+
+general792:
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD (DX), Z2
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD 64(DX), Z3
+	MOVQ    tallies+32(FP), DX
+	VMOVUPD 320(DX), Z4
+	MOVQ    cols+16(FP), DX
+
+loop795:
+	VMOVUPD     128(CX), Z5
+	VFMADD231PD (CX), Z4, Z5
+	VMOVUPD     Z5, 128(CX)
+	VMOVUPD     64(CX), Z5
+	VFMSUB213PD Z3, Z2, Z5
+	VADDPD      256(CX), Z5, Z6
+	VMULPD      (AX), Z6, Z7
+	VMULPD      64(AX), Z6, Z6
+	VMAXPD      Z6, Z7, Z6
+	VMOVUPD     Z6, 256(CX)
+	VFMADD231PD 128(AX), Z5, Z6
+	VMAXPD      float2b2bff2ee48e0530_64<>+0(SB), Z6, Z5
+	VMOVUPD     Z5, (CX)
+	VADDPD      Z5, Z0, Z0
+	VFMADD231PD 64(CX), Z5, Z1
+	ADDQ        $0x00000200, CX
+	SUBQ        $0x00000001, DX
+	JG          loop795
+
+end793:
+	VMOVUPD float3ff0000000000000_64<>+0(SB), Z2
+	VDIVPD  Z0, Z2, Z0
+	VXORPS  Z2, Z2, Z2
+	VSUBPD  Z1, Z2, Z1
+	MOVQ    tallies+32(FP), CX
+	VMULPD  (CX), Z1, Z1
+	MOVQ    tallies+32(FP), CX
+	VMOVUPD Z0, 192(CX)
+	MOVQ    tallies+32(FP), CX
+	VMULPD  Z0, Z1, Z1
+	VMOVUPD Z1, 256(CX)
+	MOVQ    tallies+32(FP), CX
+	VMOVUPD 192(AX), Z1
+	VMULPD  Z1, Z0, Z0
+	VMOVUPD Z0, 320(CX)
+	ADDQ    $0x00000020, steps+40(FP)
+	DECQ    length+56(FP)
+	JG      iterate
+	MOVQ    flush+72(FP), AX
+	VMOVUPD (AX), Z0
+	MOVQ    tallies+32(FP), AX
+	VMOVUPD 128(AX), Z1
+	MOVQ    tallies+32(FP), AX
+	VXORPS  Z2, Z2, Z2
+	VMOVUPD Z2, 128(AX)
+	MOVQ    players+24(FP), AX
+	MOVQ    rows+8(FP), CX
+
+loop796:
+	VMOVUPD     128(AX), Z2
+	VFMADD231PD (AX), Z1, Z2
+	VMULPD      Z0, Z2, Z3
+	VSUBPD      Z3, Z2, Z2
+	VMOVUPD     Z2, 128(AX)
+	VMOVUPD     Z3, 192(AX)
+	VMOVUPD     192(AX), Z2
+	VADDPD      384(AX), Z2, Z2
+	VMOVUPD     Z2, 384(AX)
+	VMOVUPD     Z2, 192(AX)
+	ADDQ        $0x00000200, AX
+	SUBQ        $0x00000001, CX
+	JG          loop796
+	MOVQ        flush+72(FP), AX
+	VMOVUPD     (AX), Z0
+	MOVQ        tallies+32(FP), AX
+	VMOVUPD     320(AX), Z1
+	MOVQ        tallies+32(FP), AX
+	VXORPS      Z2, Z2, Z2
+	VMOVUPD     Z2, 320(AX)
+	MOVQ        players+24(FP), AX
+	MOVQ        rows+8(FP), CX
+	IMUL3Q      $0x00000200, CX, CX
+	ADDQ        CX, AX
+	MOVQ        cols+16(FP), CX
+
+loop797:
+	VMOVUPD     128(AX), Z2
+	VFMADD231PD (AX), Z1, Z2
+	VMULPD      Z0, Z2, Z3
+	VSUBPD      Z3, Z2, Z2
+	VMOVUPD     Z2, 128(AX)
+	VMOVUPD     Z3, 192(AX)
+	VMOVUPD     192(AX), Z2
+	VADDPD      384(AX), Z2, Z2
+	VMOVUPD     Z2, 384(AX)
+	VMOVUPD     Z2, 192(AX)
+	ADDQ        $0x00000200, AX
+	SUBQ        $0x00000001, CX
+	JG          loop797
 	VXORPS      Z0, Z0, Z0
-	XORL        CX, CX
+	MOVQ        players+24(FP), AX
+	MOVQ        rows+8(FP), CX
+	IMUL3Q      $0x00000200, CX, CX
+	ADDQ        CX, AX
+	MOVQ        cols+16(FP), CX
 
-sweep316:
-	VMOVUPD    (R8)(CX*8), Z1
-	VMOVUPD    Z1, (SI)(CX*8)
-	VADDPD     Z1, Z0, Z0
-	ADDQ       $0x00000008, CX
-	CMPQ       CX, AX
-	JL         sweep316
-	VMOVUPD    Z0, Z0
-	VSHUFF64X2 $0x4e, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VSHUFF64X2 $0xb1, Z0, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VPERMILPS  $0x4e, Z0, Z1
-	VADDPD     Z1, Z0, Z0
-	VMOVUPD    Z0, Z0
+loop798:
+	VMOVUPD Z0, 64(AX)
+	ADDQ    $0x00000200, AX
+	SUBQ    $0x00000001, CX
+	JG      loop798
+	MOVQ    players+24(FP), AX
+	MOVQ    a+0(FP), CX
+	MOVQ    rows+8(FP), DX
+	MOVQ    cols+16(FP), BX
+	IMUL3Q  $0x00000040, BX, BX
 
-normalise315:
-	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z1
-	VDIVPD       Z0, Z1, Z0
-	VBROADCASTSD 24(DX), Z1
-	MOVQ         weights+32(FP), CX
-	MOVQ         live+40(FP), DX
-	XORL         BX, BX
+strips799:
+	MOVQ    $0x00000008, SI
+	CMPQ    DX, $0x0000000b
+	CMOVQLE DX, SI
+	CMPQ    SI, $0x0000000b
+	JNE     narrower801
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
 
-sweep317:
-	VMOVUPD     (SI)(BX*8), Z2
-	VCMPPD      $0x1e, Z4, Z2, K1
-	KMOVW       K1, R8
-	VMULPD      Z0, Z2, Z2
-	VMOVUPD     Z2, (SI)(BX*8)
-	VMOVUPD     Z2, (CX)(BX*8)
-	VMOVUPD     (DI)(BX*8), Z3
-	VFMADD231PD Z2, Z1, Z3
-	VMOVUPD     Z3, (DI)(BX*8)
-	MOVB        R8, (DX)
-	INCQ        DX
-	ADDQ        $0x00000008, BX
-	CMPQ        BX, AX
-	JL          sweep317
+loop802:
+	VMOVUPD     192(R11), Z11
+	VFMADD231PD (DI), Z11, Z0
+	VFMADD231PD (DI)(BX*1), Z11, Z1
+	VFMADD231PD (DI)(BX*2), Z11, Z2
+	VFMADD231PD (DI)(R8*1), Z11, Z3
+	VFMADD231PD (R9), Z11, Z4
+	VFMADD231PD (R9)(BX*1), Z11, Z5
+	VFMADD231PD (R9)(BX*2), Z11, Z6
+	VFMADD231PD (R9)(R8*1), Z11, Z7
+	VFMADD231PD (R10), Z11, Z8
+	VFMADD231PD (R10)(BX*1), Z11, Z9
+	VFMADD231PD (R10)(BX*2), Z11, Z10
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop802
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	VMOVUPD     Z3, 1600(AX)
+	VMOVUPD     Z4, 2112(AX)
+	VMOVUPD     Z5, 2624(AX)
+	VMOVUPD     Z6, 3136(AX)
+	VMOVUPD     Z7, 3648(AX)
+	VMOVUPD     Z8, 4160(AX)
+	VMOVUPD     Z9, 4672(AX)
+	VMOVUPD     Z10, 5184(AX)
+	JMP         end800
+
+narrower801:
+	CMPQ   SI, $0x0000000a
+	JNE    narrower803
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop804:
+	VMOVUPD     192(R11), Z10
+	VFMADD231PD (DI), Z10, Z0
+	VFMADD231PD (DI)(BX*1), Z10, Z1
+	VFMADD231PD (DI)(BX*2), Z10, Z2
+	VFMADD231PD (DI)(R8*1), Z10, Z3
+	VFMADD231PD (R9), Z10, Z4
+	VFMADD231PD (R9)(BX*1), Z10, Z5
+	VFMADD231PD (R9)(BX*2), Z10, Z6
+	VFMADD231PD (R9)(R8*1), Z10, Z7
+	VFMADD231PD (R10), Z10, Z8
+	VFMADD231PD (R10)(BX*1), Z10, Z9
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop804
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	VMOVUPD     Z3, 1600(AX)
+	VMOVUPD     Z4, 2112(AX)
+	VMOVUPD     Z5, 2624(AX)
+	VMOVUPD     Z6, 3136(AX)
+	VMOVUPD     Z7, 3648(AX)
+	VMOVUPD     Z8, 4160(AX)
+	VMOVUPD     Z9, 4672(AX)
+	JMP         end800
+
+narrower803:
+	CMPQ   SI, $0x00000009
+	JNE    narrower805
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	LEAQ   (R9)(BX*4), R10
+	MOVQ   players+24(FP), R11
+	MOVQ   rows+8(FP), R12
+	IMUL3Q $0x00000200, R12, R12
+	ADDQ   R12, R11
+	MOVQ   cols+16(FP), R12
+
+loop806:
+	VMOVUPD     192(R11), Z9
+	VFMADD231PD (DI), Z9, Z0
+	VFMADD231PD (DI)(BX*1), Z9, Z1
+	VFMADD231PD (DI)(BX*2), Z9, Z2
+	VFMADD231PD (DI)(R8*1), Z9, Z3
+	VFMADD231PD (R9), Z9, Z4
+	VFMADD231PD (R9)(BX*1), Z9, Z5
+	VFMADD231PD (R9)(BX*2), Z9, Z6
+	VFMADD231PD (R9)(R8*1), Z9, Z7
+	VFMADD231PD (R10), Z9, Z8
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000200, R11
+	SUBQ        $0x00000001, R12
+	JG          loop806
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	VMOVUPD     Z3, 1600(AX)
+	VMOVUPD     Z4, 2112(AX)
+	VMOVUPD     Z5, 2624(AX)
+	VMOVUPD     Z6, 3136(AX)
+	VMOVUPD     Z7, 3648(AX)
+	VMOVUPD     Z8, 4160(AX)
+	JMP         end800
+
+narrower805:
+	CMPQ   SI, $0x00000008
+	JNE    narrower807
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop808:
+	VMOVUPD     192(R10), Z8
+	VFMADD231PD (DI), Z8, Z0
+	VFMADD231PD (DI)(BX*1), Z8, Z1
+	VFMADD231PD (DI)(BX*2), Z8, Z2
+	VFMADD231PD (DI)(R8*1), Z8, Z3
+	VFMADD231PD (R9), Z8, Z4
+	VFMADD231PD (R9)(BX*1), Z8, Z5
+	VFMADD231PD (R9)(BX*2), Z8, Z6
+	VFMADD231PD (R9)(R8*1), Z8, Z7
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop808
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	VMOVUPD     Z3, 1600(AX)
+	VMOVUPD     Z4, 2112(AX)
+	VMOVUPD     Z5, 2624(AX)
+	VMOVUPD     Z6, 3136(AX)
+	VMOVUPD     Z7, 3648(AX)
+	JMP         end800
+
+narrower807:
+	CMPQ   SI, $0x00000007
+	JNE    narrower809
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop810:
+	VMOVUPD     192(R10), Z7
+	VFMADD231PD (DI), Z7, Z0
+	VFMADD231PD (DI)(BX*1), Z7, Z1
+	VFMADD231PD (DI)(BX*2), Z7, Z2
+	VFMADD231PD (DI)(R8*1), Z7, Z3
+	VFMADD231PD (R9), Z7, Z4
+	VFMADD231PD (R9)(BX*1), Z7, Z5
+	VFMADD231PD (R9)(BX*2), Z7, Z6
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop810
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	VMOVUPD     Z3, 1600(AX)
+	VMOVUPD     Z4, 2112(AX)
+	VMOVUPD     Z5, 2624(AX)
+	VMOVUPD     Z6, 3136(AX)
+	JMP         end800
+
+narrower809:
+	CMPQ   SI, $0x00000006
+	JNE    narrower811
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop812:
+	VMOVUPD     192(R10), Z6
+	VFMADD231PD (DI), Z6, Z0
+	VFMADD231PD (DI)(BX*1), Z6, Z1
+	VFMADD231PD (DI)(BX*2), Z6, Z2
+	VFMADD231PD (DI)(R8*1), Z6, Z3
+	VFMADD231PD (R9), Z6, Z4
+	VFMADD231PD (R9)(BX*1), Z6, Z5
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop812
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	VMOVUPD     Z3, 1600(AX)
+	VMOVUPD     Z4, 2112(AX)
+	VMOVUPD     Z5, 2624(AX)
+	JMP         end800
+
+narrower811:
+	CMPQ   SI, $0x00000005
+	JNE    narrower813
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	LEAQ   (DI)(BX*4), R9
+	MOVQ   players+24(FP), R10
+	MOVQ   rows+8(FP), R11
+	IMUL3Q $0x00000200, R11, R11
+	ADDQ   R11, R10
+	MOVQ   cols+16(FP), R11
+
+loop814:
+	VMOVUPD     192(R10), Z5
+	VFMADD231PD (DI), Z5, Z0
+	VFMADD231PD (DI)(BX*1), Z5, Z1
+	VFMADD231PD (DI)(BX*2), Z5, Z2
+	VFMADD231PD (DI)(R8*1), Z5, Z3
+	VFMADD231PD (R9), Z5, Z4
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000200, R10
+	SUBQ        $0x00000001, R11
+	JG          loop814
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	VMOVUPD     Z3, 1600(AX)
+	VMOVUPD     Z4, 2112(AX)
+	JMP         end800
+
+narrower813:
+	CMPQ   SI, $0x00000004
+	JNE    narrower815
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R9
+	MOVQ   rows+8(FP), R10
+	IMUL3Q $0x00000200, R10, R10
+	ADDQ   R10, R9
+	MOVQ   cols+16(FP), R10
+
+loop816:
+	VMOVUPD     192(R9), Z4
+	VFMADD231PD (DI), Z4, Z0
+	VFMADD231PD (DI)(BX*1), Z4, Z1
+	VFMADD231PD (DI)(BX*2), Z4, Z2
+	VFMADD231PD (DI)(R8*1), Z4, Z3
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000200, R9
+	SUBQ        $0x00000001, R10
+	JG          loop816
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	VMOVUPD     Z3, 1600(AX)
+	JMP         end800
+
+narrower815:
+	CMPQ   SI, $0x00000003
+	JNE    narrower817
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000200, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop818:
+	VMOVUPD     192(R8), Z3
+	VFMADD231PD (DI), Z3, Z0
+	VFMADD231PD (DI)(BX*1), Z3, Z1
+	VFMADD231PD (DI)(BX*2), Z3, Z2
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000200, R8
+	SUBQ        $0x00000001, R9
+	JG          loop818
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	VMOVUPD     Z2, 1088(AX)
+	JMP         end800
+
+narrower817:
+	CMPQ   SI, $0x00000002
+	JNE    narrower819
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000200, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop820:
+	VMOVUPD     192(R8), Z2
+	VFMADD231PD (DI), Z2, Z0
+	VFMADD231PD (DI)(BX*1), Z2, Z1
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000200, R8
+	SUBQ        $0x00000001, R9
+	JG          loop820
+	VMOVUPD     Z0, 64(AX)
+	VMOVUPD     Z1, 576(AX)
+	JMP         end800
+
+narrower819:
+	CMPQ   SI, $0x00000001
+	JNE    narrower821
+	VXORPS Z0, Z0, Z0
+	MOVQ   CX, DI
+	LEAQ   (BX)(BX*2), R8
+	MOVQ   players+24(FP), R8
+	MOVQ   rows+8(FP), R9
+	IMUL3Q $0x00000200, R9, R9
+	ADDQ   R9, R8
+	MOVQ   cols+16(FP), R9
+
+loop822:
+	VMOVUPD     192(R8), Z1
+	VFMADD231PD (DI), Z1, Z0
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000200, R8
+	SUBQ        $0x00000001, R9
+	JG          loop822
+	VMOVUPD     Z0, 64(AX)
+	JMP         end800
+
+narrower821:
+end800:
+	CMPQ    SI, $0x0000000b
+	JNE     narrower824
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	VMOVUPD 1728(AX), Z3
+	VMOVUPD 2240(AX), Z4
+	VMOVUPD 2752(AX), Z5
+	VMOVUPD 3264(AX), Z6
+	VMOVUPD 3776(AX), Z7
+	VMOVUPD 4288(AX), Z8
+	VMOVUPD 4800(AX), Z9
+	VMOVUPD 5312(AX), Z10
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop825:
+	VMOVUPD      64(R11), Z11
+	VFNMADD231PD (DI), Z0, Z11
+	VFNMADD231PD (DI)(BX*1), Z1, Z11
+	VFNMADD231PD (DI)(BX*2), Z2, Z11
+	VFNMADD231PD (DI)(R8*1), Z3, Z11
+	VFNMADD231PD (R9), Z4, Z11
+	VFNMADD231PD (R9)(BX*1), Z5, Z11
+	VFNMADD231PD (R9)(BX*2), Z6, Z11
+	VFNMADD231PD (R9)(R8*1), Z7, Z11
+	VFNMADD231PD (R10), Z8, Z11
+	VFNMADD231PD (R10)(BX*1), Z9, Z11
+	VFNMADD231PD (R10)(BX*2), Z10, Z11
+	VMOVUPD      Z11, 64(R11)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop825
+	JMP          end823
+
+narrower824:
+	CMPQ    SI, $0x0000000a
+	JNE     narrower826
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	VMOVUPD 1728(AX), Z3
+	VMOVUPD 2240(AX), Z4
+	VMOVUPD 2752(AX), Z5
+	VMOVUPD 3264(AX), Z6
+	VMOVUPD 3776(AX), Z7
+	VMOVUPD 4288(AX), Z8
+	VMOVUPD 4800(AX), Z9
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop827:
+	VMOVUPD      64(R11), Z10
+	VFNMADD231PD (DI), Z0, Z10
+	VFNMADD231PD (DI)(BX*1), Z1, Z10
+	VFNMADD231PD (DI)(BX*2), Z2, Z10
+	VFNMADD231PD (DI)(R8*1), Z3, Z10
+	VFNMADD231PD (R9), Z4, Z10
+	VFNMADD231PD (R9)(BX*1), Z5, Z10
+	VFNMADD231PD (R9)(BX*2), Z6, Z10
+	VFNMADD231PD (R9)(R8*1), Z7, Z10
+	VFNMADD231PD (R10), Z8, Z10
+	VFNMADD231PD (R10)(BX*1), Z9, Z10
+	VMOVUPD      Z10, 64(R11)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop827
+	JMP          end823
+
+narrower826:
+	CMPQ    SI, $0x00000009
+	JNE     narrower828
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	VMOVUPD 1728(AX), Z3
+	VMOVUPD 2240(AX), Z4
+	VMOVUPD 2752(AX), Z5
+	VMOVUPD 3264(AX), Z6
+	VMOVUPD 3776(AX), Z7
+	VMOVUPD 4288(AX), Z8
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	LEAQ    (R9)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop829:
+	VMOVUPD      64(R11), Z9
+	VFNMADD231PD (DI), Z0, Z9
+	VFNMADD231PD (DI)(BX*1), Z1, Z9
+	VFNMADD231PD (DI)(BX*2), Z2, Z9
+	VFNMADD231PD (DI)(R8*1), Z3, Z9
+	VFNMADD231PD (R9), Z4, Z9
+	VFNMADD231PD (R9)(BX*1), Z5, Z9
+	VFNMADD231PD (R9)(BX*2), Z6, Z9
+	VFNMADD231PD (R9)(R8*1), Z7, Z9
+	VFNMADD231PD (R10), Z8, Z9
+	VMOVUPD      Z9, 64(R11)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop829
+	JMP          end823
+
+narrower828:
+	CMPQ    SI, $0x00000008
+	JNE     narrower830
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	VMOVUPD 1728(AX), Z3
+	VMOVUPD 2240(AX), Z4
+	VMOVUPD 2752(AX), Z5
+	VMOVUPD 3264(AX), Z6
+	VMOVUPD 3776(AX), Z7
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, R8
+	LEAQ    (BX)(BX*2), R9
+	LEAQ    (R8)(BX*4), R10
+	MOVQ    players+24(FP), R11
+	MOVQ    rows+8(FP), R12
+	IMUL3Q  $0x00000200, R12, R12
+	ADDQ    R12, R11
+	MOVQ    cols+16(FP), R12
+
+loop831:
+	PREFETCHT0   (DI)
+	PREFETCHT0   64(DI)
+	PREFETCHT0   128(DI)
+	PREFETCHT0   192(DI)
+	PREFETCHT0   256(DI)
+	PREFETCHT0   320(DI)
+	PREFETCHT0   384(DI)
+	PREFETCHT0   448(DI)
+	ADDQ         $0x00000200, DI
+	VMOVUPD      64(R11), Z8
+	VFNMADD231PD (R8), Z0, Z8
+	VFNMADD231PD (R8)(BX*1), Z1, Z8
+	VFNMADD231PD (R8)(BX*2), Z2, Z8
+	VFNMADD231PD (R8)(R9*1), Z3, Z8
+	VFNMADD231PD (R10), Z4, Z8
+	VFNMADD231PD (R10)(BX*1), Z5, Z8
+	VFNMADD231PD (R10)(BX*2), Z6, Z8
+	VFNMADD231PD (R10)(R9*1), Z7, Z8
+	VMOVUPD      Z8, 64(R11)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000200, R11
+	SUBQ         $0x00000001, R12
+	JG           loop831
+	JMP          end823
+
+narrower830:
+	CMPQ    SI, $0x00000007
+	JNE     narrower832
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	VMOVUPD 1728(AX), Z3
+	VMOVUPD 2240(AX), Z4
+	VMOVUPD 2752(AX), Z5
+	VMOVUPD 3264(AX), Z6
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000200, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop833:
+	VMOVUPD      64(R10), Z7
+	VFNMADD231PD (DI), Z0, Z7
+	VFNMADD231PD (DI)(BX*1), Z1, Z7
+	VFNMADD231PD (DI)(BX*2), Z2, Z7
+	VFNMADD231PD (DI)(R8*1), Z3, Z7
+	VFNMADD231PD (R9), Z4, Z7
+	VFNMADD231PD (R9)(BX*1), Z5, Z7
+	VFNMADD231PD (R9)(BX*2), Z6, Z7
+	VMOVUPD      Z7, 64(R10)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000200, R10
+	SUBQ         $0x00000001, R11
+	JG           loop833
+	JMP          end823
+
+narrower832:
+	CMPQ    SI, $0x00000006
+	JNE     narrower834
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	VMOVUPD 1728(AX), Z3
+	VMOVUPD 2240(AX), Z4
+	VMOVUPD 2752(AX), Z5
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000200, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop835:
+	VMOVUPD      64(R10), Z6
+	VFNMADD231PD (DI), Z0, Z6
+	VFNMADD231PD (DI)(BX*1), Z1, Z6
+	VFNMADD231PD (DI)(BX*2), Z2, Z6
+	VFNMADD231PD (DI)(R8*1), Z3, Z6
+	VFNMADD231PD (R9), Z4, Z6
+	VFNMADD231PD (R9)(BX*1), Z5, Z6
+	VMOVUPD      Z6, 64(R10)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000200, R10
+	SUBQ         $0x00000001, R11
+	JG           loop835
+	JMP          end823
+
+narrower834:
+	CMPQ    SI, $0x00000005
+	JNE     narrower836
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	VMOVUPD 1728(AX), Z3
+	VMOVUPD 2240(AX), Z4
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	LEAQ    (DI)(BX*4), R9
+	MOVQ    players+24(FP), R10
+	MOVQ    rows+8(FP), R11
+	IMUL3Q  $0x00000200, R11, R11
+	ADDQ    R11, R10
+	MOVQ    cols+16(FP), R11
+
+loop837:
+	VMOVUPD      64(R10), Z5
+	VFNMADD231PD (DI), Z0, Z5
+	VFNMADD231PD (DI)(BX*1), Z1, Z5
+	VFNMADD231PD (DI)(BX*2), Z2, Z5
+	VFNMADD231PD (DI)(R8*1), Z3, Z5
+	VFNMADD231PD (R9), Z4, Z5
+	VMOVUPD      Z5, 64(R10)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000200, R10
+	SUBQ         $0x00000001, R11
+	JG           loop837
+	JMP          end823
+
+narrower836:
+	CMPQ    SI, $0x00000004
+	JNE     narrower838
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	VMOVUPD 1728(AX), Z3
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R9
+	MOVQ    rows+8(FP), R10
+	IMUL3Q  $0x00000200, R10, R10
+	ADDQ    R10, R9
+	MOVQ    cols+16(FP), R10
+
+loop839:
+	VMOVUPD      64(R9), Z4
+	VFNMADD231PD (DI), Z0, Z4
+	VFNMADD231PD (DI)(BX*1), Z1, Z4
+	VFNMADD231PD (DI)(BX*2), Z2, Z4
+	VFNMADD231PD (DI)(R8*1), Z3, Z4
+	VMOVUPD      Z4, 64(R9)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000200, R9
+	SUBQ         $0x00000001, R10
+	JG           loop839
+	JMP          end823
+
+narrower838:
+	CMPQ    SI, $0x00000003
+	JNE     narrower840
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	VMOVUPD 1216(AX), Z2
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000200, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop841:
+	VMOVUPD      64(R8), Z3
+	VFNMADD231PD (DI), Z0, Z3
+	VFNMADD231PD (DI)(BX*1), Z1, Z3
+	VFNMADD231PD (DI)(BX*2), Z2, Z3
+	VMOVUPD      Z3, 64(R8)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000001, R9
+	JG           loop841
+	JMP          end823
+
+narrower840:
+	CMPQ    SI, $0x00000002
+	JNE     narrower842
+	VMOVUPD 192(AX), Z0
+	VMOVUPD 704(AX), Z1
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000200, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop843:
+	VMOVUPD      64(R8), Z2
+	VFNMADD231PD (DI), Z0, Z2
+	VFNMADD231PD (DI)(BX*1), Z1, Z2
+	VMOVUPD      Z2, 64(R8)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000001, R9
+	JG           loop843
+	JMP          end823
+
+narrower842:
+	CMPQ    SI, $0x00000001
+	JNE     narrower844
+	VMOVUPD 192(AX), Z0
+	LEAQ    (CX)(BX*8), DI
+	MOVQ    CX, DI
+	LEAQ    (BX)(BX*2), R8
+	MOVQ    players+24(FP), R8
+	MOVQ    rows+8(FP), R9
+	IMUL3Q  $0x00000200, R9, R9
+	ADDQ    R9, R8
+	MOVQ    cols+16(FP), R9
+
+loop845:
+	VMOVUPD      64(R8), Z1
+	VFNMADD231PD (DI), Z0, Z1
+	VMOVUPD      Z1, 64(R8)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000200, R8
+	SUBQ         $0x00000001, R9
+	JG           loop845
+	JMP          end823
+
+narrower844:
+end823:
+	ADDQ    $0x00001000, AX
+	LEAQ    (CX)(BX*8), CX
+	SUBQ    SI, DX
+	JG      strips799
+	MOVQ    gap+80(FP), AX
+	VMOVUPD floatc7d2ced32a16a1b1_64<>+0(SB), Z0
+	VXORPS  Z1, Z1, Z1
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+
+loop846:
+	VMAXPD 64(CX), Z0, Z0
+	ADDQ   $0x00000200, CX
+	SUBQ   $0x00000001, DX
+	JG     loop846
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+	IMUL3Q $0x00000200, DX, DX
+	ADDQ   DX, CX
+	MOVQ   cols+16(FP), DX
+
+loop847:
+	VADDPD  192(CX), Z1, Z1
+	ADDQ    $0x00000200, CX
+	SUBQ    $0x00000001, DX
+	JG      loop847
+	VDIVPD  Z1, Z0, Z0
+	VMOVUPD floatc7d2ced32a16a1b1_64<>+0(SB), Z1
+	VXORPS  Z2, Z2, Z2
+	MOVQ    players+24(FP), CX
+	MOVQ    rows+8(FP), DX
+	IMUL3Q  $0x00000200, DX, DX
+	ADDQ    DX, CX
+	MOVQ    cols+16(FP), DX
+
+loop848:
+	VMAXPD 64(CX), Z1, Z1
+	ADDQ   $0x00000200, CX
+	SUBQ   $0x00000001, DX
+	JG     loop848
+	MOVQ   players+24(FP), CX
+	MOVQ   rows+8(FP), DX
+
+loop849:
+	VADDPD  192(CX), Z2, Z2
+	ADDQ    $0x00000200, CX
+	SUBQ    $0x00000001, DX
+	JG      loop849
+	VDIVPD  Z2, Z1, Z1
+	VADDPD  Z1, Z0, Z0
+	VMOVUPD Z0, (AX)
 	VZEROUPPER
 	RET
 
 // func laneLoadAVX512F64(dst *float64, src *float64, cells int, low *float64, high *float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·laneLoadAVX512F64(SB), NOSPLIT, $0-40
+TEXT ·laneLoadAVX512F64(SB), $0-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         cells+16(FP), DX
@@ -7214,7 +17132,7 @@ TEXT ·laneLoadAVX512F64(SB), NOSPLIT, $0-40
 	VXORPS       Z3, Z3, Z3
 	MOVQ         cells+16(FP), DI
 
-loop318:
+loop850:
 	MOVQ         CX, R8
 	VBROADCASTSD (R8), Z4
 	VBROADCASTSD (R8)(DX*1), Z5
@@ -7241,7 +17159,7 @@ loop318:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000001, DI
-	JG           loop318
+	JG           loop850
 	MOVQ         low+24(FP), AX
 	VMOVUPD      Z1, (AX)
 	MOVQ         high+32(FP), AX
@@ -7252,7 +17170,7 @@ loop318:
 
 // func lanePivotAVX512F64(cells *float64, heads *float64, rows int, cols int, a *float64, rowStep int, colStep int, zero *float64, one *float64, limits *[4]float64, pivots int, primal *float64, dual *float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·lanePivotAVX512F64(SB), NOSPLIT, $128-104
+TEXT ·lanePivotAVX512F64(SB), $128-104
 	MOVQ         cols+24(FP), AX
 	IMUL3Q       $0x00000040, AX, AX
 	ADDQ         $0x000000c0, AX
@@ -7280,13 +17198,13 @@ TEXT ·lanePivotAVX512F64(SB), NOSPLIT, $128-104
 	MOVQ         heads+8(FP), DI
 	MOVQ         cols+24(FP), R8
 
-loop319:
+loop851:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	VMOVUPD Z1, Z5
 	MOVQ    rows+16(FP), R11
 
-loop320:
+loop852:
 	VMOVUPD     (R9), Z6
 	VSUBPD      Z0, Z6, Z6
 	VFMADD213PD Z3, Z2, Z6
@@ -7295,7 +17213,7 @@ loop320:
 	ADDQ        BX, R9
 	ADDQ        AX, R10
 	SUBQ        $0x00000001, R11
-	JG          loop320
+	JG          loop852
 	VMOVUPD     Z1, (DI)
 	VMOVUPD     Z1, 64(DI)
 	VMOVUPD     Z4, 128(DI)
@@ -7305,17 +17223,17 @@ loop320:
 	ADDQ        $0x00000040, DX
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000001, R8
-	JG          loop319
+	JG          loop851
 	MOVQ        cells+0(FP), CX
 	MOVQ        rows+16(FP), DX
 
-loop321:
+loop853:
 	VMOVUPD Z1, (CX)
 	VMOVUPD Z4, 128(CX)
 	VPADDQ  integer64_64<>+0(SB), Z4, Z4
 	ADDQ    AX, CX
 	SUBQ    $0x00000001, DX
-	JG      loop321
+	JG      loop853
 
 pivot:
 	VMOVUPD      64(SP), Z0
@@ -7329,7 +17247,7 @@ pivot:
 	MOVQ         heads+8(FP), CX
 	MOVQ         cols+24(FP), DX
 
-loop322:
+loop854:
 	VMOVUPD      (CX), Z7
 	VFNMADD231PD 64(CX), Z0, Z7
 	VMOVUPD      Z7, (CX)
@@ -7346,7 +17264,7 @@ loop322:
 	VPADDQ       integer64_64<>+0(SB), Z3, Z3
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x00000001, DX
-	JG           loop322
+	JG           loop854
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x1e, Z0, Z2, K1
 	KMOVW        K1, CX
@@ -7382,7 +17300,7 @@ loop322:
 	MOVQ         cells+0(FP), R11
 	MOVQ         rows+16(FP), R12
 
-loop323:
+loop855:
 	VBROADCASTSD 192(R11)(CX*1), Z10
 	VBROADCASTSD 200(R11)(DX*1), Z11
 	VBLENDMPD    Z11, Z10, K2, Z10
@@ -7411,7 +17329,7 @@ loop323:
 	VPADDQ       Z5, Z3, Z3
 	ADDQ         AX, R11
 	SUBQ         $0x00000001, R12
-	JG           loop323
+	JG           loop855
 	VMOVUPD.Z    Z2, K1, Z0
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x1e, Z1, Z0, K1
@@ -7456,7 +17374,7 @@ loop323:
 	MOVQ         heads+8(FP), R12
 	MOVQ         cols+24(FP), R13
 
-loop324:
+loop856:
 	VPCMPEQQ     Z2, Z3, K5
 	VMOVUPD.Z    Z0, K5, Z4
 	VMOVUPD      128(R12), Z5
@@ -7483,7 +17401,7 @@ loop324:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000001, R13
-	JG           loop324
+	JG           loop856
 	VMOVUPD      integer1_64<>+0(SB), Z0
 	VBLENDMPD    Z7, Z0, K1, Z0
 	VXORPS       Z2, Z2, Z2
@@ -7494,7 +17412,7 @@ loop324:
 	MOVQ         cells+0(FP), CX
 	MOVQ         rows+16(FP), DX
 
-loop325:
+loop857:
 	VPCMPEQQ     Z0, Z2, K1
 	VMOVUPD      64(CX), Z7
 	VMOVUPD.Z    Z4, K1, Z8
@@ -7510,15 +17428,15 @@ loop325:
 	VPADDQ       Z3, Z2, Z2
 	ADDQ         AX, CX
 	SUBQ         $0x00000001, DX
-	JG           loop325
+	JG           loop857
 	MOVQ         heads+8(FP), CX
 	MOVQ         cells+0(FP), DX
 	MOVQ         cols+24(FP), BX
 	SUBQ         $0x00000003, BX
 	CMPQ         BX, $0x00000004
-	JL           drained327
+	JL           drained859
 
-drain326:
+drain858:
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -7531,7 +17449,7 @@ drain326:
 	MOVQ    cells+0(FP), DI
 	MOVQ    rows+16(FP), R8
 
-loop328:
+loop860:
 	VMOVUPD      64(DI), Z8
 	VMOVUPD      192(SI), Z9
 	VFNMADD231PD Z0, Z8, Z9
@@ -7552,7 +17470,7 @@ loop328:
 	ADDQ         AX, SI
 	ADDQ         AX, DI
 	SUBQ         $0x00000001, R8
-	JG           loop328
+	JG           loop860
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -7561,12 +17479,12 @@ loop328:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain326
+	JGE          drain858
 
-drained327:
+drained859:
 	ADDQ    $0x00000003, BX
 	CMPQ    BX, $0x00000006
-	JNE     narrower330
+	JNE     narrower862
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -7583,7 +17501,7 @@ drained327:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop331:
+loop863:
 	VMOVUPD      64(SI), Z12
 	VMOVUPD      192(BX), Z13
 	VFNMADD231PD Z0, Z12, Z13
@@ -7612,7 +17530,7 @@ loop331:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop331
+	JG           loop863
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -7621,11 +17539,11 @@ loop331:
 	VMOVUPD      Z11, 1472(CX)
 	ADDQ         $0x00000600, CX
 	ADDQ         $0x00000180, DX
-	JMP          end329
+	JMP          end861
 
-narrower330:
+narrower862:
 	CMPQ    BX, $0x00000005
-	JNE     narrower332
+	JNE     narrower864
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -7640,7 +17558,7 @@ narrower330:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop333:
+loop865:
 	VMOVUPD      64(SI), Z10
 	VMOVUPD      192(BX), Z11
 	VFNMADD231PD Z0, Z10, Z11
@@ -7665,7 +17583,7 @@ loop333:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop333
+	JG           loop865
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -7673,11 +17591,11 @@ loop333:
 	VMOVUPD      Z9, 1216(CX)
 	ADDQ         $0x00000500, CX
 	ADDQ         $0x00000140, DX
-	JMP          end329
+	JMP          end861
 
-narrower332:
+narrower864:
 	CMPQ    BX, $0x00000004
-	JNE     narrower334
+	JNE     narrower866
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -7690,7 +17608,7 @@ narrower332:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop335:
+loop867:
 	VMOVUPD      64(SI), Z8
 	VMOVUPD      192(BX), Z9
 	VFNMADD231PD Z0, Z8, Z9
@@ -7711,18 +17629,18 @@ loop335:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop335
+	JG           loop867
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
 	VMOVUPD      Z7, 960(CX)
 	ADDQ         $0x00000400, CX
 	ADDQ         $0x00000100, DX
-	JMP          end329
+	JMP          end861
 
-narrower334:
+narrower866:
 	CMPQ    BX, $0x00000003
-	JNE     narrower336
+	JNE     narrower868
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -7733,7 +17651,7 @@ narrower334:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop337:
+loop869:
 	VMOVUPD      64(SI), Z6
 	VMOVUPD      192(BX), Z7
 	VFNMADD231PD Z0, Z6, Z7
@@ -7750,17 +17668,17 @@ loop337:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop337
+	JG           loop869
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
 	ADDQ         $0x00000300, CX
 	ADDQ         $0x000000c0, DX
-	JMP          end329
+	JMP          end861
 
-narrower336:
+narrower868:
 	CMPQ    BX, $0x00000002
-	JNE     narrower338
+	JNE     narrower870
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -7769,7 +17687,7 @@ narrower336:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop339:
+loop871:
 	VMOVUPD      64(SI), Z4
 	VMOVUPD      192(BX), Z5
 	VFNMADD231PD Z0, Z4, Z5
@@ -7782,23 +17700,23 @@ loop339:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop339
+	JG           loop871
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	ADDQ         $0x00000200, CX
 	ADDQ         $0x00000080, DX
-	JMP          end329
+	JMP          end861
 
-narrower338:
+narrower870:
 	CMPQ    BX, $0x00000001
-	JNE     narrower340
+	JNE     narrower872
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	MOVQ    DX, BX
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop341:
+loop873:
 	VMOVUPD      64(SI), Z2
 	VMOVUPD      192(BX), Z3
 	VFNMADD231PD Z0, Z2, Z3
@@ -7807,14 +17725,14 @@ loop341:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop341
+	JG           loop873
 	VMOVUPD      Z1, 192(CX)
 	ADDQ         $0x00000100, CX
 	ADDQ         $0x00000040, DX
-	JMP          end329
+	JMP          end861
 
-narrower340:
-end329:
+narrower872:
+end861:
 	DECQ pivots+80(FP)
 	JG   pivot
 
@@ -7827,16 +17745,16 @@ solved:
 	IMUL3Q $0x00000040, BX, BX
 	XORL   SI, SI
 
-sweep342:
+sweep874:
 	VMOVUPD Z0, (CX)(SI*1)
 	VMOVUPD Z0, (DX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, BX
-	JL      sweep342
+	JL      sweep874
 	MOVQ    cells+0(FP), BX
 	MOVQ    rows+16(FP), SI
 
-loop343:
+loop875:
 	MOVQ (BX), DI
 	MOVQ 128(BX), R8
 	MOVQ DI, (CX)(R8*1)
@@ -7863,11 +17781,11 @@ loop343:
 	MOVQ DI, 56(CX)(R8*1)
 	ADDQ AX, BX
 	SUBQ $0x00000001, SI
-	JG   loop343
+	JG   loop875
 	MOVQ heads+8(FP), AX
 	MOVQ cols+24(FP), CX
 
-loop344:
+loop876:
 	VSUBPD  (AX), Z0, Z1
 	VMAXPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
@@ -7897,7 +17815,7 @@ loop344:
 	MOVQ    BX, 56(DX)(SI*1)
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000001, CX
-	JG      loop344
+	JG      loop876
 	VZEROUPPER
 	RET
 
@@ -7913,16 +17831,16 @@ GLOBL integer64_64<>(SB), RODATA|NOPTR, $64
 
 // func laneCertifyAVX512F64(a *float64, rows int, cols int, low *float64, x *float64, y *float64, scratch *float64, row *float64, col *float64, value *float64, gap *float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·laneCertifyAVX512F64(SB), NOSPLIT, $0-88
+TEXT ·laneCertifyAVX512F64(SB), $0-88
 	VXORPS Z0, Z0, Z0
 	MOVQ   x+32(FP), AX
 	MOVQ   rows+8(FP), CX
 
-loop345:
+loop877:
 	VADDPD  (AX), Z0, Z0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000001, CX
-	JG      loop345
+	JG      loop877
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VDIVPD  Z0, Z1, Z0
 	MOVQ    x+32(FP), AX
@@ -7932,7 +17850,7 @@ loop345:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    rows+8(FP), SI
 
-loop346:
+loop878:
 	VMULPD  (AX), Z0, Z1
 	VMOVUPD Z1, (AX)
 	MOVQ    CX, DI
@@ -7956,16 +17874,16 @@ loop346:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000001, SI
-	JG      loop346
+	JG      loop878
 	VXORPS  Z0, Z0, Z0
 	MOVQ    y+40(FP), AX
 	MOVQ    cols+16(FP), CX
 
-loop347:
+loop879:
 	VADDPD  (AX), Z0, Z0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000001, CX
-	JG      loop347
+	JG      loop879
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VDIVPD  Z0, Z1, Z0
 	MOVQ    y+40(FP), AX
@@ -7975,7 +17893,7 @@ loop347:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    cols+16(FP), SI
 
-loop348:
+loop880:
 	VMULPD  (AX), Z0, Z1
 	VMOVUPD Z1, (AX)
 	MOVQ    CX, DI
@@ -7999,7 +17917,7 @@ loop348:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000001, SI
-	JG      loop348
+	JG      loop880
 	MOVQ    a+0(FP), AX
 	MOVQ    x+32(FP), CX
 	MOVQ    y+40(FP), DX
@@ -8012,16 +17930,16 @@ loop348:
 	VXORPS  Z2, Z2, Z2
 	XORL    DI, DI
 
-sweep349:
+sweep881:
 	VMOVUPD Z0, (BX)(DI*1)
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, SI
-	JL      sweep349
+	JL      sweep881
 	MOVQ    rows+8(FP), DI
 	CMPQ    DI, $0x00000003
-	JL      drained351
+	JL      drained883
 
-drain350:
+drain882:
 	MOVQ    AX, R8
 	VMOVUPD (CX), Z3
 	VXORPS  Z4, Z4, Z4
@@ -8036,7 +17954,7 @@ drain350:
 	ADDQ    SI, AX
 	XORL    R11, R11
 
-sweep352:
+sweep884:
 	VMOVUPD     (DX)(R11*1), Z9
 	VMOVUPD     (BX)(R11*1), Z10
 	VMOVUPD     (R8)(R11*1), Z11
@@ -8054,27 +17972,27 @@ sweep352:
 	VMOVUPD     Z10, (BX)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, SI
-	JL          sweep352
+	JL          sweep884
 	VMAXPD      Z4, Z2, Z2
 	VMAXPD      Z6, Z2, Z2
 	VMAXPD      Z8, Z2, Z2
 	ADDQ        $0x000000c0, CX
 	SUBQ        $0x00000003, DI
 	CMPQ        DI, $0x00000003
-	JGE         drain350
+	JGE         drain882
 
-drained351:
+drained883:
 	CMPQ DI, $0x00000001
-	JL   drained354
+	JL   drained886
 
-drain353:
+drain885:
 	MOVQ    AX, R8
 	VMOVUPD (CX), Z3
 	VXORPS  Z4, Z4, Z4
 	ADDQ    SI, AX
 	XORL    R9, R9
 
-sweep355:
+sweep887:
 	VMOVUPD     (DX)(R9*1), Z5
 	VMOVUPD     (BX)(R9*1), Z6
 	VMOVUPD     (R8)(R9*1), Z7
@@ -8084,22 +18002,22 @@ sweep355:
 	VMOVUPD     Z6, (BX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, SI
-	JL          sweep355
+	JL          sweep887
 	VMAXPD      Z4, Z2, Z2
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000001, DI
 	CMPQ        DI, $0x00000001
-	JGE         drain353
+	JGE         drain885
 
-drained354:
+drained886:
 	VMOVUPD (BX), Z3
 	XORL    AX, AX
 
-sweep356:
+sweep888:
 	VMINPD      (BX)(AX*1), Z3, Z3
 	ADDQ        $0x00000040, AX
 	CMPQ        AX, SI
-	JL          sweep356
+	JL          sweep888
 	MOVQ        gap+80(FP), AX
 	VSUBPD      Z3, Z2, Z4
 	VMAXPD      Z4, Z0, Z0

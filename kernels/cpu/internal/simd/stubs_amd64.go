@@ -29,7 +29,10 @@ func exchangeAVX2F32(cells *float32, width int, rows int, column *float32, costs
 func combineAVX2F32(out *float32, cells *float32, width int, rows int, weights *float32, live *uint64)
 
 //go:noescape
-func matchAVX2F32(state *float64, count int, payoffs *float32, step *[4]float64, weights *float32, live *uint64)
+func matchAVX2F32(state *float64, count int, payoffs *float32, step *[4]float64, own *[3]float64, other *[3]float64, weights *float32, live *uint64)
+
+//go:noescape
+func laneMatchAVX2F32(a *float32, rows int, cols int, players *float32, tallies *float32, steps *[4]float64, offsets *int64, length int, plain bool, flush *float32, gap *float32)
 
 //go:noescape
 func fillAVX2F64(dst *float64, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
@@ -50,7 +53,10 @@ func exchangeAVX2F64(cells *float64, width int, rows int, column *float64, costs
 func combineAVX2F64(out *float64, cells *float64, width int, rows int, weights *float64, live *uint64)
 
 //go:noescape
-func matchAVX2F64(state *float64, count int, payoffs *float64, step *[4]float64, weights *float64, live *uint64)
+func matchAVX2F64(state *float64, count int, payoffs *float64, step *[4]float64, own *[3]float64, other *[3]float64, weights *float64, live *uint64)
+
+//go:noescape
+func laneMatchAVX2F64(a *float64, rows int, cols int, players *float64, tallies *float64, steps *[4]float64, offsets *int64, length int, plain bool, flush *float64, gap *float64)
 
 //go:noescape
 func laneLoadAVX2F64(dst *float64, src *float64, cells int, low *float64, high *float64)
@@ -86,7 +92,10 @@ func exchangeAVX512F32(cells *float32, width int, rows int, column *float32, cos
 func combineAVX512F32(out *float32, cells *float32, width int, rows int, weights *float32, live *uint64)
 
 //go:noescape
-func matchAVX512F32(state *float64, count int, payoffs *float32, step *[4]float64, weights *float32, live *uint64)
+func matchAVX512F32(state *float64, count int, payoffs *float32, step *[4]float64, own *[3]float64, other *[3]float64, weights *float32, live *uint64)
+
+//go:noescape
+func laneMatchAVX512F32(a *float32, rows int, cols int, players *float32, tallies *float32, steps *[4]float64, offsets *int64, length int, plain bool, flush *float32, gap *float32)
 
 //go:noescape
 func fillAVX512F64(dst *float64, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
@@ -107,7 +116,10 @@ func exchangeAVX512F64(cells *float64, width int, rows int, column *float64, cos
 func combineAVX512F64(out *float64, cells *float64, width int, rows int, weights *float64, live *uint64)
 
 //go:noescape
-func matchAVX512F64(state *float64, count int, payoffs *float64, step *[4]float64, weights *float64, live *uint64)
+func matchAVX512F64(state *float64, count int, payoffs *float64, step *[4]float64, own *[3]float64, other *[3]float64, weights *float64, live *uint64)
+
+//go:noescape
+func laneMatchAVX512F64(a *float64, rows int, cols int, players *float64, tallies *float64, steps *[4]float64, offsets *int64, length int, plain bool, flush *float64, gap *float64)
 
 //go:noescape
 func laneLoadAVX512F64(dst *float64, src *float64, cells int, low *float64, high *float64)

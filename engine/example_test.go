@@ -1,0 +1,64 @@
+package engine_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+func ExampleSolveMatrix() {
+	a := mat.NewDense(2, 2, []float64{3, -1, -2, 1})
+	s, err := engine.SolveMatrix(context.Background(), a, engine.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("row %.3f, col %.3f, value %.3f\n", s.Row, s.Col, s.Value)
+	// Output: row [0.429 0.571], col [0.286 0.714], value 0.143
+}
+
+func ExampleSolve() {
+	games, err := tensor.Of([]float32{
+		3, -1, -2, 1,
+		4, 2, 1, 0,
+	}, 2, 2, 2)
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := engine.Solve(context.Background(), games, engine.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.3f %v\n", result.Value, result.Status)
+	// Output: [0.143 2.000] [solved solved]
+}
+
+// A loop that solves batch after batch keeps its device, its memory and its result.
+func ExampleSolveInto() {
+	device, err := tensor.Open(tensor.Auto, 0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	games, err := tensor.Pinned[float64](device, 1000, 2, 2)
+	if err != nil {
+		log.Fatal(err)
+	}
+	var result engine.Result
+	for round := 1.0; round <= 2; round++ {
+		copy(games.Data(), []float64{round, 0, 0, round})
+		if err := engine.SolveInto(context.Background(), &result, games, engine.Options{Device: device}); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%.2f\n", result.Value[0])
+	}
+	if err := device.Close(); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// 0.50
+	// 1.00
+}

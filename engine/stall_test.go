@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"context"
+	"math/bits"
+	"testing"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// scripted is a device whose one game has a given gap at each milestone, and ten times that between.
+type scripted struct {
+	kernels.Device
+	gaps []float64
+}
+
+func (s scripted) Advance(_ context.Context, _ kernels.Games, round kernels.Round, _ kernels.Tolerance, out kernels.Solutions) error {
+	reached := uint(round.Done + len(round.Steps))
+	out.Gap[0], out.Status[0], round.Ran[0] = s.gaps[bits.Len(reached/firstMilestone)-1], Missed, int32(len(round.Steps))
+	if bits.OnesCount(reached) > 1 {
+		out.Gap[0] *= 10
+	}
+	out.Value[0] = float64(reached)
+	return nil
+}
+
+func TestAGameEndsAtAStallOrTheDefaultLimitWithItsBestAnswer(t *testing.T) {
+	for name, c := range map[string]struct {
+		gaps       []float64
+		best, last int
+	}{
+		"stall":    {[]float64{8, 4, 3.9, 3.7, 5, 3.8}, 8 * firstMilestone, 32 * firstMilestone},
+		"no stall": {[]float64{9, 9, 9, 9, 8, 8, 8, 8, 7, 6, 5}, DefaultIterations, DefaultIterations},
+	} {
+		var result Result
+		games := kernels.GamesOf([]float64{0}, 1, 1)
+		err := withPlan(Options{Method: RM}, 1, func(p *plan) error {
+			b, err := p.begin(&result, games, nil, false)
+			if err != nil {
+				return err
+			}
+			b.run.Device = scripted{b.run.Device, c.gaps}
+			return b.solve(t.Context(), games, 0)
+		})
+		if err != nil || result.Status[0] != Missed || result.Value[0] != float64(c.best) || result.Iterations[0] != c.last {
+			t.Errorf("%s: %v with the answer of iteration %v, after %v: %v", name, result.Status, result.Value, result.Iterations, err)
+		}
+	}
+}
