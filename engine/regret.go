@@ -156,7 +156,7 @@ func (m *matcher) reset(b *batch, c *chunk) {
 		m.watches[k] = watch{gap: math.Inf(1)}
 	}
 	if b.start != nil {
-		m.warm(c)
+		m.warm(b.Method, c)
 	}
 }
 
@@ -181,7 +181,13 @@ func (m *matcher) schedule(b *batch, length int) {
 	rule := rules[b.Method]
 	m.round.Steps = kernels.Resized(m.round.Steps, length)
 	for k := range m.round.Steps {
-		m.round.Steps[k] = rule(float64(m.round.Done + k + 1))
+		t := float64(m.round.Done + k + 1)
+		step := rule(t)
+		if b.start != nil {
+			aged := rule(t + warmAge)
+			step.Positive, step.Negative = aged.Positive, aged.Negative
+		}
+		m.round.Steps[k] = step
 	}
 	if b.Trace {
 		m.tracer.count(m.round)

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/internal/families"
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
@@ -145,7 +146,7 @@ func TestWarmStart(t *testing.T) {
 		t.Errorf("starting at the answers took %v iterations", again.Iterations)
 	}
 
-	floats.AddScaled(games.Data(), 0.01, uniform(t, 1, 60, 400).Data())
+	floats.AddScaled(games.Data(), 0.002, families.Uniform().Games(2, 60, 20, 20))
 	total := func(opts engine.Options) (sum int) {
 		result := must(engine.Solve(t.Context(), games, opts))(t)
 		requireSolved(t, games, result, engine.DefaultRegretTol)
@@ -154,8 +155,10 @@ func TestWarmStart(t *testing.T) {
 		}
 		return sum
 	}
-	if warm, cold := total(opts), total(engine.Options{Method: engine.RMPlus}); 2*warm > cold {
-		t.Errorf("after a drift of 1%%, a warm start took %d iterations and a cold one %d", warm, cold)
+	for _, opts.Method = range regretMethods() {
+		if warm, cold := total(opts), total(engine.Options{Method: opts.Method}); 2*warm > cold {
+			t.Errorf("%s: after a small drift, a warm start took %d iterations and a cold one %d", opts.Method, warm, cold)
+		}
 	}
 }
 

@@ -44,8 +44,15 @@ func checkDistribution(strategy []float64) error {
 }
 
 // inertia is the regret, as a share of the payoff range, that a warm start spreads over its
-// strategy. It is near what a cold run has built up by the time it settles.
-var inertia = 1.0
+// strategy. Its reciprocal is the size of a step, which must be small beside the game's norm
+// or play leaves the start at once. Prediction doubles the step.
+func inertia(method Method, rows, cols int) float64 {
+	return (1 + rules[method](1).Predict) * math.Sqrt(float64(rows+cols)) / 4
+}
+
+// warmAge is the iteration as of which a warm start discounts its regrets. The first
+// iterations' discounts would erase it.
+const warmAge = 1000
 
 // checkStart makes the starting strategies the answers so far, and lists the games that they
 // do not solve.
@@ -63,7 +70,7 @@ func checkStart(ctx context.Context, device kernels.Device, b *batch, c *chunk, 
 }
 
 // warm puts the running games' answers so far into their state.
-func (m *matcher) warm(c *chunk) {
+func (m *matcher) warm(method Method, c *chunk) {
 	clear(m.round.State)
 	rows, cols := c.out.Rows, c.out.Cols
 	for k, game := range m.running {
@@ -71,6 +78,6 @@ func (m *matcher) warm(c *chunk) {
 		regret, strategy := state[:rows+cols], state[rows+cols:][:rows+cols]
 		copy(strategy, one.Row)
 		copy(strategy[rows:], one.Col)
-		floats.ScaleTo(regret, inertia, strategy)
+		floats.ScaleTo(regret, inertia(method, rows, cols), strategy)
 	}
 }

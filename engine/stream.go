@@ -94,7 +94,7 @@ func (b *batch) windows(shape kernels.Games) (size, count int) {
 	default:
 		// A small window is still in the cache when it is solved, but each thread needs
 		// enough games that the wait for the last one is short.
-		size = min(fit(streamMemory/2), max(fit(threads<<21), 24*threads))
+		size = min(fit(streamMemory/2), max(fit(threads<<22), 32*threads))
 	}
 	spareCore := b.run.OnGPU() || threads*b.beside < runtime.GOMAXPROCS(0)
 	if size < shape.Count && spareCore && 2*size*shape.Stride() <= streamMemory {

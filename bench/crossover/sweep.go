@@ -67,8 +67,9 @@ type Point struct {
 	Pageable float64 `json:"pageable,omitempty"`
 	Pinned   float64 `json:"pinned,omitempty"`
 	Resident float64 `json:"resident,omitempty"`
-	// From ordinary memory on the automatic device, calibrated by this sweep.
-	Auto       float64 `json:"auto,omitempty"`
+	// The time from ordinary memory on the automatic device, calibrated by this sweep, over
+	// that on the better of the two.
+	AutoRatio  float64 `json:"auto_ratio,omitempty"`
 	AutoDevice string  `json:"auto_device,omitempty"`
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/matrixgame/matrixgame/engine"
@@ -135,26 +136,38 @@ func (t *timer) timeAuto(ctx context.Context, sweep *Sweep) (err error) {
 		return err
 	}
 	for k := range sweep.Points {
-		p := &sweep.Points[k]
-		if p.Auto, err = best(ctx, t.auto, p.Method, view(t.payoffs, p.Games, p.Size), &t.result); err != nil {
+		p, better := &sweep.Points[k], t.cpu
+		if p.Pageable < p.CPU {
+			better = t.gpu
+		}
+		// In turns, or a change in the machine's load would pass for a bad choice.
+		seconds, err := race(ctx, p.Method, view(t.payoffs, p.Games, p.Size), &t.result, better, t.auto)
+		if err != nil {
 			return err
 		}
-		p.AutoDevice = t.result.Device
+		p.AutoRatio, p.AutoDevice = seconds[1]/seconds[0], t.result.Device
 	}
 	return nil
 }
 
-// best is the shortest of at least three runs, and of more if they are short.
 func best(ctx context.Context, device *tensor.Device, method engine.Method, games *tensor.Tensor[float64], result *engine.Result) (float64, error) {
-	const enough = 30 * time.Millisecond
-	least := math.Inf(1)
+	seconds, err := race(ctx, method, games, result, device)
+	return seconds[0], err
+}
+
+// race gives each device's shortest of at least three runs, and of more if they are short.
+func race(ctx context.Context, method engine.Method, games *tensor.Tensor[float64], result *engine.Result, devices ...*tensor.Device) ([]float64, error) {
+	enough := time.Duration(len(devices)) * 25 * time.Millisecond
+	least := slices.Repeat([]float64{math.Inf(1)}, len(devices))
 	for runs, began := 0, time.Now(); runs < 3 || time.Since(began) < enough; runs++ {
-		seconds, err := once(ctx, device, method, games, result)
-		if err != nil {
-			return 0, err
-		}
-		if least = min(least, seconds); result.Setup > 0 {
-			began = time.Now()
+		for k, device := range devices {
+			seconds, err := once(ctx, device, method, games, result)
+			if err != nil {
+				return least, err
+			}
+			if least[k] = min(least[k], seconds); result.Setup > 0 {
+				began = time.Now()
+			}
 		}
 	}
 	return least, nil

@@ -110,7 +110,7 @@ func printSweep(c *console, sweep *crossover.Sweep) {
 		line := []string{string(p.Method), strconv.Itoa(p.Size), strconv.Itoa(p.Games), rate(p.CPU)}
 		if sweep.GPU != nil {
 			line = append(line, rate(p.Pageable), rate(p.Pinned), rate(p.Resident), p.AutoDevice,
-				fmt.Sprintf("%.2f", p.Auto/min(p.CPU, p.Pageable)), fmt.Sprintf("%.0f%%", 100*sweep.BusShare(p)), fmt.Sprintf("%.1f", p.CPU/p.Resident))
+				fmt.Sprintf("%.2f", p.AutoRatio), fmt.Sprintf("%.0f%%", 100*sweep.BusShare(p)), fmt.Sprintf("%.1f", p.CPU/p.Resident))
 		}
 		lines = append(lines, line)
 	}

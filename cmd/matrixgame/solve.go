@@ -66,6 +66,7 @@ func (s *solveCmd) Run(c *console) error {
 	}
 	defer opts.Device.Close()
 
+	reading.Threads = opts.Device.Threads()
 	in, err := input.Open(s.Input, reading)
 	if err != nil {
 		return err

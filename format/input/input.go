@@ -21,6 +21,8 @@ type Options struct {
 	Array string        // which array of an .npz
 	Table table.Options // how to read a text table
 	Seed  uint64        // for a game string that has none
+
+	Threads int // how many goroutines may read at once; 0 is one
 }
 
 // A Source is a batch of games that is read in order, as engine.SolveStream does.
@@ -81,7 +83,10 @@ func (in *Input) load(name string, opts Options) error {
 	}
 	file, err := os.Open(name)
 	if err != nil && random.Matches(name) {
-		in.Source, in.Single, err = random.Parse(name, opts.Seed)
+		games, single, err := random.Parse(name, opts.Seed)
+		if err == nil {
+			in.Source, in.Single, games.Threads = games, single, opts.Threads
+		}
 		return err
 	}
 	if err != nil {
@@ -127,7 +132,7 @@ func (in *Input) loadFile(file *os.File, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	in.open = append(in.open, array)
+	in.open, array.Threads = append(in.open, array), opts.Threads
 	games, err := array.Games()
 	in.Source, in.Single = games, err == nil && games.Single()
 	return err

@@ -3,10 +3,12 @@
 package npy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
@@ -16,11 +18,16 @@ const chunkBytes = 128 << 10
 // An Array streams the elements of an array of real numbers, in C order whatever the order
 // of the file.
 type Array struct {
+	// Threads is how many goroutines may read at once, where the file allows it. 0 is one.
+	Threads int
+
 	header
 	left int // elements not read yet
 
 	stream  io.Reader   // the elements, if they are stored in C order
-	chunk   []byte      // raw elements of stream
+	direct  io.ReaderAt // the same from their start, if nothing is lost by reading out of order
+	offset  int64       // of the next element in direct
+	chunks  [][]byte    // raw elements, for each goroutine
 	fortran *transposer // the elements, if they are not
 	spool   io.Closer   // a temporary file under fortran, or nil
 }
@@ -29,9 +36,13 @@ type Array struct {
 // not hold exactly the array that the header promises.
 func NewArray(file io.ReaderAt, size int64) (*Array, error) {
 	stream := io.NewSectionReader(file, 0, size)
-	return newArray(stream, size, func(start int64) (io.ReaderAt, error) {
+	a, err := newArray(stream, size, func(start int64) (io.ReaderAt, error) {
 		return io.NewSectionReader(file, start, size-start), nil
 	})
+	if err == nil {
+		a.direct, a.offset = file, a.length
+	}
+	return a, err
 }
 
 // newArray calls seekable only if it needs random access, to the bytes from start on.
@@ -70,9 +81,13 @@ func (a *Array) Read(dst []float64) error {
 	}
 	a.left -= len(dst)
 	var err error
-	if a.fortran != nil {
+	a.chunks = kernels.Resized(a.chunks, max(a.Threads, 1))
+	switch {
+	case a.fortran != nil:
 		err = a.fortran.read(dst)
-	} else {
+	case a.direct != nil:
+		err = a.readDirect(dst)
+	default:
 		err = a.readStream(dst)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -81,30 +96,35 @@ func (a *Array) Read(dst []float64) error {
 	return err
 }
 
+func (a *Array) readDirect(dst []float64) error {
+	start, size := a.offset, int64(a.dtype.size)
+	a.offset += int64(len(dst)) * size
+	return parallel.For(context.Background(), len(a.chunks), len(dst), chunkBytes/2, func(worker, from, to int) error {
+		return a.decode(dst[from:to], io.NewSectionReader(a.direct, start+int64(from)*size, int64(to-from)*size), &a.chunks[worker])
+	})
+}
+
 func (a *Array) readStream(dst []float64) error {
-	if a.dtype.widen == nil && !a.dtype.swapped {
-		if _, err := io.ReadFull(a.stream, kernels.Bytes(dst)); err != nil {
-			return err
-		}
-	} else if err := a.convert(dst); err != nil {
+	if err := a.decode(dst, a.stream, &a.chunks[0]); err != nil || a.left > 0 {
 		return err
-	}
-	if a.left > 0 {
-		return nil
 	}
 	// A zip member compares its checksum only when it is read past its end.
 	_, err := io.Copy(io.Discard, a.stream)
 	return err
 }
 
-func (a *Array) convert(dst []float64) error {
-	a.chunk = kernels.Resized(a.chunk, chunkBytes)
+func (a *Array) decode(dst []float64, src io.Reader, chunk *[]byte) error {
+	if a.dtype.widen == nil && !a.dtype.swapped {
+		_, err := io.ReadFull(src, kernels.Bytes(dst))
+		return err
+	}
+	*chunk = kernels.Resized(*chunk, chunkBytes)
 	for len(dst) > 0 {
 		n := min(len(dst), chunkBytes/a.dtype.size)
-		if _, err := io.ReadFull(a.stream, a.chunk[:n*a.dtype.size]); err != nil {
+		if _, err := io.ReadFull(src, (*chunk)[:n*a.dtype.size]); err != nil {
 			return err
 		}
-		a.dtype.decode(dst[:n], a.chunk)
+		a.dtype.decode(dst[:n], *chunk)
 		dst = dst[n:]
 	}
 	return nil

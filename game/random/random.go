@@ -5,15 +5,21 @@
 package random
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
 )
 
 // A Source streams a batch. It is a source for engine.SolveStream.
 type Source struct {
+	// Threads is how many goroutines make games at once. 0 is one.
+	Threads int
+
 	games, rows, cols int
 	seed              uint64
 	next              int // the first game not read yet
@@ -36,16 +42,18 @@ func (s *Source) Read(dst []float64) error {
 	if len(dst)%cells != 0 || len(dst)/cells > s.games-s.next {
 		return fmt.Errorf("cannot read %d payoffs: %d games of %d are left", len(dst), s.games-s.next, cells)
 	}
-	key := mix(s.seed + gamma)
-	for ; len(dst) > 0; dst = dst[cells:] {
-		state := mix(key + gamma*uint64(s.next))
-		for i := range dst[:cells] {
-			state += gamma
-			dst[i] = float64(int64(mix(state))>>11) * 0x1p-52
+	key, first := mix(s.seed+gamma), s.next
+	s.next += len(dst) / cells
+	return parallel.For(context.Background(), s.Threads, len(dst)/cells, 1+(1<<16)/cells, func(_, from, to int) error {
+		for k := from; k < to; k++ {
+			state, game := mix(key+gamma*uint64(first+k)), dst[k*cells:][:cells]
+			for i := range game {
+				state += gamma
+				game[i] = float64(int64(mix(state))>>11) * 0x1p-52
+			}
 		}
-		s.next++
-	}
-	return nil
+		return nil
+	})
 }
 
 // gamma and mix are SplitMix64. Its state is a counter, so a game costs nothing to seed and

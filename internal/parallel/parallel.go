@@ -4,9 +4,8 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Threads resolves a thread count in which 0 stands for all cores.
@@ -21,35 +20,32 @@ func Threads(threads int) int {
 // goroutines, each of which has its own worker number. It starts no further run once ctx
 // has ended or a call has failed, and returns the first error.
 func For(ctx context.Context, workers, count, grain int, body func(worker, from, to int) error) error {
-	workers = min(workers, (count+grain-1)/grain)
-	if workers <= 1 {
-		for from := 0; from < count; from += grain {
-			if err := ctx.Err(); err != nil {
-				return err
+	var (
+		next   atomic.Int64
+		others sync.WaitGroup
+		once   sync.Once
+		first  error
+	)
+	work := func(worker int) {
+		for {
+			from := int(next.Add(int64(grain))) - grain
+			if from >= count {
+				return
 			}
-			if err := body(0, from, min(from+grain, count)); err != nil {
-				return err
+			err := ctx.Err()
+			if err == nil {
+				err = body(worker, from, min(from+grain, count))
+			}
+			if err != nil {
+				once.Do(func() { first = err })
+				next.Store(int64(count))
 			}
 		}
-		return nil
 	}
-	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for worker := range workers {
-		group.Go(func() error {
-			for {
-				from := int(next.Add(int64(grain))) - grain
-				if from >= count {
-					return nil
-				}
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				if err := body(worker, from, min(from+grain, count)); err != nil {
-					return err
-				}
-			}
-		})
+	for worker := 1; worker < min(workers, (count+grain-1)/grain); worker++ {
+		others.Go(func() { work(worker) })
 	}
-	return group.Wait()
+	work(0) // the caller is awake already, and a short job may be over before the others are
+	others.Wait()
+	return first
 }

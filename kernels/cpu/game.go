@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
@@ -13,6 +14,7 @@ type game struct {
 	set        *simd.Set
 	rows, cols int
 	a          []float64 // [rows, cols]: the input itself where it can be
+	end        uintptr   // of the input, where the next game is likely to start
 	unit       float64
 	low, high  float64
 	spread     float64
@@ -42,7 +44,9 @@ func (g *game) load(games *kernels.Games, k int, tol kernels.Tolerance, out *ker
 	g.row, g.col = out.Row[k*g.rows:][:g.rows], out.Col[k*g.cols:][:g.cols]
 
 	cells := g.rows * g.cols
-	if data := games.Host[games.Start(k):][:games.Stride()]; games.Single {
+	data := games.Host[games.Start(k):][:games.Stride()]
+	g.end = uintptr(unsafe.Pointer(&data[0])) + uintptr(len(data))
+	if games.Single {
 		g.copied = aligned(g.copied, cells)
 		g.set.Widen(&g.copied[0], &kernels.View[float32](data)[0], cells)
 		g.a = g.copied

@@ -8,7 +8,7 @@ import (
 // fitsLanes says whether games of a shape are solved fastest with one in each lane. That
 // fills every vector and needs no reduction, but the group must stay near the L1 cache.
 func fitsLanes(r *simd.LaneRoutines, rows, cols int) bool {
-	const mostBytes = 24 << 10
+	const mostBytes = 20 << 10
 	return (min(rows, cols)+2)*(max(rows, cols)+simd.LaneRowExtra)*r.Count*8 <= mostBytes
 }
 

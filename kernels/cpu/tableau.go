@@ -33,7 +33,7 @@ type tableau[T kernels.Float] struct {
 // solve records an answer to g, which may miss its tolerance.
 func (t *tableau[T]) solve(ctx context.Context, g *game) error {
 	t.start(g)
-	if err := t.pivot(ctx); err != nil {
+	if err := t.pivot(ctx, g.end); err != nil {
 		return err
 	}
 	t.refine(g)
@@ -60,12 +60,12 @@ func (t *tableau[T]) start(g *game) {
 	t.exchange(0, -1, 0, 0, false) // changes nothing, and prices the columns
 }
 
-func (t *tableau[T]) pivot(ctx context.Context) error {
+func (t *tableau[T]) pivot(ctx context.Context, ahead uintptr) error {
 	r := t.routines
 	slack, least := T(t.limits[simd.LimitSlack]), T(t.limits[simd.LimitPivot])
 	large := len(t.memory) > 1<<15
 	for count := range kernels.PivotBudget(t.rows, t.cols) {
-		j := r.Argmax(&t.scores[0], t.width)
+		j := r.Argmax(&t.scores[0], t.width, ahead+uintptr(count*simd.AheadBytes))
 		if !(t.scores[j] > 0) {
 			break
 		}

@@ -1,9 +1,15 @@
 package cuda_test
 
 import (
+	"context"
+	"errors"
+	"slices"
 	"testing"
+	"time"
 
+	"github.com/matrixgame/matrixgame/internal/families"
 	"github.com/matrixgame/matrixgame/internal/standin"
+	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/conformance"
 	"github.com/matrixgame/matrixgame/kernels/cuda"
 )
@@ -62,4 +68,25 @@ func TestConformanceOnHardware(t *testing.T) {
 		t.Skip(err)
 	}
 	conform(t, gpus[0].StandIn())
+}
+
+// The round would take many minutes, so only a kernel that watches for the signal can end it.
+func TestCancellationStopsARunningKernelOnHardware(t *testing.T) {
+	if gpus, err := cuda.List(); err != nil || gpus[0].StandIn() {
+		t.Skip("this needs a GPU")
+	}
+	const side, steps = 4000, 1 << 22
+	device, games := open(t), kernels.GamesOf(families.Uniform().Games(1, 1, side, side), side, side)
+	round := kernels.Round{Steps: slices.Repeat([]kernels.Step{{Positive: 1, Weight: 1}}, steps), Fresh: true, Ran: []int32{-1}}
+	var out kernels.Solutions
+	out.Resize(1, side, side)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+	defer cancel()
+	if err := device.Advance(ctx, games, round, kernels.Unreachable(), out); !errors.Is(err, context.DeadlineExceeded) || round.Ran[0] == steps {
+		t.Errorf("%v after %d steps", err, round.Ran[0])
+	}
+	round.Steps = round.Steps[:100]
+	if err := device.Advance(t.Context(), games, round, kernels.Unreachable(), out); err != nil || round.Ran[0] != 100 {
+		t.Errorf("the next round: %v after %d steps", err, round.Ran[0])
+	}
 }

@@ -41,8 +41,15 @@ func (s search) result() reg.GPVirtual {
 	return position
 }
 
+// aheadBytes is simd.AheadBytes.
+const aheadBytes = 512
+
 func argmax(v vectors) {
-	v.function("argmax", "func(scores *T, count int) int")
+	v.function("argmax", "func(scores *T, count int, ahead uintptr) int")
+	ahead := word("ahead")
+	for line := 0; line < aheadBytes; line += 64 {
+		PREFETCHT1(at(ahead, line))
+	}
 	scores, s := word("scores"), newSearch(v)
 	v.repeat(argument("count"), v.lanes(), func() {
 		s.see(v.load(at(scores, 0)))

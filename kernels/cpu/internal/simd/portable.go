@@ -63,7 +63,7 @@ func products(a *float64, rows, cols int, offset float64, x, y, ay, xa *float64)
 	}
 }
 
-func argmax(scores *float64, count int) int {
+func argmax(scores *float64, count int, _ uintptr) int {
 	best, winner := 0.0, 0
 	for j, score := range unsafe.Slice(scores, count) {
 		if score > best {

@@ -38,8 +38,9 @@ type Routines[T kernels.Float] struct {
 	// padding of xa is left undefined.
 	Products func(a *T, rows, cols int, offset T, x, y, ay, xa *T)
 
-	// Argmax gives the position of a greatest score, or 0 if none is positive.
-	Argmax func(scores *T, count int) int
+	// Argmax gives the position of a greatest score, or 0 if none is positive. While it
+	// waits on its reduction it may prefetch AheadBytes from ahead, which need not be valid.
+	Argmax func(scores *T, count int, ahead uintptr) int
 
 	// Ratio copies the column that starts at cells, and picks the row with the greatest
 	// entry/(rhs + slack) among entries above least. That is Harris's test in one pass: of
@@ -97,6 +98,9 @@ const (
 	RecordSum    = 6
 	RecordSize   = 8
 )
+
+// AheadBytes at each pivot bring in most of the next game during this one.
+const AheadBytes = 512
 
 // MatchBlock is the number of actions that Match takes at a time.
 const MatchBlock = 8

@@ -385,14 +385,23 @@ DATA positions_32<>+56(SB)/4, $0x0000000e
 DATA positions_32<>+60(SB)/4, $0x0000000f
 GLOBL positions_32<>(SB), RODATA|NOPTR, $64
 
-// func argmaxAVX2F32(scores *float32, count int) int
-// Requires: AVX, AVX2, BMI
-TEXT ·argmaxAVX2F32(SB), $32-24
-	MOVQ    scores+0(FP), AX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VMOVUPS positions_32<>+0(SB), Y2
-	MOVQ    count+8(FP), CX
+// func argmaxAVX2F32(scores *float32, count int, ahead uintptr) int
+// Requires: AVX, AVX2, BMI, MMX+
+TEXT ·argmaxAVX2F32(SB), $32-32
+	MOVQ       ahead+16(FP), AX
+	PREFETCHT1 (AX)
+	PREFETCHT1 64(AX)
+	PREFETCHT1 128(AX)
+	PREFETCHT1 192(AX)
+	PREFETCHT1 256(AX)
+	PREFETCHT1 320(AX)
+	PREFETCHT1 384(AX)
+	PREFETCHT1 448(AX)
+	MOVQ       scores+0(FP), AX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VMOVUPS    positions_32<>+0(SB), Y2
+	MOVQ       count+8(FP), CX
 
 loop18:
 	VMOVUPS    (AX), Y3
@@ -416,7 +425,7 @@ loop18:
 	VMOVMSKPS  Y0, AX
 	TZCNTL     AX, AX
 	MOVL       (SP)(AX*4), AX
-	MOVQ       AX, ret+16(FP)
+	MOVQ       AX, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -4270,14 +4279,23 @@ drained212:
 	VZEROUPPER
 	RET
 
-// func argmaxAVX2F64(scores *float64, count int) int
-// Requires: AVX, AVX2, BMI
-TEXT ·argmaxAVX2F64(SB), $32-24
-	MOVQ    scores+0(FP), AX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VMOVUPD positions_64<>+0(SB), Y2
-	MOVQ    count+8(FP), CX
+// func argmaxAVX2F64(scores *float64, count int, ahead uintptr) int
+// Requires: AVX, AVX2, BMI, MMX+
+TEXT ·argmaxAVX2F64(SB), $32-32
+	MOVQ       ahead+16(FP), AX
+	PREFETCHT1 (AX)
+	PREFETCHT1 64(AX)
+	PREFETCHT1 128(AX)
+	PREFETCHT1 192(AX)
+	PREFETCHT1 256(AX)
+	PREFETCHT1 320(AX)
+	PREFETCHT1 384(AX)
+	PREFETCHT1 448(AX)
+	MOVQ       scores+0(FP), AX
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VMOVUPD    positions_64<>+0(SB), Y2
+	MOVQ       count+8(FP), CX
 
 loop215:
 	VMOVUPD    (AX), Y3
@@ -4299,7 +4317,7 @@ loop215:
 	VMOVMSKPD  Y0, AX
 	TZCNTL     AX, AX
 	MOVL       (SP)(AX*8), AX
-	MOVQ       AX, ret+16(FP)
+	MOVQ       AX, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -8956,14 +8974,23 @@ drained455:
 	VZEROUPPER
 	RET
 
-// func argmaxAVX512F32(scores *float32, count int) int
-// Requires: AVX, AVX512DQ, AVX512F, BMI
-TEXT ·argmaxAVX512F32(SB), $64-24
-	MOVQ    scores+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VMOVUPS positions_32<>+0(SB), Z2
-	MOVQ    count+8(FP), CX
+// func argmaxAVX512F32(scores *float32, count int, ahead uintptr) int
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·argmaxAVX512F32(SB), $64-32
+	MOVQ       ahead+16(FP), AX
+	PREFETCHT1 (AX)
+	PREFETCHT1 64(AX)
+	PREFETCHT1 128(AX)
+	PREFETCHT1 192(AX)
+	PREFETCHT1 256(AX)
+	PREFETCHT1 320(AX)
+	PREFETCHT1 384(AX)
+	PREFETCHT1 448(AX)
+	MOVQ       scores+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VMOVUPS    positions_32<>+0(SB), Z2
+	MOVQ       count+8(FP), CX
 
 loop458:
 	VMOVUPS    (AX), Z3
@@ -8989,7 +9016,7 @@ loop458:
 	KMOVW      K1, AX
 	TZCNTL     AX, AX
 	MOVL       (SP)(AX*4), AX
-	MOVQ       AX, ret+16(FP)
+	MOVQ       AX, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -13238,14 +13265,23 @@ drained656:
 	VZEROUPPER
 	RET
 
-// func argmaxAVX512F64(scores *float64, count int) int
-// Requires: AVX, AVX512DQ, AVX512F, BMI
-TEXT ·argmaxAVX512F64(SB), $64-24
-	MOVQ    scores+0(FP), AX
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VMOVUPD positions_64<>+0(SB), Z2
-	MOVQ    count+8(FP), CX
+// func argmaxAVX512F64(scores *float64, count int, ahead uintptr) int
+// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+
+TEXT ·argmaxAVX512F64(SB), $64-32
+	MOVQ       ahead+16(FP), AX
+	PREFETCHT1 (AX)
+	PREFETCHT1 64(AX)
+	PREFETCHT1 128(AX)
+	PREFETCHT1 192(AX)
+	PREFETCHT1 256(AX)
+	PREFETCHT1 320(AX)
+	PREFETCHT1 384(AX)
+	PREFETCHT1 448(AX)
+	MOVQ       scores+0(FP), AX
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VMOVUPD    positions_64<>+0(SB), Z2
+	MOVQ       count+8(FP), CX
 
 loop659:
 	VMOVUPD    (AX), Z3
@@ -13269,7 +13305,7 @@ loop659:
 	KMOVW      K1, AX
 	TZCNTL     AX, AX
 	MOVL       (SP)(AX*8), AX
-	MOVQ       AX, ret+16(FP)
+	MOVQ       AX, ret+24(FP)
 	VZEROUPPER
 	RET
 

@@ -17,7 +17,7 @@ func fillAVX2F32(dst *float32, width int, src *float64, stride int, rows int, co
 func productsAVX2F32(a *float32, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
 
 //go:noescape
-func argmaxAVX2F32(scores *float32, count int) int
+func argmaxAVX2F32(scores *float32, count int, ahead uintptr) int
 
 //go:noescape
 func ratioAVX2F32(cells *float32, width int, rows int, rhs *float32, column *float32, slack float32, least float32) (row int, pivot float32)
@@ -41,7 +41,7 @@ func fillAVX2F64(dst *float64, width int, src *float64, stride int, rows int, co
 func productsAVX2F64(a *float64, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
 
 //go:noescape
-func argmaxAVX2F64(scores *float64, count int) int
+func argmaxAVX2F64(scores *float64, count int, ahead uintptr) int
 
 //go:noescape
 func ratioAVX2F64(cells *float64, width int, rows int, rhs *float64, column *float64, slack float64, least float64) (row int, pivot float64)
@@ -80,7 +80,7 @@ func fillAVX512F32(dst *float32, width int, src *float64, stride int, rows int, 
 func productsAVX512F32(a *float32, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
 
 //go:noescape
-func argmaxAVX512F32(scores *float32, count int) int
+func argmaxAVX512F32(scores *float32, count int, ahead uintptr) int
 
 //go:noescape
 func ratioAVX512F32(cells *float32, width int, rows int, rhs *float32, column *float32, slack float32, least float32) (row int, pivot float32)
@@ -104,7 +104,7 @@ func fillAVX512F64(dst *float64, width int, src *float64, stride int, rows int, 
 func productsAVX512F64(a *float64, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
 
 //go:noescape
-func argmaxAVX512F64(scores *float64, count int) int
+func argmaxAVX512F64(scores *float64, count int, ahead uintptr) int
 
 //go:noescape
 func ratioAVX512F64(cells *float64, width int, rows int, rhs *float64, column *float64, slack float64, least float64) (row int, pivot float64)

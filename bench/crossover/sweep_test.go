@@ -1,0 +1,65 @@
+package crossover
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/internal/standin"
+	"github.com/matrixgame/matrixgame/kernels/cuda"
+)
+
+func TestWithoutAGPUItGivesTheCPUHalfAndTheReason(t *testing.T) {
+	if !standin.Run(t, "MATRIXGAME_STANDIN_DEVICES=0") {
+		return
+	}
+	sweep, err := Run(t.Context(), Options{Sizes: []int{100}, Megabytes: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if sweep.GPU != nil || !strings.Contains(sweep.NoGPU, "no CUDA device") || len(sweep.series()) != 2 || sweep.Points[1].Games != 4 {
+		t.Errorf("%+v", sweep)
+	}
+	if _, err := Run(t.Context(), Options{Device: "cuda", Megabytes: 1}); err == nil {
+		t.Error("a named GPU that is missing gave no error")
+	}
+}
+
+func TestWithAGPUEveryColumnIsFilledAndCalibrates(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	sweep, err := Run(t.Context(), Options{Sizes: []int{100}, Megabytes: 1, Threads: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range sweep.Points {
+		faster := map[bool]string{true: "cpu", false: "cuda:0"}[p.CPU <= p.Pageable]
+		if min(p.CPU, p.Pageable, p.Pinned, p.Resident, p.AutoRatio) <= 0 || p.AutoDevice != faster {
+			t.Errorf("%+v", p)
+		}
+	}
+	if !sweep.GPU.StandIn() || len(sweep.series()) != 2 {
+		t.Errorf("%+v", sweep)
+	}
+}
+
+func TestThePlotMarksTheCrossover(t *testing.T) {
+	sweep := &Sweep{Threads: 1, GPU: new(cuda.Info)}
+	for _, method := range methods() {
+		onGPU := map[engine.Method]float64{engine.Simplex: 9.5, engine.RMPlus: 1000}[method]
+		for _, games := range []int{1, 100} {
+			sweep.Points = append(sweep.Points, Point{Method: method, Size: 7, Games: games, CPU: float64(games), Pageable: onGPU, Pinned: 1, Resident: 1})
+		}
+	}
+	var svg bytes.Buffer
+	if err := sweep.Plot(&svg); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"simplex, 7×7: crossover at 10<", "rm+, 7×7: no crossover<"} {
+		if !strings.Contains(svg.String(), want) {
+			t.Errorf("the plot lacks %q", want)
+		}
+	}
+}

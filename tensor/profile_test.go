@@ -1,0 +1,118 @@
+package tensor_test
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/matrixgame/matrixgame/internal/standin"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cuda"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// install gives the test a saved profile of its own: the version 1 file, with some text replaced.
+func install(t *testing.T, replacements ...string) {
+	t.Helper()
+	for _, name := range []string{"XDG_CONFIG_HOME", "HOME", "AppData"} {
+		t.Setenv(name, t.TempDir())
+	}
+	text, err := os.ReadFile("testdata/crossover-v1.json")
+	path, _ := tensor.ProfilePath()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	}
+	if err == nil {
+		err = os.WriteFile(path, []byte(strings.NewReplacer(replacements...).Replace(string(text))), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func example(t *testing.T) *tensor.Profile {
+	t.Helper()
+	install(t)
+	p, err := tensor.LoadProfile()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func job(games, size int) tensor.Job {
+	return tensor.Job{Kind: tensor.Pivoting, Games: kernels.Games{Count: games, Rows: size, Cols: size}}
+}
+
+func TestAProfileIsSavedAndServesOnlyItsOwnGPU(t *testing.T) {
+	p := example(t)
+	p.ColdStart = 0.25
+	if err := p.Save(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if got := tensor.ProfileFor(cuda.Info{Model: "Example GPU"}); !reflect.DeepEqual(got, p) {
+		t.Errorf("saved %+v, loaded %+v", p, got)
+	}
+	if got := tensor.ProfileFor(cuda.Info{Model: "Another GPU"}); got.GPU != "" {
+		t.Errorf("another GPU got the profile of %q", got.GPU)
+	}
+}
+
+func TestDamagedProfilesAreRefused(t *testing.T) {
+	for _, c := range [][3]string{
+		{`"format_version": 1`, `"format_version": 2`, "version 2"}, {`"cpu": 10,`, `"cpu": 0,`, "positive times"},
+		{`"size": 1000`, `"size": 5`, "rising"}, {`"regret"`, `"other"`, "each kind"}, {`]}]`, `]`, "invalid character"},
+	} {
+		install(t, c[0], c[1])
+		if _, err := tensor.LoadProfile(); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("with %s: %v", c[1], err)
+		}
+	}
+}
+
+func TestEstimatesAndThresholds(t *testing.T) {
+	p := example(t)
+	for _, c := range []struct {
+		job      tensor.Job
+		threads  int
+		pinned   bool
+		cpu, gpu float64
+	}{
+		{job(1000, 10), 4, false, 1e-4, 1e-4}, {job(1000, 10), 1, true, 4e-4, 5e-5},
+		{job(100_000, 10), 4, false, 1e-2, 1e-3}, {job(100, 100), 4, false, 1e-2, 1e-2}, {job(100, 2000), 4, false, 80, 8},
+	} {
+		if cpu, gpu := p.Estimate(c.job, c.threads, c.pinned); !(math.Abs(cpu/c.cpu-1)+math.Abs(gpu/c.gpu-1) < 1e-9) {
+			t.Errorf("%+v: %v and %v", c, cpu, gpu)
+		}
+	}
+	// Beyond 10,000 games the GPU saves 9e-8 s on each.
+	for seconds, want := range map[float64]float64{0: 1000, 0.9: 1e7} {
+		if got := float64(p.Threshold(tensor.Pivoting, 10, 4, seconds)); got < want || got > 1.04*want {
+			t.Errorf("to save %v s takes %v games, not %v", seconds, want, got)
+		}
+	}
+	if got := p.Threshold(tensor.Matching, 10, 4, 0); got != 0 {
+		t.Errorf("a GPU that is always slower wins from %d games", got)
+	}
+}
+
+func TestAutoStartsTheGPUOnceItWouldHavePaidForItself(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	install(t, "Example GPU", tensor.Look().GPUs[0].Model)
+	device := open(t, tensor.Auto)
+	// Each of the large jobs would save 0.18 s, and the cold start is 0.5 s.
+	for k, c := range []struct {
+		games int
+		want  string
+	}{{2_000_000, "cpu"}, {2_000_000, "cpu"}, {2_000_000, "cuda:0"}, {900, "cpu"}, {1100, "cuda:0"}} {
+		run, err := device.Start(job(c.games, 10))
+		if err != nil || run.Device.Name() != c.want || run.Fallback != nil {
+			t.Fatalf("job %d: %+v: %v", k, run, err)
+		}
+	}
+}
