@@ -25,6 +25,8 @@ linters:
     misspell:
       locale: UK
       mode: restricted # Comments only: strings hold the names in other people's APIs.
+    staticcheck:
+      checks: [all, -ST1000, -QF1001] # !(x > y) is not x <= y when there may be a NaN.
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -33,6 +35,8 @@ linters:
     rules:
       - linters: [errcheck]
         source: ^\s*defer .*\.Close\(\)$
+      - linters: [revive, staticcheck] # The assembler's mnemonics are meant to be imported so.
+        source: ^\s*\. "github.com/mmcloughlin/avo/
 
 formatters:
   enable:

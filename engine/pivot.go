@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"math"
 
 	"github.com/matrixgame/matrixgame/engine/internal/extended"
 	"github.com/matrixgame/matrixgame/internal/parallel"
@@ -17,7 +18,7 @@ func (b *batch) pivot(ctx context.Context, device kernels.Device, c *chunk, game
 		limited, cancel = context.WithDeadline(ctx, c.deadline)
 		defer cancel()
 		for k := range c.out.Status {
-			c.out.Status[k] = Missed
+			c.out.Status[k], c.out.Gap[k] = Missed, math.NaN()
 		}
 	}
 	err := device.Pivot(limited, games, b.tol, c.out)
@@ -30,12 +31,13 @@ func (b *batch) pivot(ctx context.Context, device kernels.Device, c *chunk, game
 	return err
 }
 
-// giveUp answers the games that time left unsolved with uniform play and its true gap.
+// giveUp answers the games that time left without strategies with uniform play and its true gap.
 func (b *batch) giveUp(ctx context.Context, device kernels.Device, games kernels.Games, out kernels.Solutions) error {
 	for _, k := range having(out.Status, Missed) {
-		one := out.Slice(int(k), int(k)+1)
-		setUniform(one.Row)
-		setUniform(one.Col)
+		if one := out.Slice(int(k), int(k)+1); math.IsNaN(one.Gap[0]) {
+			setUniform(one.Row)
+			setUniform(one.Col)
+		}
 	}
 	return device.Certify(ctx, games, b.tol, out)
 }

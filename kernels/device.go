@@ -20,8 +20,8 @@ type Device interface {
 	Pivot(ctx context.Context, games Games, tol Tolerance, out Solutions) error
 
 	// Advance runs one round of regret matching, and certifies the average strategies.
-	// A game leaves the round at the first multiple of CheckEvery iterations at which it
-	// meets tol.
+	// A game leaves the round once it is seen to meet tol, which happens only at multiples
+	// of CheckEvery iterations.
 	Advance(ctx context.Context, games Games, round Round, tol Tolerance, out Solutions) error
 
 	// Certify fills in Value, Gap and Status for the strategies that out holds.

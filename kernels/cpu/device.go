@@ -68,8 +68,9 @@ type worker struct {
 	lanes   lanes
 	rough   tableau[float32]
 	exact   tableau[float64]
-	quick   matcher[float32]
-	precise matcher[float64]
+	slots   []slot
+	quick   benches[float32]
+	precise benches[float64]
 }
 
 func newWorker(set *simd.Set) *worker {
@@ -77,7 +78,6 @@ func newWorker(set *simd.Set) *worker {
 	w.game.set, w.lanes.routines = set, set.Lanes
 	w.rough.routines, w.rough.limits = set.Single, singleLimits()
 	w.exact.routines, w.exact.limits = &set.Double, doubleLimits()
-	w.quick.routines, w.precise.routines = set.Single, &set.Double
 	return w
 }
 
@@ -136,15 +136,14 @@ func (d *Device) Pivot(ctx context.Context, games kernels.Games, tol kernels.Tol
 // Advance implements kernels.Device.
 func (d *Device) Advance(ctx context.Context, games kernels.Games, round kernels.Round, tol kernels.Tolerance, out kernels.Solutions) error {
 	// Games differ too much in length to be shared out in runs, so each thread draws from a queue.
-	q := &queue{games: games, round: round, tol: tol, out: out}
-	q.plain = !slices.ContainsFunc(round.Steps, func(s kernels.Step) bool { return s != kernels.Step{Positive: 1, Weight: s.Weight} })
+	q := newQueue(games, round, tol, out)
 	drawers := games
 	drawers.Count = min(games.Count, d.threads)
 	return d.each(ctx, drawers, runWork, 1, func(w *worker, _, _ int) error {
-		if round.Precise || w.quick.routines == nil {
-			return w.precise.drain(ctx, &w.game, q)
+		if round.Precise || d.set.Single == nil {
+			return q.drain(ctx, d.set, w.precise.pick(&d.set.Double, games), &w.slots)
 		}
-		return w.quick.drain(ctx, &w.game, q)
+		return q.drain(ctx, d.set, w.quick.pick(d.set.Single, games), &w.slots)
 	})
 }
 

@@ -2,18 +2,53 @@ package cpu
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"unsafe"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
 )
 
-// A matcher runs regret matching on one game, with payoffs of type T.
-type matcher[T kernels.Float] struct {
-	routines *simd.Routines[T]
-	row, col player[T]
-	lanes    laneMatcher[T]
+// A bench runs regret matching on a few games at once, each in a seat and at an iteration of
+// its own. What happens in one seat leaves no trace in another.
+type bench interface {
+	// shape empties the bench for games of a shape, and returns the number of seats.
+	shape(rows, cols int) int
+	// seat starts a game from its part of Round.State, or afresh if that is nil.
+	seat(k int, g *game, state []float64)
+	// run takes length steps in each seat that has a game.
+	run(q *queue, slots []slot, length int)
+	// average sets g's candidate, unless it may look first and sees little hope in it.
+	average(k int, g *game, look bool) bool
+	// save writes a game's part of Round.State, after average.
+	save(k int, state []float64)
+}
+
+// benches are a worker's two kinds of bench for payoffs of type T.
+type benches[T kernels.Float] struct {
+	lanes laneBench[T]
+	rows  rowBench[T]
+}
+
+var LaneBytes = 20 << 10
+
+// pick puts a game in each lane if all of them then fit in the L1 cache.
+func (b *benches[T]) pick(r *simd.Routines[T], games kernels.Games) bench {
+	b.lanes.routines, b.rows.routines = r, r
+	if r.LaneMatch != nil && games.Cells()*r.Lanes*int(unsafe.Sizeof(T(0))) <= LaneBytes {
+		return &b.lanes
+	}
+	return &b.rows
+}
+
+// A slot is the game in a seat.
+type slot struct {
+	game
+	busy       bool
+	ran, until int // steps taken, and steps to the next check or the end of the round
 }
 
 // A queue hands out the games of a round.
@@ -22,94 +57,112 @@ type queue struct {
 	round kernels.Round
 	tol   kernels.Tolerance
 	out   kernels.Solutions
-	plain bool // as simd's LaneMatch has it
+	plain bool // as simd's Move has it
 	next  atomic.Int64
 }
 
-// draw loads the next valid game into g, and returns its number, or -1 if there is none.
-func (q *queue) draw(g *game) int {
-	for {
+func newQueue(games kernels.Games, round kernels.Round, tol kernels.Tolerance, out kernels.Solutions) *queue {
+	return &queue{
+		games: games, round: round, tol: tol, out: out,
+		plain: !slices.ContainsFunc(round.Steps, func(s kernels.Step) bool { return s != kernels.Step{Positive: 1, Weight: s.Weight} }),
+	}
+}
+
+func (q *queue) state(k int) []float64 {
+	size := kernels.StateLen(q.games.Rows, q.games.Cols)
+	return q.round.State[k*size:][:size]
+}
+
+// draw seats the next valid game, if there is one.
+func (q *queue) draw(b bench, seat int, s *slot) {
+	for s.busy, s.ran = false, 0; !s.busy; {
 		k := int(q.next.Add(1)) - 1
 		if k >= q.games.Count {
-			return -1
+			return
 		}
-		if g.load(&q.games, k, q.tol, &q.out) {
-			return k
-		}
-		q.round.Ran[k] = 0
+		s.busy, q.round.Ran[k] = s.load(&q.games, k, q.tol, &q.out), 0
 	}
+	var state []float64
+	if !q.round.Fresh {
+		state = q.state(s.index)
+	}
+	b.seat(seat, &s.game, state)
 }
 
-func (m *matcher[T]) drain(ctx context.Context, g *game, q *queue) (err error) {
-	if fitsLaneMatch(m.routines, q.games.Rows, q.games.Cols) {
-		return m.lanes.drain(ctx, m.routines, g, q)
+// drain runs games on a bench until the queue is empty.
+func (q *queue) drain(ctx context.Context, set *simd.Set, b bench, memory *[]slot) error {
+	*memory = kernels.Resized(*memory, b.shape(q.games.Rows, q.games.Cols))
+	slots, steps := *memory, len(q.round.Steps)
+	for k := range slots {
+		slots[k].set = set
+		q.draw(b, k, &slots[k])
 	}
-	for k := q.draw(g); k >= 0; k = q.draw(g) {
-		if q.round.Ran[k], err = m.advance(ctx, g, &q.round, k); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// advance runs game k's round, records the answer, and returns the number of steps that it took.
-func (m *matcher[T]) advance(ctx context.Context, g *game, round *kernels.Round, k int) (int32, error) {
-	r := m.routines
-	m.row.reset(r, g.rows, g.cols)
-	m.col.reset(r, g.cols, g.rows)
-	// Centred payoffs lose the fewest bits.
-	m.row.table.fill(r, g.transposed(), g.low, g.scale(), -0.5)
-	m.col.table.fill(r, g.a, g.low, -g.scale(), 0.5)
-	if !round.Fresh {
-		m.eachPart(round, k, func(own, stored []float64) { copy(own, stored) })
-	}
-	m.row.show()
-	m.col.show()
-	m.row.face(r, &m.col, false)
-	m.col.tally[simd.TallyReply] = m.row.expected(&m.col)
-
-	ran, large := 0, len(g.a) > 1<<15
-	for {
-		for end := ran + untilCheck(round, ran); ran < end; ran++ {
-			step := stepOf(round, ran)
-			m.row.answer(r, &m.col, step, ran%2 == 0)
-			m.col.answer(r, &m.row, step, ran%2 == 0)
-			if large && ctx.Err() != nil {
-				return 0, ctx.Err()
+	longest := max(1, (1<<24)/q.games.Cells()) // steps between two looks at the context
+	for ctx.Err() == nil {
+		length, busy := longest, false
+		for k := range slots {
+			if s := &slots[k]; s.busy {
+				s.until = min(kernels.CheckEvery-(q.round.Done+s.ran)%kernels.CheckEvery, steps-s.ran)
+				length, busy = min(length, s.until), true
 			}
 		}
-		m.row.average(g.x)
-		m.col.average(g.y)
-		if err := ctx.Err(); err != nil {
-			return 0, err
+		if !busy {
+			return nil
 		}
-		if g.certify(); g.gap <= g.limit || ran == len(round.Steps) {
-			break
+		b.run(q, slots, length)
+		for k := range slots {
+			s := &slots[k]
+			if s.ran += length; !s.busy || length < s.until || !b.average(k, &s.game, s.ran < steps) {
+				continue
+			}
+			if s.certify(); s.gap <= s.limit || s.ran == steps {
+				s.record()
+				if q.round.Ran[s.index] = int32(s.ran); q.round.State != nil {
+					b.save(k, q.state(s.index))
+					normaliseState(q.state(s.index), s.rows, s.cols)
+				}
+				q.draw(b, k, s)
+			}
 		}
 	}
-	g.record()
-	if round.State != nil {
-		normalise(m.row.part(weights), m.row.part(weights))
-		normalise(m.col.part(weights), m.col.part(weights))
-		m.eachPart(round, k, func(own, stored []float64) { copy(stored, own) })
-	}
-	return int32(ran), nil
-}
-
-// untilCheck is the number of steps to the next check, or to the end of the round.
-func untilCheck(round *kernels.Round, ran int) int {
-	return min(kernels.CheckEvery-(round.Done+ran)%kernels.CheckEvery, len(round.Steps)-ran)
+	return ctx.Err()
 }
 
 func stepOf(round *kernels.Round, t int) *[4]float64 {
 	return (*[4]float64)(unsafe.Pointer(&round.Steps[t]))
 }
 
-// eachPart pairs the players' R, σ and S with their places in game k's state.
-func (m *matcher[T]) eachPart(round *kernels.Round, k int, visit func(own, stored []float64)) {
-	for part := range 3 {
-		stored := round.State[(3*k+part)*(m.row.actions+m.col.actions):]
-		visit(m.row.part(part), stored)
-		visit(m.col.part(part), stored[m.row.actions:])
+// startOf gives action i's R, weight and S, where the column player's actions follow the row player's.
+func startOf(state []float64, i int) (regret, weight, sum float64) {
+	if state == nil {
+		return 0, 1, 0
 	}
+	return state[i], state[len(state)/3+i], state[2*len(state)/3+i]
 }
+
+func setState(state []float64, i int, regret, weight, sum float64) {
+	state[i], state[len(state)/3+i], state[2*len(state)/3+i] = regret, weight, sum
+}
+
+func normaliseState(state []float64, rows, cols int) {
+	x, y := state[rows+cols:][:rows], state[2*rows+cols:][:cols]
+	normalise(x, x)
+	normalise(y, y)
+}
+
+// openingTally is the column player's Tally before the first move, given both players' weights.
+func (g *game) openingTally(state []float64) simd.Tally {
+	for i := range g.x {
+		_, g.x[i], _ = startOf(state, i)
+	}
+	for j := range g.y {
+		_, g.y[j], _ = startOf(state, g.rows+j)
+	}
+	normalise(g.x, g.x)
+	mass := normalise(g.y, g.y)
+	g.certify()
+	return simd.Tally{simd.TallyScale: 1 / mass, simd.TallyReply: floats.Dot(g.x, g.ay)*g.scale() - centre}
+}
+
+// centre comes off payoffs whose range is 0 to 1, so that they lose the fewest bits.
+const centre = 0.5

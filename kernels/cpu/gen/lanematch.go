@@ -235,10 +235,9 @@ func (m laneMatcher) update(s side, first reg.Register, count Op, mass, won vect
 					step = &stepFields{m.field(stepPositive, h), m.field(stepNegative, h), m.field(stepPredict, h)}
 				}
 				VFMSUB213PD(expected[h], scale[h], payoff)
-				parts[h] = m.d.regretStep(m.slot(record, recordRegret+h), payoff, step)
+				parts[h] = m.d.regretStep(m.slot(record, recordRegret+h), payoff, m.d.constant(m.leastWeight()), step)
 			}
-			// The square of the least weight must be a normal number.
-			weight := m.max(m.join(parts), m.constant(choose(m.single, 1e-15, 1e-100)))
+			weight := m.join(parts)
 			m.store(m.slot(record, recordWeight), weight)
 			m.addTo(mass, weight)
 			m.addProduct(won, weight, m.slot(record, recordPayoff))

@@ -22,8 +22,7 @@ func main() {
 			argmax(v)
 			ratio(v)
 			exchange(v)
-			combine(v)
-			match(v)
+			move(v)
 			laneMatch(v)
 		}
 		laneLoad(double)

@@ -58,6 +58,7 @@ INLINE void certify(const Args& args) {
     for (int j = team.rank(); j < cols; j += team.size()) y[j] = nan;
   }
   if (team.rank() == 0) {
+    if (*args.stop) poison = nan;  // the solver may have left without writing any strategy
     const double gap = Max()(high - low, 0.0) + poison, spread = shifted(extent.high);
     const double back = unit == 1 ? 1 : unit < 1 ? 0x1p600 : 0x1p-600;
     args.value[game] = finite ? (offset + (low + high) / 2 + poison) * back : nan;

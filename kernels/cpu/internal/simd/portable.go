@@ -6,13 +6,15 @@ import (
 	"unsafe"
 
 	"gonum.org/v1/gonum/blas/gonum"
+
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // portable has no use for panels: its strips hold whole rows.
 func portable() *Set {
 	return &Set{
 		Name: "portable", Extent: extent, Widen: widen,
-		Double: Routines[float64]{1, math.MaxInt32, math.MaxInt32, fill, products, argmax, ratio, exchange, combine, match, nil},
+		Double: Routines[float64]{1, math.MaxInt32, math.MaxInt32, fill, products, argmax, ratio, exchange, move, nil},
 	}
 }
 
@@ -111,41 +113,59 @@ func exchange(cells *float64, width, rows int, column, costs, scores *float64, r
 	}
 }
 
-func combine(out, cells *float64, width, rows int, weights *float64, live *uint64) {
-	sums, panel, w := unsafe.Slice(out, width), unsafe.Slice(cells, rows*width), unsafe.Slice(weights, rows)
-	clear(sums)
-	for k, word := range unsafe.Slice(live, (rows+63)/64) {
-		for ; word != 0; word &= word - 1 {
-			i := 64*k + bits.TrailingZeros64(word)
-			gonum.Implementation{}.Daxpy(width, w[i], panel[i*width:], 1, sums, 1)
+func move(first *byte, steps *[4]float64, length int, _ bool) {
+	row := (*Mover[float64])(unsafe.Pointer(first))
+	for _, step := range unsafe.Slice((*kernels.Step)(unsafe.Pointer(steps)), length) {
+		for _, m := range [...]*Mover[float64]{row, row.Other} {
+			combine(m.Panel, m.Other) // the only panel
+			match(m, step)
 		}
 	}
 }
 
-func match(state *float64, count int, payoffs *float64, step *[4]float64, own, other *Tally, weights *float64, live *uint64) {
-	all, u := unsafe.Slice(state, 4*count), unsafe.Slice(payoffs, count)
-	regret, weight, sum, exists := all[:count], all[count:][:count], all[2*count:][:count], all[3*count:][:count]
-	positive, negative, predict := step[0], step[1], step[2]
-	scale, expected, due := other[TallyScale], other[TallyReply], own[TallyDue]
-	played := unsafe.Slice(live, (count+63)/64)
-	clear(played)
-
-	var mass, won float64
-	for i := range regret {
-		sum[i] += due * weight[i]
-		instant := (u[i]*scale - expected) * exists[i]
-		r := regret[i] + instant
-		if r > 0 {
-			r *= positive
-		} else {
-			r *= negative
-		}
-		regret[i], weight[i] = r, 0
-		if share := r + predict*instant; share > 0 {
-			weight[i], mass, won = share, mass+share, won+share*u[i]
-			played[i/64] |= 1 << (i % 64)
+func combine(p *Panel[float64], other *Mover[float64]) {
+	sums, weights := unsafe.Slice(p.Out, p.Width), unsafe.Slice(other.Weights, other.Count)
+	clear(sums)
+	for k, word := range unsafe.Slice(other.Live, (other.Count+63)/64) {
+		for ; word != 0; word &= word - 1 {
+			i := 64*k + bits.TrailingZeros64(word)
+			gonum.Implementation{}.Daxpy(p.Width, weights[i], unsafe.Slice(p.Cells, (i+1)*p.Width)[i*p.Width:], 1, sums, 1)
 		}
 	}
-	copy(unsafe.Slice(weights, count), weight)
-	*own = Tally{1 / mass, -won * scale / mass, step[3] / mass}
+}
+
+func match(m *Mover[float64], step kernels.Step) {
+	u, weights, live := unsafe.Slice(m.Payoffs, m.Count), unsafe.Slice(m.Weights, m.Count), unsafe.Slice(m.Live, (m.Count+63)/64)
+	scale, expected, due := m.Other.Tally[TallyScale], m.Other.Tally[TallyReply], m.Tally[TallyDue]
+	blocks, least := unsafe.Slice(m.State, m.Count/BlockSize), LeastWeight[float64]()
+	clear(live)
+
+	mass, won, some := 0.0, 0.0, false
+	for i, payoff := range u {
+		b, k := &blocks[i/BlockSize], i%BlockSize
+		if b.Exists[k] == 0 {
+			break
+		}
+		b.Sum[k] += due * b.Weight[k]
+		instant := payoff*scale - expected
+		r := b.Regret[k] + instant
+		if r > 0 {
+			r *= step.Positive
+		} else {
+			r *= step.Negative
+		}
+		weight := r + step.Predict*instant
+		if weight > least {
+			live[i/64] |= 1 << (i % 64)
+			some = true
+		} else {
+			weight = least
+		}
+		b.Regret[k], b.Weight[k], weights[i] = r, weight, weight
+		mass, won = mass+weight, won+weight*payoff
+	}
+	if !some {
+		copy(live, unsafe.Slice(m.Every, len(live)))
+	}
+	m.Tally = Tally{1 / mass, -won * scale / mass, step.Weight / mass}
 }

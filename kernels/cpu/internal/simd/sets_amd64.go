@@ -19,12 +19,10 @@ func avx2() *Set {
 	return &Set{
 		Name: "avx2", Extent: extentAVX2F64, Widen: widenAVX2F64,
 		Double: Routines[float64]{
-			4, 6, 14, fillAVX2F64, productsAVX2F64, argmaxAVX2F64, ratioAVX2F64, exchangeAVX2F64, combineAVX2F64, matchAVX2F64,
-			laneMatchAVX2F64,
+			4, 6, 14, fillAVX2F64, productsAVX2F64, argmaxAVX2F64, ratioAVX2F64, exchangeAVX2F64, moveAVX2F64, laneMatchAVX2F64,
 		},
 		Single: &Routines[float32]{
-			8, 6, 14, fillAVX2F32, productsAVX2F32, argmaxAVX2F32, ratioAVX2F32, exchangeAVX2F32, combineAVX2F32, matchAVX2F32,
-			laneMatchAVX2F32,
+			8, 6, 14, fillAVX2F32, productsAVX2F32, argmaxAVX2F32, ratioAVX2F32, exchangeAVX2F32, moveAVX2F32, laneMatchAVX2F32,
 		},
 		Lanes: &LaneRoutines{4, laneLoadAVX2F64, lanePivotAVX2F64, laneCertifyAVX2F64},
 	}
@@ -34,12 +32,10 @@ func avx512() *Set {
 	return &Set{
 		Name: "avx512", Extent: extentAVX512F64, Widen: widenAVX512F64,
 		Double: Routines[float64]{
-			8, 8, 14, fillAVX512F64, productsAVX512F64, argmaxAVX512F64, ratioAVX512F64, exchangeAVX512F64, combineAVX512F64, matchAVX512F64,
-			laneMatchAVX512F64,
+			8, 8, 14, fillAVX512F64, productsAVX512F64, argmaxAVX512F64, ratioAVX512F64, exchangeAVX512F64, moveAVX512F64, laneMatchAVX512F64,
 		},
 		Single: &Routines[float32]{
-			16, 8, 14, fillAVX512F32, productsAVX512F32, argmaxAVX512F32, ratioAVX512F32, exchangeAVX512F32, combineAVX512F32, matchAVX512F32,
-			laneMatchAVX512F32,
+			16, 8, 14, fillAVX512F32, productsAVX512F32, argmaxAVX512F32, ratioAVX512F32, exchangeAVX512F32, moveAVX512F32, laneMatchAVX512F32,
 		},
 		Lanes: &LaneRoutines{8, laneLoadAVX512F64, lanePivotAVX512F64, laneCertifyAVX512F64},
 	}

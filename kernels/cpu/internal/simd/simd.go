@@ -27,9 +27,9 @@ type Set struct {
 
 // Routines work on one game, in elements of type T.
 type Routines[T kernels.Float] struct {
-	Lanes        int // elements in a vector
-	PivotStrip   int // the most vectors in a row of a panel for Exchange
-	CombineStrip int // the same for Combine
+	Lanes      int // elements in a vector
+	PivotStrip int // the most vectors in a row of a panel for Exchange
+	MoveStrip  int // the same for Move
 
 	// Fill makes a panel of (src − offset)·scale + shift, with zeros after cols columns.
 	Fill func(dst *T, width int, src *float64, stride, rows, cols int, offset, scale, shift float64)
@@ -56,54 +56,22 @@ type Routines[T kernels.Float] struct {
 	// above least.
 	Exchange func(cells *T, width, rows int, column, costs, scores *T, row, col int, inverse, cost, least T)
 
-	// Combine sets out to the weighted sum of the panel's rows whose bits are set in live.
-	Combine func(out, cells *T, width, rows int, weights *T, live *uint64)
-
-	// Match applies a kernels.Step to one player in one pass, by leaving to a Tally all that
-	// needs a sum over the actions. The payoffs are those against the other's weights. The
-	// state is [4, count]: R, the weights, S, and 1 for each action but 0 for padding; count is
-	// a multiple of MatchBlock. It copies the new weights to weights, and sets a bit in live
-	// for each that is positive. If none is, own is not finite.
-	Match func(state *float64, count int, payoffs *T, step *[4]float64, own, other *Tally, weights *T, live *uint64)
+	// Move applies length kernels.Steps to the Mover at first and to its Other, in turn. Plain
+	// promises that every Positive is 1 and every Negative and Predict 0, which saves a third
+	// of the update.
+	Move func(first *byte, steps *[4]float64, length int, plain bool)
 
 	// LaneMatch, which may be nil, runs length iterations on a game in each lane, with
 	// payoffs a [rows, cols]. Lane k takes its steps from steps + offsets[k] bytes on. The
 	// players are [rows+cols] records of the vectors that the Record names give, and the
-	// tallies are two of a vector for each field. Plain promises that every step's Positive
-	// is 1 and its Negative and Predict 0, which saves a third of the update. In the lanes
-	// where flush is 1, not 0, it then moves the recent sums into S, and gives the gap of S.
+	// tallies are two of a vector for each field. In the lanes where flush is 1, not 0, it then
+	// moves the recent sums into S, and gives the gap of S.
 	LaneMatch func(a *T, rows, cols int, players, tallies *T, steps *[4]float64, offsets *int64,
 		length int, plain bool, flush, gap *T)
 }
 
-// A Tally is what Match sums up about a player's weights.
-type Tally = [3]float64
-
-// Positions in a Tally.
-const (
-	TallyScale = iota // turns the weights into σ
-	TallyReply        // the opponent's expected payoff against σ
-	TallyDue          // S lacks the weights times this
-)
-
-// Positions, in vectors, within one action's record for LaneMatch. R and S are float64, and so
-// have two vectors of room. A weight is never quite 0, which makes play uniform when no regret
-// is positive.
-const (
-	RecordWeight = 0
-	RecordPayoff = 1
-	RecordRecent = 2 // S lacks this
-	RecordMean   = 3 // scratch
-	RecordRegret = 4
-	RecordSum    = 6
-	RecordSize   = 8
-)
-
 // AheadBytes at each pivot bring in most of the next game during this one.
 const AheadBytes = 512
-
-// MatchBlock is the number of actions that Match takes at a time.
-const MatchBlock = 8
 
 // Limits are the constants of the simplex method in one precision, in the order that the
 // Limit names give.

@@ -26,10 +26,7 @@ func ratioAVX2F32(cells *float32, width int, rows int, rhs *float32, column *flo
 func exchangeAVX2F32(cells *float32, width int, rows int, column *float32, costs *float32, scores *float32, row int, col int, inverse float32, cost float32, least float32)
 
 //go:noescape
-func combineAVX2F32(out *float32, cells *float32, width int, rows int, weights *float32, live *uint64)
-
-//go:noescape
-func matchAVX2F32(state *float64, count int, payoffs *float32, step *[4]float64, own *[3]float64, other *[3]float64, weights *float32, live *uint64)
+func moveAVX2F32(first *byte, steps *[4]float64, length int, plain bool)
 
 //go:noescape
 func laneMatchAVX2F32(a *float32, rows int, cols int, players *float32, tallies *float32, steps *[4]float64, offsets *int64, length int, plain bool, flush *float32, gap *float32)
@@ -50,10 +47,7 @@ func ratioAVX2F64(cells *float64, width int, rows int, rhs *float64, column *flo
 func exchangeAVX2F64(cells *float64, width int, rows int, column *float64, costs *float64, scores *float64, row int, col int, inverse float64, cost float64, least float64)
 
 //go:noescape
-func combineAVX2F64(out *float64, cells *float64, width int, rows int, weights *float64, live *uint64)
-
-//go:noescape
-func matchAVX2F64(state *float64, count int, payoffs *float64, step *[4]float64, own *[3]float64, other *[3]float64, weights *float64, live *uint64)
+func moveAVX2F64(first *byte, steps *[4]float64, length int, plain bool)
 
 //go:noescape
 func laneMatchAVX2F64(a *float64, rows int, cols int, players *float64, tallies *float64, steps *[4]float64, offsets *int64, length int, plain bool, flush *float64, gap *float64)
@@ -89,10 +83,7 @@ func ratioAVX512F32(cells *float32, width int, rows int, rhs *float32, column *f
 func exchangeAVX512F32(cells *float32, width int, rows int, column *float32, costs *float32, scores *float32, row int, col int, inverse float32, cost float32, least float32)
 
 //go:noescape
-func combineAVX512F32(out *float32, cells *float32, width int, rows int, weights *float32, live *uint64)
-
-//go:noescape
-func matchAVX512F32(state *float64, count int, payoffs *float32, step *[4]float64, own *[3]float64, other *[3]float64, weights *float32, live *uint64)
+func moveAVX512F32(first *byte, steps *[4]float64, length int, plain bool)
 
 //go:noescape
 func laneMatchAVX512F32(a *float32, rows int, cols int, players *float32, tallies *float32, steps *[4]float64, offsets *int64, length int, plain bool, flush *float32, gap *float32)
@@ -113,10 +104,7 @@ func ratioAVX512F64(cells *float64, width int, rows int, rhs *float64, column *f
 func exchangeAVX512F64(cells *float64, width int, rows int, column *float64, costs *float64, scores *float64, row int, col int, inverse float64, cost float64, least float64)
 
 //go:noescape
-func combineAVX512F64(out *float64, cells *float64, width int, rows int, weights *float64, live *uint64)
-
-//go:noescape
-func matchAVX512F64(state *float64, count int, payoffs *float64, step *[4]float64, own *[3]float64, other *[3]float64, weights *float64, live *uint64)
+func moveAVX512F64(first *byte, steps *[4]float64, length int, plain bool)
 
 //go:noescape
 func laneMatchAVX512F64(a *float64, rows int, cols int, players *float64, tallies *float64, steps *[4]float64, offsets *int64, length int, plain bool, flush *float64, gap *float64)
