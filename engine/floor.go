@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -44,7 +45,9 @@ func (b *batch) solveFloored(ctx context.Context, device kernels.Device, c *chun
 // floorPayoffs turns a into the payoffs of the floored pure strategies, less a constant.
 func floorPayoffs(a, colShares []float64, floor float64) {
 	cols := len(colShares)
-	floats.AddConst(-(slices.Min(a)/2 + slices.Max(a)/2), a) // or a large offset would cost digits
+	if math.Abs(a[0]) < 1e290 { // a common offset would cost digits, but the difference must not overflow
+		floats.AddConst(-a[0], a)
+	}
 	clear(colShares)
 	for row := range slices.Chunk(a, cols) {
 		share := 0.0

@@ -33,12 +33,12 @@ type benches[T kernels.Float] struct {
 	rows  rowBench[T]
 }
 
-var LaneBytes = 20 << 10
-
-// pick puts a game in each lane if all of them then fit in the L1 cache.
+// pick puts a game in each lane unless its rows are long enough to fill the vectors, and to
+// gain by skipping the actions that are not played.
 func (b *benches[T]) pick(r *simd.Routines[T], games kernels.Games) bench {
+	const mostBytes = 3200
 	b.lanes.routines, b.rows.routines = r, r
-	if r.LaneMatch != nil && games.Cells()*r.Lanes*int(unsafe.Sizeof(T(0))) <= LaneBytes {
+	if r.LaneMatch != nil && games.Cells()*int(unsafe.Sizeof(T(0))) <= mostBytes {
 		return &b.lanes
 	}
 	return &b.rows
