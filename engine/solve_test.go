@@ -75,9 +75,10 @@ func TestEveryFamilyIsSolvedOnEveryInstructionSet(t *testing.T) {
 			if got := device.CPU().InstructionSet(); got != set {
 				t.Fatalf("the device uses %s", got)
 			}
+			sizes := rapid.OneOf(rapid.IntRange(1, 70), rapid.IntRange(110, 150))
 			rapid.Check(t, func(t *rapid.T) {
 				family := rapid.SampledFrom(families.All()).Draw(t, "family")
-				rows, cols := rapid.IntRange(1, 70).Draw(t, "rows"), rapid.IntRange(1, 70).Draw(t, "cols")
+				rows, cols := sizes.Draw(t, "rows"), sizes.Draw(t, "cols")
 				games := batchOf(t, family, rapid.Uint64().Draw(t, "seed"), rapid.IntRange(1, 20).Draw(t, "count"), rows, cols)
 				requireSolved(t, games, must(engine.Solve(t.Context(), games, engine.Options{Device: device}))(t), 1e-9)
 			})

@@ -62,25 +62,6 @@ func (d *Device) WithThreads(threads int) *Device {
 	return &other
 }
 
-// A worker is the memory in which one thread solves game after game.
-type worker struct {
-	game    game
-	lanes   lanes
-	rough   tableau[float32]
-	exact   tableau[float64]
-	slots   []slot
-	quick   benches[float32]
-	precise benches[float64]
-}
-
-func newWorker(set *simd.Set) *worker {
-	w := &worker{}
-	w.game.set, w.lanes.routines = set, set.Lanes
-	w.rough.routines, w.rough.limits = set.Single, singleLimits()
-	w.exact.routines, w.exact.limits = &set.Double, doubleLimits()
-	return w
-}
-
 // runWork is the multiplications in a run of games: few beside the wait for the last run, but
 // many beside the cost of handing one out.
 const runWork = 1 << 18
@@ -99,37 +80,14 @@ func (d *Device) each(ctx context.Context, games kernels.Games, work, group int,
 	})
 }
 
-// Pivot implements kernels.Device. It tries the fastest way first, and each game that
-// misses goes on to a more careful one.
+// Pivot implements kernels.Device.
 func (d *Device) Pivot(ctx context.Context, games kernels.Games, tol kernels.Tolerance, out kernels.Solutions) error {
-	inLanes, group := d.set.Lanes != nil && fitsLanes(d.set.Lanes, games.Rows, games.Cols), 1
-	if inLanes {
+	group := 1
+	if fitsLanes(d.set.Lanes, games.Rows, games.Cols) {
 		group = d.set.Lanes.Count
 	}
 	return d.each(ctx, games, games.Cells()*min(games.Rows, games.Cols), group, func(w *worker, from, to int) error {
-		if inLanes {
-			w.lanes.solve(d.set, games.Slice(from, to), tol, out.Slice(from, to))
-		}
-		for k := from; k < to; k++ {
-			if inLanes && out.Status[k] == kernels.Solved {
-				continue
-			}
-			if !w.game.load(&games, k, tol, &out) {
-				continue
-			}
-			if !inLanes && w.rough.routines != nil {
-				if err := w.rough.solve(ctx, &w.game); err != nil {
-					return err
-				}
-				if w.game.gap <= min(w.game.limit, exactShare*w.game.spread) {
-					continue
-				}
-			}
-			if err := w.exact.solve(ctx, &w.game); err != nil {
-				return err
-			}
-		}
-		return nil
+		return w.pivot(ctx, games.Slice(from, to), tol, out.Slice(from, to))
 	})
 }
 
@@ -141,9 +99,9 @@ func (d *Device) Advance(ctx context.Context, games kernels.Games, round kernels
 	drawers.Count = min(games.Count, d.threads)
 	return d.each(ctx, drawers, runWork, 1, func(w *worker, _, _ int) error {
 		if round.Precise || d.set.Single == nil {
-			return q.drain(ctx, d.set, w.precise.pick(&d.set.Double, games), &w.slots)
+			return q.drain(ctx, d.set, w.precise.pick(games), &w.slots)
 		}
-		return q.drain(ctx, d.set, w.quick.pick(d.set.Single, games), &w.slots)
+		return q.drain(ctx, d.set, w.quick.pick(games), &w.slots)
 	})
 }
 

@@ -24,9 +24,11 @@ type game struct {
 	ay, xa     []float64 // its payoffs, less low
 	value, gap float64
 
-	out      *kernels.Solutions
-	index    int
-	row, col []float64 // this game's part of out
+	index int
+	// The place for the answer.
+	row, col         []float64
+	outValue, outGap *float64
+	status           *kernels.Status
 
 	copied, turned []float64
 	isTurned       bool
@@ -40,7 +42,8 @@ func (g *game) load(games *kernels.Games, k int, tol kernels.Tolerance, out *ker
 		g.x, g.ay = aligned(g.x, g.rows), aligned(g.ay, g.rows)
 		g.y, g.xa = zeros(g.y, padded)[:g.cols], zeros(g.xa, padded)[:g.cols]
 	}
-	g.out, g.index, g.isTurned = out, k, false
+	g.index, g.isTurned = k, false
+	g.outValue, g.outGap, g.status = &out.Value[k], &out.Gap[k], &out.Status[k]
 	g.row, g.col = out.Row[k*g.rows:][:g.rows], out.Col[k*g.cols:][:g.cols]
 
 	cells := g.rows * g.cols
@@ -77,7 +80,7 @@ func (g *game) reject() {
 			strategy[i] = nan
 		}
 	}
-	g.out.Value[g.index], g.out.Gap[g.index], g.out.Status[g.index] = nan, nan, kernels.Invalid
+	*g.outValue, *g.outGap, *g.status = nan, nan, kernels.Invalid
 }
 
 // scale maps the payoff range to 1.
@@ -124,7 +127,7 @@ func (g *game) record() {
 	if g.gap <= g.limit {
 		status = kernels.Solved
 	}
-	g.out.Value[g.index], g.out.Gap[g.index], g.out.Status[g.index] = g.value/g.unit, g.gap/g.unit, status
+	*g.outValue, *g.outGap, *g.status = g.value/g.unit, g.gap/g.unit, status
 }
 
 // normalise scales weights, none of which is negative, into dst, and returns their sum.

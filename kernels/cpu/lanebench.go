@@ -60,7 +60,7 @@ func (b *laneBench[T]) run(q *queue, slots []slot, length int) {
 			}
 		}
 	}
-	b.routines.LaneMatch(&b.a[0], b.rows, b.cols, &b.players[0], &b.tallies[0], stepOf(&q.round, 0),
+	b.routines.LaneMatch(&b.a[0], b.rows, b.cols, &b.players[0], &b.tallies[0], fieldsOf(q.round.Steps),
 		&b.offsets[0], length, q.plain, &b.flush[0], &b.gap[0])
 }
 

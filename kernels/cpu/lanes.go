@@ -8,8 +8,8 @@ import (
 // fitsLanes says whether games of a shape are solved fastest with one in each lane. That
 // fills every vector and needs no reduction, but the group must stay near the L1 cache.
 func fitsLanes(r *simd.LaneRoutines, rows, cols int) bool {
-	const mostBytes = 20 << 10
-	return (min(rows, cols)+2)*(max(rows, cols)+simd.LaneRowExtra)*r.Count*8 <= mostBytes
+	const mostBytes = 18 << 10
+	return r != nil && (min(rows, cols)+2)*(max(rows, cols)+simd.LaneRowExtra)*r.Count*8 <= mostBytes
 }
 
 // lanes solves small games in groups. Its arrays are arrays of vectors.

@@ -15,9 +15,10 @@ func aligned[T any](s []T, n int) []T {
 	}
 	const line = 64
 	size := int(unsafe.Sizeof(s[0]))
-	s = kernels.Resized[T](nil, n+2*line/size)
+	room := n + n/8 // for a run of shapes that differ a little
+	s = kernels.Resized[T](nil, room+2*line/size)
 	skip := int(-uintptr(unsafe.Pointer(&s[0]))%line) / size
-	return s[skip : skip+n : skip+n]
+	return s[skip : skip+n : skip+room]
 }
 
 func zeros[T any](s []T, n int) []T {

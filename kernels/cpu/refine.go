@@ -6,6 +6,8 @@ import "github.com/matrixgame/matrixgame/kernels"
 // basis that cannot get there is not the optimal one.
 const exactShare = 1e-11
 
+func (g *game) exact() bool { return g.gap <= min(g.limit, exactShare*g.spread) }
+
 // A refiner turns a tableau's basis into float64 strategies. Where its rows are weights and
 // its columns slacks, the tableau holds the inverse of the basis, so it can solve for the
 // errors that the certificate's own products reveal. Each pass gains the tableau's precision.
@@ -35,7 +37,7 @@ func (t *tableau[T]) refine(g *game) {
 			return
 		}
 		g.record()
-		if g.gap <= min(g.limit, exactShare*g.spread) || pass > 0 && g.gap > best/2 {
+		if g.exact() || pass > 0 && g.gap > best/2 {
 			return
 		}
 		best = g.gap

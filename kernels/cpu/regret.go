@@ -35,10 +35,9 @@ type benches[T kernels.Float] struct {
 
 // pick puts a game in each lane unless its rows are long enough to fill the vectors, and to
 // gain by skipping the actions that are not played.
-func (b *benches[T]) pick(r *simd.Routines[T], games kernels.Games) bench {
+func (b *benches[T]) pick(games kernels.Games) bench {
 	const mostBytes = 3200
-	b.lanes.routines, b.rows.routines = r, r
-	if r.LaneMatch != nil && games.Cells()*int(unsafe.Sizeof(T(0))) <= mostBytes {
+	if b.lanes.routines.LaneMatch != nil && games.Cells()*int(unsafe.Sizeof(T(0))) <= mostBytes {
 		return &b.lanes
 	}
 	return &b.rows
@@ -128,9 +127,7 @@ func (q *queue) drain(ctx context.Context, set *simd.Set, b bench, memory *[]slo
 	return ctx.Err()
 }
 
-func stepOf(round *kernels.Round, t int) *[4]float64 {
-	return (*[4]float64)(unsafe.Pointer(&round.Steps[t]))
-}
+func fieldsOf(steps []kernels.Step) *[4]float64 { return (*[4]float64)(unsafe.Pointer(&steps[0])) }
 
 // startOf gives action i's R, weight and S, where the column player's actions follow the row player's.
 func startOf(state []float64, i int) (regret, weight, sum float64) {

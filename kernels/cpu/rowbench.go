@@ -70,8 +70,12 @@ func (p *player[T]) at(action int) (*simd.Block, uint) {
 }
 
 func (b *rowBench[T]) run(q *queue, slots []slot, length int) {
-	b.routines.Move((*byte)(unsafe.Pointer(&b.players[0].Mover)), stepOf(&q.round, slots[0].ran), length, q.plain)
+	b.move(q.round.Steps[slots[0].ran:][:length], q.plain)
 	b.iteration = q.round.Done + slots[0].ran + length
+}
+
+func (b *rowBench[T]) move(steps []kernels.Step, plain bool) {
+	b.routines.Move((*byte)(unsafe.Pointer(&b.players[0].Mover)), fieldsOf(steps), len(steps), plain)
 }
 
 func (b *rowBench[T]) average(_ int, g *game, look bool) bool {

@@ -30,14 +30,13 @@ type tableau[T kernels.Float] struct {
 	refiner[T]
 }
 
-// solve records an answer to g, which may miss its tolerance.
-func (t *tableau[T]) solve(ctx context.Context, g *game) error {
+// try records an answer to g if a budget of pivots reaches what seems to be the optimum.
+func (t *tableau[T]) try(ctx context.Context, g *game, budget int) (optimal bool, err error) {
 	t.start(g)
-	if err := t.pivot(ctx, g.end); err != nil {
-		return err
+	if optimal, err = t.pivot(ctx, budget, g.end); optimal {
+		t.refine(g)
 	}
-	t.refine(g)
-	return nil
+	return optimal, err
 }
 
 func (t *tableau[T]) start(g *game) {
@@ -60,27 +59,27 @@ func (t *tableau[T]) start(g *game) {
 	t.exchange(0, -1, 0, 0, false) // changes nothing, and prices the columns
 }
 
-func (t *tableau[T]) pivot(ctx context.Context, ahead uintptr) error {
+func (t *tableau[T]) pivot(ctx context.Context, budget int, ahead uintptr) (optimal bool, err error) {
 	r := t.routines
 	slack, least := T(t.limits[simd.LimitSlack]), T(t.limits[simd.LimitPivot])
 	large := len(t.memory) > 1<<15
-	for count := range kernels.PivotBudget(t.rows, t.cols) {
+	for count := range budget {
 		j := r.Argmax(&t.scores[0], t.width, ahead+uintptr(count*simd.AheadBytes))
 		if !(t.scores[j] > 0) {
-			break
+			return true, nil
 		}
 		part := t.holding(j)
 		i, pivot := r.Ratio(&part.cells[j-part.first], part.width, t.rows, &t.rhs[0], &t.column[0], slack, least)
 		if !(pivot > least) {
-			break
+			return true, nil
 		}
 		t.basic[i], t.free[j] = t.free[j], t.basic[i]
 		t.exchange(i, j, 1/pivot, t.costs[j], count%2 == 0)
 		if large && ctx.Err() != nil {
-			return ctx.Err()
+			return false, ctx.Err()
 		}
 	}
-	return nil
+	return false, nil
 }
 
 // exchange pivots every panel. Going backwards every other time starts on the panels that

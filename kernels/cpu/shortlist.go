@@ -1,0 +1,134 @@
+package cpu
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// In a large game, a few iterations of regret matching show that a third or more of each
+// player's actions are far from being played. Pivoting on the rest takes half the time or less,
+// and the whole game's certificate says whether that was right.
+const (
+	shortlistFrom   = 112 // actions of each player
+	scoutIterations = 32
+	// In uniform games, an action that is played seldom trails the value by more than this many
+	// of the scout's gaps.
+	scoutMargin     = 4.5
+	shortlistTries  = 3
+	shortlistAtMost = 0.7 // of the payoffs
+)
+
+// A shortlist is the part of a game that may matter.
+type shortlist struct {
+	game
+	rowSet, colSet subset
+	payoffs        []float64
+	answer         kernels.Solutions
+	steps          []kernels.Step
+}
+
+// scout leaves rough strategies, certified, as g's candidate.
+func (b *rowBench[T]) scout(ctx context.Context, g *game, steps []kernels.Step) error {
+	b.seat(0, g, nil)
+	for t := range steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		b.move(steps[t:t+1], false)
+	}
+	b.average(0, g, false)
+	g.certify()
+	return nil
+}
+
+// solveLarge tries the shortlist of a game that a few pivots do not solve.
+func (w *worker) solveLarge(ctx context.Context, g *game) (solved bool, err error) {
+	few, s := 8+min(g.rows, g.cols)/16, &w.shortlist
+	for t := float64(len(s.steps) + 1); t <= scoutIterations; t++ {
+		s.steps = append(s.steps, kernels.Step{Positive: t * math.Sqrt(t) / (t*math.Sqrt(t) + 1), Weight: t * t})
+	}
+	try, scout := w.exact.try, w.precise.rows.scout
+	if g.set.Single != nil {
+		try, scout = w.rough.try, w.quick.rows.scout
+	}
+	if optimal, err := try(ctx, g, few); optimal || err != nil {
+		return g.exact(), err
+	}
+	if err := scout(ctx, g, s.steps); err != nil {
+		return false, err
+	}
+	s.rowSet.reset(g.rows)
+	s.colSet.reset(g.cols)
+	margin := scoutMargin * g.gap
+	for range shortlistTries {
+		if !s.extend(g, margin) {
+			break
+		}
+		if err := w.solveRows(ctx, &s.game, true); err != nil {
+			return false, err
+		}
+		s.rowSet.scatter(g.x, s.row)
+		s.colSet.scatter(g.y, s.col)
+		if g.certify(); g.exact() {
+			g.record()
+			return true, nil
+		}
+		margin /= 4 // the candidate is now far better than the scout's
+	}
+	return false, nil
+}
+
+// extend adds the actions that trail g's candidate by at most margin, and loads the result. It
+// returns false if that is no gain.
+func (s *shortlist) extend(g *game, margin float64) bool {
+	value := floats.Dot(g.x, g.ay)
+	s.rowSet.add(g.ay, value-margin, 1)
+	s.colSet.add(g.xa, value+margin, -1)
+	rows, cols := s.rowSet.list, s.colSet.list
+	cells := len(rows) * len(cols)
+	if cells == 0 || float64(cells) > shortlistAtMost*float64(len(g.a)) {
+		return false
+	}
+	s.payoffs = aligned(s.payoffs, cells)
+	for k, i := range rows {
+		to, from := s.payoffs[k*len(cols):][:len(cols)], g.a[i*g.cols:]
+		for l, j := range cols {
+			to[l] = from[j]
+		}
+	}
+	s.answer.Resize(1, len(rows), len(cols))
+	games := kernels.GamesOf(s.payoffs, len(rows), len(cols))
+	s.set = g.set
+	return s.load(&games, 0, kernels.Tolerance{Share: kernels.NoBound, Absolute: g.limit}, &s.answer)
+}
+
+// A subset is some of a player's actions.
+type subset struct {
+	has  []bool
+	list []int
+}
+
+func (s *subset) reset(actions int) {
+	s.has, s.list = zeros(s.has, actions), aligned(s.list, actions)[:0]
+}
+
+// add takes in the actions whose payoffs reach a bound, from the side that sign gives.
+func (s *subset) add(payoffs []float64, bound, sign float64) {
+	for i, payoff := range payoffs {
+		if !s.has[i] && sign*(payoff-bound) >= 0 {
+			s.has[i], s.list = true, append(s.list, i)
+		}
+	}
+}
+
+// scatter turns a strategy over the subset into one over all actions.
+func (s *subset) scatter(dst, src []float64) {
+	clear(dst)
+	for k, i := range s.list {
+		dst[i] = src[k]
+	}
+}

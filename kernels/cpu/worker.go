@@ -1,0 +1,68 @@
+package cpu
+
+import (
+	"context"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
+)
+
+// A worker is the memory in which one thread solves game after game.
+type worker struct {
+	game game
+
+	lanes     lanes
+	rough     tableau[float32]
+	exact     tableau[float64]
+	shortlist shortlist
+
+	slots   []slot
+	quick   benches[float32]
+	precise benches[float64]
+}
+
+func newWorker(set *simd.Set) *worker {
+	w := &worker{}
+	w.game.set, w.lanes.routines = set, set.Lanes
+	w.rough.routines, w.rough.limits = set.Single, singleLimits()
+	w.exact.routines, w.exact.limits = &set.Double, doubleLimits()
+	w.quick.lanes.routines, w.quick.rows.routines = set.Single, set.Single
+	w.precise.lanes.routines, w.precise.rows.routines = &set.Double, &set.Double
+	return w
+}
+
+// pivot tries the fastest way first, and each game that misses goes on to a more careful one.
+func (w *worker) pivot(ctx context.Context, games kernels.Games, tol kernels.Tolerance, out kernels.Solutions) (err error) {
+	g, inLanes := &w.game, fitsLanes(w.lanes.routines, games.Rows, games.Cols)
+	if inLanes {
+		w.lanes.solve(g.set, games, tol, out)
+	}
+	for k := 0; k < games.Count && err == nil; k++ {
+		if inLanes && out.Status[k] == kernels.Solved || !g.load(&games, k, tol, &out) {
+			continue
+		}
+		solved := false
+		if min(g.rows, g.cols) >= shortlistFrom {
+			solved, err = w.solveLarge(ctx, g)
+		}
+		if !solved && err == nil {
+			err = w.solveRows(ctx, g, !inLanes)
+		}
+	}
+	return err
+}
+
+// solveRows records an answer to g, which may miss its tolerance.
+func (w *worker) solveRows(ctx context.Context, g *game, trySingle bool) error {
+	budget := kernels.PivotBudget(g.rows, g.cols)
+	if trySingle && g.set.Single != nil {
+		if optimal, err := w.rough.try(ctx, g, budget); err != nil || optimal && g.exact() {
+			return err
+		}
+	}
+	optimal, err := w.exact.try(ctx, g, budget)
+	if !optimal && err == nil {
+		w.exact.refine(g)
+	}
+	return err
+}
