@@ -17,6 +17,7 @@ import (
 func (b *batch) solveFloored(ctx context.Context, device kernels.Device, c *chunk) error {
 	games, cells := c.games, c.games.Cells()
 	b.floored = kernels.Resized(b.floored, games.Count*cells)
+	values := make([]float64, games.Count)
 	err := parallel.For(ctx, b.run.Host.Threads(), games.Count, max(1, (1<<15)/cells), func(_, from, to int) error {
 		scratch := make([]float64, games.Cols)
 		for k := from; k < to; k++ {
@@ -24,7 +25,7 @@ func (b *batch) solveFloored(ctx context.Context, device kernels.Device, c *chun
 			if err := games.Read(a, k); err != nil {
 				return err
 			}
-			floorPayoffs(a, scratch, b.Floor)
+			values[k] = floorPayoffs(a, scratch, b.Floor)
 		}
 		return nil
 	})
@@ -36,17 +37,21 @@ func (b *batch) solveFloored(ctx context.Context, device kernels.Device, c *chun
 	}
 	applyFloor(c.out.Row, games.Rows, b.Floor)
 	applyFloor(c.out.Col, games.Cols, b.Floor)
+	// Only the gap is that of the free game.
+	floats.Add(values, c.out.Value)
 	status := slices.Clone(c.out.Status)
 	err = device.Certify(ctx, games, b.tol, c.out)
 	copy(c.out.Status, status)
+	copy(c.out.Value, values)
 	return err
 }
 
-// floorPayoffs turns a into the payoffs of the floored pure strategies, less a constant.
-func floorPayoffs(a, colShares []float64, floor float64) {
+// floorPayoffs turns a into the payoffs of the floored pure strategies, less an offset.
+func floorPayoffs(a, colShares []float64, floor float64) (offset float64) {
 	cols := len(colShares)
 	if math.Abs(a[0]) < 1e290 { // a common offset would cost digits, but the difference must not overflow
-		floats.AddConst(-a[0], a)
+		offset = a[0]
+		floats.AddConst(-offset, a)
 	}
 	clear(colShares)
 	for row := range slices.Chunk(a, cols) {
@@ -62,6 +67,7 @@ func floorPayoffs(a, colShares []float64, floor float64) {
 	for row := range slices.Chunk(a, cols) {
 		floats.AddScaledTo(row, colShares, 1-floor*float64(len(a)/cols), row)
 	}
+	return offset
 }
 
 func applyFloor(strategies []float64, actions int, floor float64) {

@@ -65,8 +65,8 @@ type Options struct {
 	// pivoting has not reached by then are Missed, with uniform strategies.
 	Time time.Duration
 
-	// Floor is the least probability of any action. The tolerance then applies to the
-	// game in which both players must keep to it, while Gap stays that of the free game.
+	// Floor is the least probability of any action. The tolerance and Value are then those of
+	// the game in which both players must keep to it, while Gap stays that of the free game.
 	Floor float64
 
 	// Start, if set, is where a regret method begins. Pivoting has no use for it.

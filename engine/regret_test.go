@@ -170,9 +170,8 @@ func TestFloor(t *testing.T) {
 	for method, within := range map[engine.Method]float64{engine.Simplex: 1e-14, engine.PCFRPlus: 1e-7} {
 		result := must(engine.Solve(t.Context(), games, engine.Options{Method: method, Floor: 0.1, Tol: 1e-9}))(t)
 		requireNear(t, string(method), slices.Concat(result.Row, result.Col), []float64{x, 0.9 - x, 0.1, 2. / 7, 5. / 7}, within)
-		requireSolved(t, games, result, 1)
-		if result.Gap[0] < 0.5 {
-			t.Errorf("%s: the gap of the free game is not %v", method, result.Gap[0])
-		}
+		// Without the floor, the row player would win 1/7.
+		value := 0.4 - 2*x
+		requireNear(t, string(method), []float64{result.Value[0], result.Gap[0], float64(result.Status[0])}, []float64{value, 1./7 - value, 0}, 10*within)
 	}
 }

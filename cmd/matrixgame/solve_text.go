@@ -49,9 +49,9 @@ func (r report) printGame(w io.Writer) {
 	printStrategy(w, "column (minimises)", game.Col, r.in.ColLabels)
 }
 
-// formatValue shows 0 for a value that the gap cannot tell from it, as fair games have.
+// formatValue shows 0 for a value that rounding cannot tell from it, as fair games have.
 func formatValue(game engine.Solution) string {
-	if game.Status == engine.Solved && game.Iterations == 0 && math.Abs(game.Value) <= math.Abs(game.Gap) {
+	if game.Iterations == 0 && math.Abs(game.Value) <= game.Gap && game.Gap < engine.DefaultExactTol {
 		return "0"
 	}
 	return strconv.FormatFloat(game.Value, 'g', 12, 64)
