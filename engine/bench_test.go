@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/internal/families"
 	"github.com/matrixgame/matrixgame/tensor"
@@ -43,5 +45,51 @@ func BenchmarkFamilies(b *testing.B) {
 				benchmarkSolve(b, family, 400_000/(size*size), size, size, engine.Simplex)
 			})
 		}
+	}
+}
+
+func BenchmarkOneMatrix(b *testing.B) {
+	device, err := tensor.Open(tensor.Auto, 0)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, size := range []int{3, 10, 32, 100} {
+		a := mat.NewDense(size, size, families.Uniform().Games(1, 1, size, size))
+		for name, opts := range map[string]engine.Options{"default": {}, "open": {Device: device}, "rm+": {Device: device, Method: engine.RMPlus}} {
+			b.Run(fmt.Sprintf("%s/%d", name, size), func(b *testing.B) {
+				for b.Loop() {
+					must(engine.SolveMatrix(b.Context(), a, opts))(b)
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkRagged(b *testing.B) {
+	for _, shapes := range []int{5, 40} {
+		var games []*tensor.Tensor[float64]
+		for k := range 20_000 {
+			rows, cols := 3+k%shapes, 3+k/shapes%shapes
+			games = append(games, must(tensor.Of(families.Uniform().Games(uint64(k), 1, rows, cols), rows, cols))(b))
+		}
+		b.Run(fmt.Sprintf("sides 3 to %d", 2+shapes), func(b *testing.B) {
+			for b.Loop() {
+				must(engine.SolveRagged(b.Context(), games, engine.Options{Threads: 1}))(b)
+			}
+			b.ReportMetric(float64(b.N*len(games))/b.Elapsed().Seconds(), "games/s")
+		})
+	}
+}
+
+func BenchmarkEvaluate(b *testing.B) {
+	for _, size := range []int{10, 100} {
+		games := uniform(b, 4_000_000/(size*size), size, size)
+		solved := must(engine.Solve(b.Context(), games, engine.Options{}))(b)
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				must(engine.Evaluate(b.Context(), games, engine.Strategies{Row: solved.Row, Col: solved.Col}))(b)
+			}
+			b.ReportMetric(float64(b.N*solved.Len())/b.Elapsed().Seconds(), "games/s")
+		})
 	}
 }

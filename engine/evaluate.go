@@ -3,14 +3,13 @@ package engine
 import (
 	"context"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
@@ -49,16 +48,18 @@ func Evaluate[T tensor.Float](ctx context.Context, games *tensor.Tensor[T], play
 		}
 		view = kernels.GamesOf(data, rows, cols)
 	}
-	all := make([]Evaluation, view.Count)
-	err = parallel.For(ctx, parallel.Threads(0), view.Count, max(1, (1<<16)/view.Cells()), func(_, from, to int) error {
-		a, ay, xa := make([]float64, rows*cols), make([]float64, rows), make([]float64, cols)
-		for k := from; k < to; k++ {
-			if err := view.Read(a, k); err != nil {
-				return err
-			}
-			all[k] = evaluate(a, play.Row[k*rows:][:rows], play.Col[k*cols:][:cols], ay, xa)
+	device, err := tensor.Open("cpu", 0)
+	if err != nil {
+		return nil, err
+	}
+	nan := math.NaN()
+	all := slices.Repeat([]Evaluation{{nan, Response{-1, nan}, Response{-1, nan}, nan}}, view.Count)
+	err = device.CPU().Multiply(ctx, view, play.Row, play.Col, func(k int, p cpu.Products) {
+		if payoff := floats.Dot(play.Row[k*rows:][:rows], p.Row); !math.IsNaN(payoff) {
+			i, j := floats.MaxIdx(p.Row), floats.MinIdx(p.Col)
+			restore := func(x float64) float64 { return (p.Offset + x) / p.Unit }
+			all[k] = Evaluation{restore(payoff), Response{i, restore(p.Row[i])}, Response{j, restore(p.Col[j])}, max(0, p.Row[i]-p.Col[j]) / p.Unit}
 		}
-		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -77,20 +78,4 @@ func EvaluateMatrix(ctx context.Context, a mat.Matrix, play Strategies) (Evaluat
 		return Evaluation{}, err
 	}
 	return all[0], nil
-}
-
-// evaluate overwrites a, ay and xa.
-func evaluate(a, x, y, ay, xa []float64) Evaluation {
-	offset := floats.Min(a)/2 + floats.Max(a)/2
-	floats.AddConst(-offset, a)
-	shifted := blas64.General{Rows: len(x), Cols: len(y), Stride: len(y), Data: a}
-	vector := func(v []float64) blas64.Vector { return blas64.Vector{N: len(v), Inc: 1, Data: v} }
-	blas64.Gemv(blas.NoTrans, 1, shifted, vector(y), 0, vector(ay))
-	blas64.Gemv(blas.Trans, 1, shifted, vector(x), 0, vector(xa))
-	payoff := offset + floats.Dot(x, ay)
-	if math.IsNaN(payoff) {
-		return Evaluation{payoff, Response{-1, payoff}, Response{-1, payoff}, payoff}
-	}
-	i, j := floats.MaxIdx(ay), floats.MinIdx(xa)
-	return Evaluation{payoff, Response{i, offset + ay[i]}, Response{j, offset + xa[j]}, max(0, ay[i]-xa[j])}
 }

@@ -17,6 +17,7 @@ type plan struct {
 	tol      kernels.Tolerance
 	hasTol   bool
 	deadline time.Time // if Time is set
+	spare    sync.Pool // of *[]float64: the windows of batches that have ended
 
 	mu           sync.Mutex
 	games        int

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/matrixgame/matrixgame/internal/parallel"
-	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
@@ -22,18 +21,7 @@ type RaggedResult struct {
 // games' strategies end to end.
 func SolveRagged[T tensor.Float](ctx context.Context, games []*tensor.Tensor[T], opts Options) (*RaggedResult, error) {
 	began := time.Now()
-	views := make([]kernels.Games, len(games))
-	for k, game := range games {
-		view, err := game.Games()
-		if err == nil && view.Count != 1 {
-			err = fmt.Errorf("its tensor holds %d games, not one", view.Count)
-		}
-		if err = cmp.Or(err, checkShape(1, view.Rows, view.Cols)); err != nil {
-			return nil, fmt.Errorf("game %d: %w", k, err)
-		}
-		views[k] = view
-	}
-	groups, err := groupByShape(views, opts.Start)
+	groups, err := groupByShape(games, opts.Start)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +44,7 @@ func SolveRagged[T tensor.Float](ctx context.Context, games []*tensor.Tensor[T],
 // A group is the games of one shape, as a Source.
 type group struct {
 	rows, cols int
-	all        []kernels.Games
+	read       func(dst []float64, game int) error
 	members    []int
 	next       int
 	start      *Strategies
@@ -67,7 +55,7 @@ func (g *group) Shape() (games, rows, cols int) { return len(g.members), g.rows,
 
 func (g *group) Read(dst []float64) error {
 	for game := range slices.Chunk(dst, g.rows*g.cols) {
-		if err := g.all[g.members[g.next]].Read(game, 0); err != nil {
+		if err := g.read(game, g.members[g.next]); err != nil {
 			return err
 		}
 		g.next++
@@ -78,14 +66,28 @@ func (g *group) Read(dst []float64) error {
 func (g *group) work() int { return len(g.members) * (g.rows*g.cols*min(g.rows, g.cols) + 500) }
 
 // groupByShape puts the groups with the most work first.
-func groupByShape(games []kernels.Games, start *Strategies) ([]*group, error) {
+func groupByShape[T tensor.Float](games []*tensor.Tensor[T], start *Strategies) ([]*group, error) {
 	var groups []*group
 	byShape := map[[2]int]*group{}
 	rows, cols := 0, 0 // of all games so far
-	for k, game := range games {
+	read := func(dst []float64, k int) error {
+		game, err := games[k].Games()
+		if err != nil {
+			return err
+		}
+		return game.Read(dst, 0)
+	}
+	for k := range games {
+		game, err := games[k].Games()
+		if err == nil && game.Count != 1 {
+			err = fmt.Errorf("its tensor holds %d games, not one", game.Count)
+		}
+		if err = cmp.Or(err, checkShape(1, game.Rows, game.Cols)); err != nil {
+			return nil, fmt.Errorf("game %d: %w", k, err)
+		}
 		g := byShape[[2]int{game.Rows, game.Cols}]
 		if g == nil {
-			g = &group{rows: game.Rows, cols: game.Cols, all: games}
+			g = &group{rows: game.Rows, cols: game.Cols, read: read}
 			byShape[[2]int{g.rows, g.cols}], groups = g, append(groups, g)
 		}
 		g.members = append(g.members, k)

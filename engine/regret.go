@@ -73,7 +73,7 @@ func (m *matcher) open(ctx context.Context, device kernels.Device, b *batch, c *
 	switch {
 	case b.start != nil:
 		return checkStart(ctx, device, b, c, games)
-	case !b.Trace && b.Time == 0 && (b.hasTol || b.Iterations <= longestRound):
+	case !b.Trace && b.Time == 0 && (b.hasTol || b.Iterations <= firstMilestone):
 		return m.sprint(ctx, device, b, c, games)
 	}
 	all := make([]int32, games.Count)
@@ -86,13 +86,9 @@ func (m *matcher) open(ctx context.Context, device kernels.Device, b *batch, c *
 // sprint runs every game to the first milestone, straight into the result. Nearly all finish
 // before it, and to begin the rest again costs less than to move the state of all.
 func (m *matcher) sprint(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) ([]int32, error) {
-	length := b.iterationLimit()
-	if b.hasTol {
-		length = min(length, firstMilestone)
-	}
-	m.round.Done, m.round.Ran = 0, kernels.Resized(m.round.Ran, games.Count)
-	m.schedule(b, length)
-	round := kernels.Round{Steps: m.round.Steps, Fresh: true, Precise: b.precise(), Ran: m.round.Ran}
+	length := min(b.iterationLimit(), firstMilestone)
+	m.round.Ran = kernels.Resized(m.round.Ran, games.Count)
+	round := kernels.Round{Steps: openings[b.Method]()[:length], Fresh: true, Precise: b.precise(), Ran: m.round.Ran}
 	if err := device.Advance(ctx, games, round, b.tol, c.out); err != nil {
 		return nil, err
 	}
@@ -178,16 +174,10 @@ func (m *matcher) roundLength(b *batch, c *chunk, pace time.Duration) int {
 }
 
 func (m *matcher) schedule(b *batch, length int) {
-	rule := rules[b.Method]
-	m.round.Steps = kernels.Resized(m.round.Steps, length)
-	for k := range m.round.Steps {
-		t := float64(m.round.Done + k + 1)
-		step := rule(t)
-		if b.start != nil {
-			aged := rule(t + warmAge)
-			step.Positive, step.Negative = aged.Positive, aged.Negative
-		}
-		m.round.Steps[k] = step
+	m.round.Steps = schedule(kernels.Resized(m.round.Steps, length), b.Method, m.round.Done)
+	for k := 0; k < length && b.start != nil; k++ {
+		aged := rules[b.Method](float64(warmAge + m.round.Done + k + 1))
+		m.round.Steps[k].Positive, m.round.Steps[k].Negative = aged.Positive, aged.Negative
 	}
 	if b.Trace {
 		m.tracer.count(m.round)

@@ -78,10 +78,9 @@ type Solution struct {
 
 // Game returns the answer to game k. Its slices are views of r.
 func (r *Result) Game(k int) Solution {
-	one := r.Slice(k, k+1)
 	s := Solution{
-		Strategies: Strategies{Row: one.Row[:r.Rows:r.Rows], Col: one.Col[:r.Cols:r.Cols]},
-		Value:      one.Value[0], Gap: one.Gap[0], Status: one.Status[0],
+		Strategies: Strategies{Row: r.Row[k*r.Rows:][:r.Rows:r.Rows], Col: r.Col[k*r.Cols:][:r.Cols:r.Cols]},
+		Value:      r.Value[k], Gap: r.Gap[k], Status: r.Status[k],
 	}
 	if len(r.Iterations) > 0 {
 		s.Iterations = r.Iterations[k]

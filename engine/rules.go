@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"sync"
 
 	"github.com/matrixgame/matrixgame/kernels"
 )
@@ -21,3 +22,22 @@ var rules = map[Method]func(t float64) kernels.Step{
 	},
 	PCFRPlus: func(t float64) kernels.Step { return kernels.Step{Positive: 1, Predict: 1, Weight: t * t} },
 }
+
+// schedule fills steps with a method's iterations after done.
+func schedule(steps []kernels.Step, method Method, done int) []kernels.Step {
+	rule := rules[method]
+	for k := range steps {
+		steps[k] = rule(float64(done + k + 1))
+	}
+	return steps
+}
+
+// openings has each method's steps up to the first milestone, which take longer to work out
+// than one small game does to solve.
+var openings = func() map[Method]func() []kernels.Step {
+	all := map[Method]func() []kernels.Step{}
+	for method := range rules {
+		all[method] = sync.OnceValue(func() []kernels.Step { return schedule(make([]kernels.Step, firstMilestone), method, 0) })
+	}
+	return all
+}()

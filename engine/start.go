@@ -19,10 +19,7 @@ func (s *Strategies) check(games kernels.Games) error {
 	}
 	for k := range games.Count {
 		for player, strategy := range [][]float64{s.Row[k*games.Rows:][:games.Rows], s.Col[k*games.Cols:][:games.Cols]} {
-			if floats.Count(math.IsNaN, strategy) == len(strategy) {
-				continue
-			}
-			if err := checkDistribution(strategy); err != nil {
+			if err := checkDistribution(strategy); err != nil && floats.Count(math.IsNaN, strategy) < len(strategy) {
 				return fmt.Errorf("game %d, %s player: %w", k, [...]string{"row", "column"}[player], err)
 			}
 		}

@@ -37,23 +37,13 @@ func (p *plan) stream(ctx context.Context, result *Result, src Source, start *St
 		return err
 	}
 	size, windows := b.windows(shape)
-	var buffer kernels.HostBuffer
-	err = b.run.Do(func(device kernels.Device) (err error) {
-		buffer, err = device.Pinned(windows * size * shape.Stride())
-		return err
-	})
+	all, release, err := b.reserve(windows * size * shape.Cells())
 	if err != nil {
 		return err
 	}
-	defer func() {
-		// A GPU that has failed only repeats its error.
-		if failure := buffer.Free(); b.run.Fallback == nil {
-			err = cmp.Or(err, failure)
-		}
-	}()
+	defer func() { err = cmp.Or(err, release()) }()
 
 	window := func(first int) []float64 {
-		all := kernels.View[float64](buffer.Bytes())
 		return all[first/size%windows*size*shape.Cells():][:min(size, shape.Count-first)*shape.Cells()]
 	}
 	var ahead chan error // the outcome of the read that is under way
@@ -78,6 +68,29 @@ func (p *plan) stream(ctx context.Context, result *Result, src Source, start *St
 		}
 	}
 	return nil
+}
+
+// reserve returns memory for payoffs: pinned for a GPU, and else that of an earlier batch if it can.
+func (b *batch) reserve(count int) (payoffs []float64, release func() error, err error) {
+	if !b.run.OnGPU() {
+		spare, _ := b.spare.Get().(*[]float64)
+		spare = cmp.Or(spare, new([]float64))
+		*spare = kernels.Resized(*spare, count)
+		return *spare, func() error { b.spare.Put(spare); return nil }, nil
+	}
+	var buffer kernels.HostBuffer
+	if err := b.run.Do(func(device kernels.Device) (err error) {
+		buffer, err = device.Pinned(8 * count)
+		return err
+	}); err != nil {
+		return nil, nil, err
+	}
+	return kernels.View[float64](buffer.Bytes()), func() error {
+		if err := buffer.Free(); b.run.Fallback == nil {
+			return err
+		}
+		return nil // a GPU that has failed only repeats its error
+	}, nil
 }
 
 // windows chooses how many games to read at a time, and whether to read a second window

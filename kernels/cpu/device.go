@@ -120,6 +120,30 @@ func (d *Device) Certify(ctx context.Context, games kernels.Games, tol kernels.T
 	})
 }
 
+// Products are the payoffs of a game's actions against a pair of strategies x and y: action i
+// of the row player wins (Offset + Row[i])/Unit, and action j of the column player concedes
+// (Offset + Col[j])/Unit.
+type Products struct {
+	Offset, Unit float64
+	Row, Col     []float64
+}
+
+// Multiply calls visit, from several goroutines, for each valid game. The strategies are x
+// [game, row] and y [game, col], and the products last only for the call.
+func (d *Device) Multiply(ctx context.Context, games kernels.Games, x, y []float64, visit func(game int, p Products)) error {
+	return d.each(ctx, games, 4*games.Cells(), 1, func(w *worker, from, to int) error {
+		for k := from; k < to; k++ {
+			if g := &w.game; g.read(&games, k) {
+				copy(g.x, x[k*g.rows:])
+				copy(g.y, y[k*g.cols:])
+				g.multiply()
+				visit(k, Products{g.low, g.unit, g.ay, g.xa})
+			}
+		}
+		return nil
+	})
+}
+
 // memory is a buffer that the garbage collector frees.
 type memory []byte
 

@@ -36,16 +36,25 @@ type game struct {
 
 // load takes up game k. If that is invalid, it records so and returns false.
 func (g *game) load(games *kernels.Games, k int, tol kernels.Tolerance, out *kernels.Solutions) bool {
+	g.index, g.outValue, g.outGap, g.status = k, &out.Value[k], &out.Gap[k], &out.Status[k]
+	g.row, g.col = out.Row[k*out.Rows:][:out.Rows], out.Col[k*out.Cols:][:out.Cols]
+	if !g.read(games, k) {
+		g.reject()
+		return false
+	}
+	tol.Absolute *= g.unit
+	g.limit = tol.Limit(g.spread)
+	return true
+}
+
+// read takes up game k's payoffs, and returns whether they are finite.
+func (g *game) read(games *kernels.Games, k int) bool {
 	if g.rows != games.Rows || g.cols != games.Cols {
 		g.rows, g.cols = games.Rows, games.Cols
 		padded := roundUp(g.cols, g.set.Double.Lanes)
 		g.x, g.ay = aligned(g.x, g.rows), aligned(g.ay, g.rows)
 		g.y, g.xa = zeros(g.y, padded)[:g.cols], zeros(g.xa, padded)[:g.cols]
 	}
-	g.index, g.isTurned = k, false
-	g.outValue, g.outGap, g.status = &out.Value[k], &out.Gap[k], &out.Status[k]
-	g.row, g.col = out.Row[k*g.rows:][:g.rows], out.Col[k*g.cols:][:g.cols]
-
 	cells := g.rows * g.cols
 	data := games.Host[games.Start(k):][:games.Stride()]
 	g.end = uintptr(unsafe.Pointer(&data[0])) + uintptr(len(data))
@@ -57,7 +66,6 @@ func (g *game) load(games *kernels.Games, k int, tol kernels.Tolerance, out *ker
 		g.a = kernels.View[float64](data)
 	}
 	if g.low, g.high = g.set.Extent(&g.a[0], cells); math.IsNaN(g.high) {
-		g.reject()
 		return false
 	}
 	if g.unit = kernels.Unit(g.low, g.high); g.unit != 1 {
@@ -66,10 +74,8 @@ func (g *game) load(games *kernels.Games, k int, tol kernels.Tolerance, out *ker
 			g.copied[i] = payoff * g.unit
 		}
 		g.a, g.low, g.high = g.copied, g.low*g.unit, g.high*g.unit
-		tol.Absolute *= g.unit
 	}
-	g.spread = g.high - g.low
-	g.limit = tol.Limit(g.spread)
+	g.spread, g.isTurned = g.high-g.low, false
 	return true
 }
 
@@ -108,12 +114,16 @@ func (g *game) transposed() []float64 {
 	return g.turned
 }
 
+func (g *game) multiply() {
+	clear(g.ay)
+	clear(g.xa[:roundUp(g.cols, g.set.Double.Lanes)])
+	g.set.Double.Products(&g.a[0], g.rows, g.cols, g.low, &g.x[0], &g.y[0], &g.ay[0], &g.xa[0])
+}
+
 // certify computes the candidate's payoffs, value and gap. The gap is NaN if the candidate
 // has one.
 func (g *game) certify() {
-	clear(g.ay)
-	clear(g.xa[:cap(g.xa)][:roundUp(g.cols, g.set.Double.Lanes)])
-	g.set.Double.Products(&g.a[0], g.rows, g.cols, g.low, &g.x[0], &g.y[0], &g.ay[0], &g.xa[0])
+	g.multiply()
 	_, conceded := g.set.Extent(&g.ay[0], g.rows)
 	guaranteed, most := g.set.Extent(&g.xa[0], g.cols)
 	g.value, g.gap = g.low+(guaranteed+conceded)/2, max(conceded-guaranteed, 0*most)
