@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 
@@ -14,9 +13,9 @@ from settings import Settings
 
 TITLE = "Exact, one thread"
 NOTE = (
-    "Rates are games a second. matrixgame's include the certificate. highspy has presolve off, one reused solver "
-    "and its fastest method, and solves a prefix of the same games. `two threads` is the speed-up over one; "
-    "`process` is the wall time from `.npy` to `.npz` as a multiple of that run's solve time."
+    "Rates are games a second, at best. matrixgame's include the certificate. highspy has presolve off, one reused "
+    "solver and its fastest method, and solves a prefix of the same games. `two threads` is the speed-up over one; "
+    "`process` is the wall time from `.npy` to `.npz` as a multiple of the solve time."
 )
 COLUMNS = ("shape", "games", "matrixgame", "highspy", "method", "ratio", "two threads", "process")
 
@@ -51,8 +50,8 @@ def _measure(settings: Settings, path: Path) -> Row:
     one, two, peer_runs = [], [], []
     for _ in range(settings.runs):  # In turns, so that load on the machine hits both.
         one.append(ours.solve(settings.binary, path, *ours.on_cpu(1), "-o", str(result)))
-        peer_runs.append(peer.solve(games, PEER_SECONDS))
         two.append(ours.solve(settings.binary, path, *ours.on_cpu(2)))
+        peer_runs.append(peer.solve(games, PEER_SECONDS))
 
     theirs = peer_runs[0].values
     with np.load(result) as saved:
@@ -60,13 +59,13 @@ def _measure(settings: Settings, path: Path) -> Row:
     if not difference <= AGREEMENT:
         raise RuntimeError(f"values differ from highspy's by up to {difference:.1e} on games of shape {games.shape}")
 
-    seconds = median(run.solve for run in one)
-    peer_rate = median(run.games_per_second for run in peer_runs)
+    seconds = min(run.solve for run in one)
+    peer_rate = max(run.games_per_second for run in peer_runs)
     return {
         "matrixgame": len(games) / seconds,
         "highspy": peer_rate,
         "method": peer.method,
         "ratio": len(games) / seconds / peer_rate,
-        "two threads": seconds / median(run.solve for run in two),
-        "process": median(run.process / run.solve for run in one),
+        "two threads": seconds / min(run.solve for run in two),
+        "process": min(run.process for run in one) / seconds,
     }

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from importlib.util import find_spec
-from statistics import median
 
 import ours
 from driver import UNSOLVED_SHARE
@@ -83,7 +82,7 @@ def _measure(settings: Settings, batch: Batch, peers: dict[str, Peer], prefix: i
                 row |= {name: "failed", "error": f"{name}: {error}"}
                 del samples[name]
 
-    rates = {name: median(values) for name, values in samples.items()}
+    rates = {name: max(values) for name, values in samples.items()}
     row |= rates
     if "matrixgame" in rates and len(rates) > 1:
         row["ratio"] = rates.pop("matrixgame") / max(rates.values())
