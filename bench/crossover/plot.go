@@ -38,7 +38,7 @@ func (s *Sweep) Plot(w io.Writer) error {
 		}
 		panels[k%rows] = append(panels[k%rows], panel)
 	}
-	canvas := vgsvg.New(vg.Length(len(methods()))*13*vg.Centimeter, vg.Length(rows)*6*vg.Centimeter)
+	canvas := vgsvg.NewWith(vgsvg.UseWH(vg.Length(len(methods()))*15*vg.Centimeter, vg.Length(rows)*9*vg.Centimeter), vgsvg.EmbedFonts(true))
 	page := draw.New(canvas)
 	page.SetColor(color.White)
 	page.Fill(page.Path())
@@ -56,6 +56,9 @@ func (s *Sweep) Plot(w io.Writer) error {
 func (s *Sweep) panel(series []Point, legend bool) (*plot.Plot, error) {
 	p := plot.New()
 	p.Title.Text = fmt.Sprintf("%s, %d×%[2]d", series[0].Method, series[0].Size)
+	if s.GPU != nil && s.GPU.StandIn() {
+		p.Title.Text = "Stand-in, not a GPU. " + p.Title.Text
+	}
 	p.X.Label.Text, p.Y.Label.Text = "games in the batch", "games a second"
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
