@@ -15,7 +15,7 @@ import (
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
-// Options steer a sweep. The zero value is the whole of it, which takes about a minute.
+// Options steer a sweep. The zero value is the whole of it.
 type Options struct {
 	Sizes     []int // of square games
 	Megabytes int   // of payoffs in the largest batch
