@@ -14,7 +14,7 @@ const DefaultIterations = 1 << 24
 
 const (
 	// Milestones are the powers of two from firstMilestone on. Only there is a game's best
-	// answer noted and a stall looked for, so the lengths of rounds cannot change a result.
+	// answer noted and a stall looked for, so neither depends on the lengths of rounds.
 	firstMilestone = 1 << 14
 	// A game has stalled when patience milestones have not taken a tenth off its gap.
 	patience = 4

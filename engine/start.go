@@ -70,11 +70,12 @@ func checkStart(ctx context.Context, device kernels.Device, b *batch, c *chunk, 
 func (m *matcher) warm(method Method, c *chunk) {
 	clear(m.round.State)
 	rows, cols := c.out.Rows, c.out.Cols
+	mass := inertia(method, rows, cols)
 	for k, game := range m.running {
 		state, one := m.round.State[k*kernels.StateLen(rows, cols):], c.out.Slice(int(game), int(game)+1)
 		regret, strategy := state[:rows+cols], state[rows+cols:][:rows+cols]
 		copy(strategy, one.Row)
 		copy(strategy[rows:], one.Col)
-		floats.ScaleTo(regret, inertia(method, rows, cols), strategy)
+		floats.ScaleTo(regret, mass, strategy)
 	}
 }

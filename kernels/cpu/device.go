@@ -35,8 +35,9 @@ func InstructionSets() []string {
 // New returns a device that uses the named instruction set, or the fastest if that is "",
 // on the given number of threads, or all cores if that is 0.
 func New(instructionSet string, threads int) (*Device, error) {
-	names, k := InstructionSets(), 0
+	k := 0
 	if instructionSet != "" {
+		names := InstructionSets()
 		if k = slices.Index(names, strings.ToLower(instructionSet)); k < 0 {
 			return nil, fmt.Errorf("this processor has no instruction set %q: choose from %s", instructionSet, strings.Join(names, ", "))
 		}

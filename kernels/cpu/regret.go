@@ -157,7 +157,7 @@ func (g *game) openingTally(state []float64) simd.Tally {
 	}
 	normalise(g.x, g.x)
 	mass := normalise(g.y, g.y)
-	g.certify()
+	g.multiply()
 	return simd.Tally{simd.TallyScale: 1 / mass, simd.TallyReply: floats.Dot(g.x, g.ay)*g.scale() - centre}
 }
 
