@@ -1,0 +1,125 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/internal/keys"
+	"github.com/matrixgame/matrixgame/internal/parallel"
+)
+
+// Options limit a compilation. The zero value allows what this machine can solve.
+type Options struct {
+	// Memory is the bytes that the tree and a solve of one variant may take. 0 is all that are free.
+	Memory int
+	// Histories is the most that the tree may have. 0 is MaxHistories.
+	Histories int
+	// Threads share the variants. 0 is all cores.
+	Threads int
+}
+
+// Compile enumerates a game. It fails with ErrTooLarge as soon as it can tell that the tree will
+// not fit, and names any fault that it meets in the rules.
+func Compile(ctx context.Context, g game.Game, opts Options) (*Tree, error) {
+	return CompileVariants(ctx, []game.Game{g}, opts)
+}
+
+// CompileVariants enumerates games that have the same histories and keys, and differ only in
+// payoffs and in the probabilities of chance.
+func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tree, error) {
+	if len(games) == 0 {
+		return nil, errors.New("there is no game to compile")
+	}
+	b, err := newBuilder(ctx, games[0])
+	if err != nil {
+		return nil, err
+	}
+	t, first := b.tree, recording{sweep: len(games) > 1, seed: maphash.MakeSeed()}
+	b.decide = func(s game.State, player int, actions []int) (int32, error) {
+		infoset, err := b.identify(s, player, actions)
+		first.decision(b.walker, player, b.key, actions)
+		return t.Infosets[infoset].First, err
+	}
+	b.end = func(chance float64, payoffs []float64, newLeaf bool) {
+		if first.ending(chance, payoffs, newLeaf); newLeaf {
+			t.Leaves = append(t.Leaves, b.last...)
+		}
+	}
+	guard := guard{Options: opts, builder: b}
+	b.pause = guard.watch
+	if err := b.run(); err != nil {
+		return nil, err
+	}
+	if err := guard.watch(); err != nil {
+		return nil, err
+	}
+	t.Size, t.Variants = b.Size, make([]Variant, len(games))
+	classes := newClassifier(t)
+	classes.add(0, games[0], &first)
+
+	// Variants are walked a few at a time, and classified in order.
+	threads := min(parallel.Threads(opts.Threads), len(games))
+	recordings := make([]recording, min(len(games)-1, threads*max(1, min(16, pauseEvery*16/t.Histories))))
+	for done := 1; done < len(games); done += len(recordings) {
+		wave := games[done:min(len(games), done+len(recordings))]
+		err := parallel.For(ctx, threads, len(wave), 1, func(_, k, _ int) error {
+			return recordings[k].replay(ctx, wave[k], t, &first)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for k, g := range wave {
+			classes.add(done+k, g, &recordings[k])
+		}
+		if err := guard.holds(float64(8 * len(games) * len(t.Variants[done].Outcomes))); err != nil {
+			return nil, err
+		}
+	}
+	classes.finish()
+	return t, nil
+}
+
+// A builder is a walker that gathers information sets.
+type builder struct {
+	*walker
+	tree  *Tree
+	table keys.Table
+	key   []byte // of the current history
+}
+
+func newBuilder(ctx context.Context, g game.Game) (*builder, error) {
+	w, err := newWalker(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	return &builder{walker: w, tree: &Tree{Players: w.info.Players}}, nil
+}
+
+// identify finds or adds the information set of the player to move.
+func (b *builder) identify(s game.State, player int, actions []int) (int, error) {
+	t := b.tree
+	b.key = s.Key(player, b.key[:0])
+	id, added := b.table.Add(player, b.key)
+	if added {
+		t.Infosets = append(t.Infosets, Infoset{int32(player), b.last[player], int32(len(t.Actions)), int32(len(actions))})
+		t.firstSeen = append(t.firstSeen, b.Histories)
+		for _, action := range actions {
+			t.Actions = append(t.Actions, int32(action))
+		}
+		return id, CheckActions(actions, player, b.info.Actions)
+	}
+	infoset := t.Infosets[id]
+	known := t.Actions[infoset.First:][:infoset.Count]
+	if infoset.Parent != b.last[player] {
+		return id, fmt.Errorf("%w: player %d reaches the information set %q after different choices or observations of its own",
+			ErrRecall, player, game.InfosetName(s, player))
+	}
+	if !slices.EqualFunc(known, actions, func(a int32, b int) bool { return int(a) == b }) {
+		return id, fmt.Errorf("%w: player %d has %v at %q here, and %v elsewhere", ErrActions, player, actions, game.InfosetName(s, player), known)
+	}
+	return id, nil
+}

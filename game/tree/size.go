@@ -1,0 +1,126 @@
+package tree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/internal/keys"
+	"github.com/matrixgame/matrixgame/internal/memory"
+)
+
+// MaxHistories is the most that any tree may have.
+const MaxHistories = 1 << 30
+
+// ErrTooLarge is the error for a tree beyond its Options.
+var ErrTooLarge = errors.New("the tree is too large to enumerate")
+
+// A guard stops a walk that will not fit.
+type guard struct {
+	Options
+	*builder
+	estimate float64 // of all the histories; 0 until it is needed
+}
+
+// estimateAfter histories, the walk has already taken longer than an estimate will.
+const estimateAfter = 32 * pauseEvery
+
+// bytes is what the part walked so far will take at the peak of a solve.
+func (g *guard) bytes() float64 {
+	t := g.tree
+	perLeaf := 16*t.Players*t.Players + 24*t.Players + 24
+	return float64(perLeaf*len(t.Leaves)/t.Players + 100*len(t.Actions) + (60+keys.BytesEach)*len(t.Infosets))
+}
+
+func (g *guard) watch() error {
+	walked := float64(g.walker.Histories)
+	if g.walker.Histories == estimateAfter {
+		var err error
+		if g.estimate, err = estimate(g.ctx, g.game); err != nil {
+			return err
+		}
+	}
+	// The estimate is random, so it must be well past a limit.
+	histories, limit := max(walked, g.estimate/2), MaxHistories
+	if g.Options.Histories > 0 {
+		limit = min(limit, g.Options.Histories)
+	}
+	if histories > float64(limit) {
+		return fmt.Errorf("%w: %s, and the limit is %.3g", ErrTooLarge, g.describe(), float64(limit))
+	}
+	// Information sets are met most densely at first, so only the leaves are taken to grow.
+	return g.holds((histories - walked) / walked * float64(16*g.tree.Players*len(g.tree.Leaves)))
+}
+
+// holds reports whether there is room for the tree so far, and for more bytes.
+func (g *guard) holds(more float64) error {
+	needed := g.bytes() + more
+	if g.Memory == 0 && needed > memory.Certain {
+		g.Memory = memory.Available()
+	}
+	if g.Memory > 0 && needed > float64(g.Memory) {
+		return fmt.Errorf("%w: %s, which take over %s, and %s is free", ErrTooLarge, g.describe(), memory.Format(needed), memory.Format(float64(g.Memory)))
+	}
+	return nil
+}
+
+func (g *guard) describe() string {
+	if walked := float64(g.walker.Histories); walked > g.estimate {
+		return fmt.Sprintf("%s has at least %.3g histories", g.info.Name, walked)
+	}
+	return fmt.Sprintf("%s has about %.2g histories", g.info.Name, g.estimate)
+}
+
+// estimate is an unbiased guess at the number of histories, by Chen's stratified sampling. At each
+// depth it keeps a few of the histories with each number of moves, and weighs them by how many
+// they stand for. Plain random play would miss the rare long lines that hold most of a tree.
+func estimate(ctx context.Context, g game.Game) (float64, error) {
+	const (
+		kept       = 16
+		mostVisits = 1 << 21
+	)
+	type sample struct {
+		state  game.State
+		weight float64
+	}
+	type stratum struct{ turn, moves, part int }
+	var (
+		random         = rand.New(rand.NewPCG(1, 2))
+		players        = g.Info().Players
+		level, spare   = []sample{{g.Start(), 1}}, g.Start()
+		total, visits  = 1.0, 0
+		actions, moves []int
+	)
+	for len(level) > 0 && visits < mostVisits && total < 1e300 {
+		var next []sample
+		strata := map[stratum]int{}
+		for _, parent := range level {
+			actions = parent.state.Actions(parent.state.Turn(), actions[:0])
+			for _, action := range actions[:min(len(actions), max(0, mostVisits-visits))] {
+				spare.CopyFrom(parent.state)
+				spare.Play(action)
+				total, visits = total+parent.weight, visits+1
+				turn := spare.Turn()
+				if turn == game.Terminal || CheckTurn(turn, players) != nil {
+					continue
+				}
+				moves = spare.Actions(turn, moves[:0])
+				key := stratum{turn, len(moves), random.IntN(kept)}
+				k, known := strata[key]
+				if !known {
+					k, strata[key], next = len(next), len(next), append(next, sample{state: g.Start()})
+				}
+				if next[k].weight += parent.weight; random.Float64()*next[k].weight < parent.weight {
+					next[k].state, spare = spare, next[k].state
+				}
+			}
+		}
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		level = next
+	}
+	return total, nil
+}

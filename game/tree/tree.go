@@ -1,0 +1,158 @@
+// Package tree enumerates a game once, into the flat arrays of its sequence form.
+//
+// A sequence is an action at an information set. With perfect recall it stands for all of a
+// player's choices up to that one, and the expected payoff is a sum over the leaves of chance ×
+// payoff × the probability that each player plays its last sequence.
+package tree
+
+import (
+	"context"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/game"
+)
+
+// Empty is the sequence of a player who has not yet moved.
+const Empty = -1
+
+// A Tree is one game in sequence form, or several variants that differ only in payoffs and
+// chance. It must not be changed, and is safe for concurrent use.
+type Tree struct {
+	Size
+	Players  int
+	Variants []Variant
+
+	Infosets []Infoset // each after the one that leads to it
+	Actions  []int32   // [sequence]: its action's id
+
+	// A leaf is a terminal history, or a run of them that only chance tells apart.
+	Leaves []int32 // [leaf, player]: the player's last sequence
+	// Leaves of one class have the same chance and payoffs in every variant.
+	Classes []int32 // [leaf]
+
+	firstSeen []int // [infoset]: the histories that a walk has met on reaching it
+}
+
+// Size counts a tree's nodes, with simultaneous moves spelt out as in game.InTurns.
+type Size struct {
+	Histories, Terminals, ChanceNodes int
+	Depth                             int // moves in the longest history
+}
+
+// An Infoset is an information set. Its sequences are First and the Count−1 after it.
+type Infoset struct{ Player, Parent, First, Count int32 }
+
+// A Variant is what one game of a Tree has of its own.
+type Variant struct {
+	Game game.Game
+	// Outcomes is [class, 1+player]: the probability of chance's moves, and then the payoffs.
+	Outcomes []float64
+	Bounds
+}
+
+// Sequences is the number of sequences of all players, without the empty ones.
+func (t *Tree) Sequences() int { return len(t.Actions) }
+
+// InfosetCounts is the number of information sets of each player.
+func (t *Tree) InfosetCounts() []int {
+	counts := make([]int, t.Players)
+	for _, infoset := range t.Infosets {
+		counts[infoset.Player]++
+	}
+	return counts
+}
+
+// Normalise scales weights [sequence] to a policy, which is uniform where they are all 0.
+func (t *Tree) Normalise(weights []float64) {
+	for _, infoset := range t.Infosets {
+		Normalise(weights[infoset.First:][:infoset.Count])
+	}
+}
+
+// Normalise scales the weights of one information set to probabilities.
+func Normalise(weights []float64) {
+	total := 0.0
+	for _, weight := range weights {
+		total += weight
+	}
+	for a := range weights {
+		if total > 0 {
+			weights[a] /= total
+		} else {
+			weights[a] = 1 / float64(len(weights))
+		}
+	}
+}
+
+// Uniform returns the policy [sequence] that plays all legal actions alike.
+func (t *Tree) Uniform() []float64 {
+	policy := make([]float64, t.Sequences())
+	t.Normalise(policy)
+	return policy
+}
+
+// Visit walks the first variant again, and calls visit with one state of each information set,
+// in order. The state is one of game.InTurns, and lasts only for the call.
+func (t *Tree) Visit(ctx context.Context, visit func(infoset int, s game.State) error) error {
+	w, err := newWalker(ctx, t.Variants[0].Game)
+	if err != nil {
+		return err
+	}
+	next := 0
+	w.decide = func(s game.State, _ int, _ []int) (int32, error) {
+		if next == len(t.firstSeen) || t.firstSeen[next] != w.Histories {
+			return 0, nil
+		}
+		next++
+		return 0, visit(next-1, s)
+	}
+	return w.run()
+}
+
+// Bounds are the extremes of the payoffs seen so far.
+type Bounds struct {
+	Low, High       []float64 // [player]
+	LowSum, HighSum float64   // of all players' payoffs together
+}
+
+// Include widens the bounds to hold the payoffs of one ending.
+func (b *Bounds) Include(payoffs []float64) {
+	sum := 0.0
+	for _, payoff := range payoffs {
+		sum += payoff
+	}
+	if b.Low == nil {
+		*b = Bounds{slices.Clone(payoffs), slices.Clone(payoffs), sum, sum}
+	}
+	for p, payoff := range payoffs {
+		widen(&b.Low[p], &b.High[p], payoff)
+	}
+	widen(&b.LowSum, &b.HighSum, sum)
+}
+
+func widen(low, high *float64, x float64) {
+	if x < *low {
+		*low = x
+	} else if x > *high {
+		*high = x
+	}
+}
+
+// Range is the widest spread of any player's payoffs.
+func (b Bounds) Range() float64 {
+	widest := 0.0
+	for p, low := range b.Low {
+		widest = max(widest, b.High[p]-low)
+	}
+	return widest
+}
+
+// Solvable says whether minimising regret is sure to lead to a Nash equilibrium: there is one
+// player, or there are two whose payoffs have a constant sum, up to rounding.
+func (b Bounds) Solvable() bool {
+	if len(b.Low) != 2 {
+		return len(b.Low) == 1
+	}
+	size := max(-b.Low[0], -b.Low[1], b.High[0], b.High[1])
+	return b.HighSum-b.LowSum <= 1e-12*b.Range()+1e-15*size
+}

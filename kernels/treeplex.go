@@ -1,0 +1,171 @@
+package kernels
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/keys"
+)
+
+// A treeplex is the sums that the players' moves consist of, before they have a width.
+type treeplex struct {
+	nodes []node
+	// rows has one for each sequence, then each player's root, and then the parts of long rows.
+	rows  []span
+	items []int32 // a leaf, or the complement of a node
+	rowOf []int32 // [sequence]: itself or, if it is forced, the last choice before it
+}
+
+// A node is an information set with a choice, or a made-up one.
+type node struct{ player, level, parent, first, count int32 }
+
+type span struct{ from, to int32 }
+
+func (p *treeplex) itemsOf(row int32) []int32 { return p.items[p.rows[row].from:p.rows[row].to] }
+
+func (p *treeplex) row(player int, sequence int32) int32 {
+	if sequence == tree.Empty {
+		return int32(len(p.rowOf) + player)
+	}
+	return p.rowOf[sequence]
+}
+
+func newTreeplex(t *tree.Tree) *treeplex {
+	p := &treeplex{
+		nodes: make([]node, 0, t.Players+len(t.Infosets)),
+		rows:  make([]span, t.Sequences()+t.Players), rowOf: make([]int32, t.Sequences()),
+	}
+	for player := range t.Players {
+		root := p.row(player, tree.Empty)
+		p.nodes = append(p.nodes, node{player: int32(player), parent: root, first: root, count: 1})
+	}
+	for _, infoset := range t.Infosets {
+		parent := p.row(int(infoset.Player), infoset.Parent)
+		if infoset.Count == 1 {
+			p.rowOf[infoset.First] = parent
+			continue
+		}
+		p.nodes = append(p.nodes, node{player: infoset.Player, parent: parent, first: infoset.First, count: infoset.Count})
+		for s := infoset.First; s < infoset.First+infoset.Count; s++ {
+			p.rowOf[s] = s
+		}
+	}
+
+	// A leaf that pays a player nothing in any variant is no part of its sums.
+	pays := make([]bool, CoefficientCount(t))
+	var coefficients []float64
+	for _, v := range t.Variants {
+		coefficients = Coefficients(coefficients[:0], v)
+		for k, c := range coefficients {
+			pays[k] = pays[k] || c != 0
+		}
+	}
+	eachItem := func(visit func(row *span, item int32)) {
+		for leaf, class := range t.Classes {
+			for player, sequence := range t.Leaves[leaf*t.Players:][:t.Players] {
+				if pays[leafCoefficients+int(class)*t.Players+player] {
+					visit(&p.rows[p.row(player, sequence)], int32(leaf))
+				}
+			}
+		}
+		for n := t.Players; n < len(p.nodes); n++ {
+			visit(&p.rows[p.nodes[n].parent], ^int32(n))
+		}
+	}
+	eachItem(func(row *span, _ int32) { row.to++ })
+	total := int32(0)
+	for k, row := range p.rows {
+		p.rows[k], total = span{total, total}, total+row.to
+	}
+	p.items = make([]int32, total, total+total/16)
+	eachItem(func(row *span, item int32) {
+		p.items[row.to] = item
+		row.to++
+	})
+
+	for n := len(p.nodes) - 1; n >= 0; n-- {
+		p.settle(n)
+	}
+	return p
+}
+
+// settle shortens a node's long rows, and puts it one level above all that it sums.
+func (p *treeplex) settle(n int) {
+	owner := p.nodes[n]
+	for row := owner.first; row < owner.first+owner.count; row++ {
+		for whole := p.rows[row]; whole.to-whole.from > MostEntries; whole = p.rows[row] {
+			begin := int32(len(p.items))
+			for from := whole.from; from < whole.to; from += MostEntries {
+				part := node{player: owner.player, parent: p.row(int(owner.player), tree.Empty), first: int32(len(p.rows)), count: 1}
+				p.rows, p.nodes = append(p.rows, span{from, min(from+MostEntries, whole.to)}), append(p.nodes, part)
+				p.items = append(p.items, ^int32(len(p.nodes)-1))
+				p.settle(len(p.nodes) - 1)
+			}
+			p.rows[row] = span{begin, int32(len(p.items))}
+		}
+		for _, item := range p.itemsOf(row) {
+			if item < 0 {
+				p.nodes[n].level = max(p.nodes[n].level, p.nodes[^item].level+1)
+			}
+		}
+	}
+}
+
+// sorted lists the nodes by player, level and number of actions. Those whose rows are equally long
+// come together, so that little is padding, and otherwise keep the order of the walk.
+func (p *treeplex) sorted() []int32 {
+	var table keys.Table
+	var key []int32
+	var shapes [][]int32 // the nodes of each
+	for n, node := range p.nodes {
+		key = append(key[:0], node.player, node.level, node.count)
+		for _, row := range p.rows[node.first:][:node.count] {
+			key = append(key, row.to-row.from)
+		}
+		shape, added := table.Add(0, Bytes(key))
+		if added {
+			shapes = append(shapes, nil)
+		}
+		shapes[shape] = append(shapes[shape], int32(n))
+	}
+	slices.SortFunc(shapes, func(a, b []int32) int {
+		x, y := p.nodes[a[0]], p.nodes[b[0]]
+		if order := cmp.Or(cmp.Compare(x.player, y.player), cmp.Compare(x.level, y.level), cmp.Compare(x.count, y.count)); order != 0 {
+			return order
+		}
+		return slices.CompareFunc(p.rows[x.first:][:x.count], p.rows[y.first:][:y.count], func(r, s span) int {
+			return cmp.Compare(r.to-r.from, s.to-s.from)
+		})
+	})
+	return slices.Concat(shapes...)
+}
+
+// cut divides the nodes into slices, and fills in the layout's Levels, Rows and Starts.
+func (p *treeplex) cut(l *TreeLayout) (cuts [][]int32) {
+	for order := p.sorted(); len(order) > 0; {
+		lead, n := p.nodes[order[0]], 1
+		for n < min(l.Width, len(order)) {
+			if next := p.nodes[order[n]]; next.player != lead.player || next.level != lead.level || next.count != lead.count {
+				break
+			}
+			n++
+		}
+		if levels := &l.Levels[lead.player]; len(*levels) == int(lead.level) {
+			*levels = append(*levels, int32(len(cuts)))
+		}
+		for a := range lead.count {
+			longest := 1 // so that no kernel need look out for an empty row
+			for _, member := range order[:n] {
+				longest = max(longest, len(p.itemsOf(p.nodes[member].first+a)))
+			}
+			l.Starts = append(l.Starts, l.Starts[len(l.Starts)-1]+int32(longest))
+		}
+		l.Rows = append(l.Rows, l.Rows[len(cuts)]+lead.count)
+		cuts, order = append(cuts, order[:n]), order[n:]
+	}
+	for player, levels := range l.Levels {
+		l.Levels[player] = append(levels, levels[len(levels)-1]+1)
+	}
+	return cuts
+}
