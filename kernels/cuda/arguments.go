@@ -16,7 +16,7 @@ const (
 	arrayCount
 )
 
-// arguments is the one parameter of every kernel. Args in src/common.cuh mirrors it.
+// arguments is the one parameter of every kernel for matrices. Args in src/common.cuh mirrors it.
 type arguments struct {
 	arrays   [arrayCount]driver.Ptr
 	steps    driver.Ptr

@@ -7,12 +7,20 @@ import (
 	"unsafe"
 )
 
+// argumentSizes is by the first word of a kernel's name.
+var argumentSizes = map[string]uintptr{
+	"certify": unsafe.Sizeof(arguments{}),
+	"pivot":   unsafe.Sizeof(arguments{}),
+	"regret":  unsafe.Sizeof(arguments{}),
+}
+
 func TestEveryKernelTakesArgumentsOfTheSizeThatGoSends(t *testing.T) {
 	if len(sources()) == 0 {
 		t.Fatal("no kernels")
 	}
 	for name, s := range sources() {
-		if want := fmt.Sprintf("%s_param_0[%d]", name, unsafe.Sizeof(arguments{})); !strings.Contains(s.entry, want) {
+		family, _, _ := strings.Cut(name, "_")
+		if want := fmt.Sprintf("%s_param_0[%d]", name, argumentSizes[family]); !strings.Contains(s.entry, want) {
 			t.Errorf("%s has no parameter %s", name, want)
 		}
 		if strings.Contains(s.head, ".func") || strings.Contains(s.entry, "call.uni") {

@@ -40,9 +40,9 @@ Status setAccessible(Context& context, bool accessible) {
   return {};
 }
 
-Status badStream() { return failure(INVALID_HANDLE, "not a stream of the current context"); }
-
 }  // namespace
+
+Status badStream() { return failure(INVALID_HANDLE, "not a stream of the current context"); }
 
 Status currentContext(Context*& context) {
   if (contextStack.empty()) return failure(INVALID_CONTEXT, "no context is current on this thread");
@@ -62,13 +62,15 @@ Status Context::drain(Stream& stream) {
 }
 
 Status Context::drainAll() {
+  RETURN_IF_FAILED(refuseIfCapturing("waiting for the device"));
   for (auto& [_, stream] : streams) RETURN_IF_FAILED(drain(*stream));
   return {};
 }
 
 Status Context::enqueue(const void* stream, std::function<Status()> work) {
   if (!streams.count(stream)) return badStream();
-  streams[stream]->pending.push_back(std::move(work));
+  Stream& queue = *streams[stream];
+  (queue.capture ? queue.capture->work : queue.pending).push_back(std::move(work));
   return {};
 }
 
@@ -186,7 +188,12 @@ STANDIN_EXPORT int cuStreamCreate(Stream** stream, unsigned flags) {
 }
 
 STANDIN_EXPORT int cuStreamSynchronize(Stream* stream) {
-  return inContext([&](Context& context) { return context.streams.count(stream) ? context.drain(*stream) : badStream(); });
+  return inContext([&](Context& context) {
+    if (!context.streams.count(stream)) return badStream();
+    RETURN_IF_FAILED(context.refuseIfCapturing("waiting for a stream"));
+    RETURN_IF_FAILED(stream->refuseIfCapturing("waiting for a stream"));
+    return context.drain(*stream);
+  });
 }
 
 STANDIN_EXPORT int cuStreamDestroy_v2(Stream* stream) {

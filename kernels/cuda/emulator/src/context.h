@@ -4,18 +4,30 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "scheduler.h"
 
 namespace standin {
 
+struct Graph {
+  std::vector<std::function<Status()>> work;
+};
+
 struct Stream {
   std::vector<std::function<Status()>> pending;
+  std::unique_ptr<Graph> capture;  // while there is one, it takes the work
+  std::thread::id capturer;
+  bool invalidated = false;
+
+  // A call that a capture forbids also spoils it.
+  Status refuseIfCapturing(const char* what);
 };
 
 struct Function {
   const Kernel* kernel;
   long maxShared;
+  std::shared_ptr<char> life = std::make_shared<char>();  // tells a graph when the module is gone
 };
 
 struct Module {
@@ -34,6 +46,7 @@ struct Context {
   Owned<Region> device, pinned;
   Owned<Stream> streams;
   Owned<Module> modules;
+  Owned<Graph> graphs, executables;
   size_t usedBytes = 0;
   long allocations = 0, launches = 0, downloads = 0;
 
@@ -42,12 +55,15 @@ struct Context {
   Status drainAll();
 
   Status enqueue(const void* stream, std::function<Status()> work);
+  // For calls that are forbidden while this thread captures any stream.
+  Status refuseIfCapturing(const char* what);
 };
 
 extern std::mutex driverLock;  // held throughout every call
 extern Context contexts[maxDevices];
 
 Status currentContext(Context*& context);
+Status badStream();
 
 // inContext runs the body of a call that needs a healthy current context.
 template <class Body>

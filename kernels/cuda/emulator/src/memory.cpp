@@ -37,6 +37,7 @@ Status checkHost(const void* address, size_t bytes) {
 }
 
 Status allocate(Context& context, size_t bytes, size_t limit, std::unique_ptr<Region>& region) {
+  RETURN_IF_FAILED(context.refuseIfCapturing("allocating"));
   if (!bytes) return failure(INVALID_VALUE, "cannot allocate 0 bytes");
   if (++context.allocations == context.settings.failAlloc) return failure(OUT_OF_MEMORY, "injected failure");
   if (bytes > limit || !(region = Region::make(bytes, deviceAlignment))) return failure(OUT_OF_MEMORY, "out of memory");
@@ -135,10 +136,28 @@ STANDIN_EXPORT int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes
   });
 }
 
+// This and the next check again when they run, since a graph may outlive its memory.
+STANDIN_EXPORT int cuMemcpyDtoDAsync_v2(char* to, const char* from, size_t bytes, Stream* stream) {
+  return inContext([&](Context& context) {
+    auto check = [=, &context] {
+      RETURN_IF_FAILED(checkDevice(context, to, bytes));
+      RETURN_IF_FAILED(checkDevice(context, from, bytes));
+      return to < from + bytes && from < to + bytes ? failure(INVALID_VALUE, "the ranges overlap") : Status{};
+    };
+    RETURN_IF_FAILED(check());
+    return context.enqueue(stream, [=] {
+      RETURN_IF_FAILED(check());
+      memcpy(to, from, bytes);
+      return Status{};
+    });
+  });
+}
+
 STANDIN_EXPORT int cuMemsetD8Async(void* to, unsigned char value, size_t bytes, Stream* stream) {
   return inContext([&](Context& context) {
     RETURN_IF_FAILED(checkDevice(context, to, bytes));
-    return context.enqueue(stream, [=] {
+    return context.enqueue(stream, [=, &context] {
+      RETURN_IF_FAILED(checkDevice(context, to, bytes));
       memset(to, value, bytes);
       return Status{};
     });

@@ -100,9 +100,10 @@ int launch(Function* function, Dim grid, Dim block, unsigned shared, Stream* str
     Launch work{function->kernel, grid.x, block.x, shared, cooperative, {}};
     work.args.resize(work.kernel->argBytes / sizeof work.args[0] + 1);
     memcpy(work.args.data(), params[0], work.kernel->argBytes);
-    bool doomed = ++context.launches == context.settings.failLaunch;
-    return context.enqueue(stream, [&context, doomed, work = std::move(work)] {
-      if (doomed) return failure(LAUNCH_FAILED, "kernel %s: injected failure", work.kernel->name);
+    return context.enqueue(stream, [&context, life = std::weak_ptr(function->life), work = std::move(work)] {
+      if (life.expired()) return failure(LAUNCH_FAILED, "kernel %s: its module was unloaded", work.kernel->name);
+      if (++context.launches == context.settings.failLaunch)
+        return failure(LAUNCH_FAILED, "kernel %s: injected failure", work.kernel->name);
       std::vector<const Region*> global;
       for (auto& [_, region] : context.device) global.push_back(region.get());
       return runGrid(work, context.settings, global);
@@ -119,6 +120,7 @@ bool registerKernel(const Kernel& kernel) {
 
 STANDIN_EXPORT int cuModuleLoadDataEx(Module** handle, const void* image, unsigned count, int* options, void** values) {
   return inContext([&](Context& context) {
+    RETURN_IF_FAILED(context.refuseIfCapturing("loading a module"));
     if (!image) return failure(INVALID_VALUE, "the image is null");
     auto module = std::make_unique<Module>();
     if (Status status = parse(static_cast<const char*>(image), *module); status.failed()) {

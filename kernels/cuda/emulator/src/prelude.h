@@ -45,6 +45,12 @@ struct alignas(16) float4 {
 struct alignas(16) double2 {
   double x, y;
 };
+struct alignas(8) int2 {
+  int x, y;
+};
+struct alignas(16) int4 {
+  int x, y, z, w;
+};
 inline float2 make_float2(float x, float y) { return {x, y}; }
 inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 inline double2 make_double2(double x, double y) { return {x, y}; }
@@ -109,6 +115,13 @@ STANDIN_INLINE T __shfl_xor_sync(unsigned mask, T value, int flip, int width = 3
   return standin::shuffle(standin::Collective::shuffleXor, mask, value, from, width, {file, line});
 }
 
+// Aimed beyond its segment of the warp, a lane keeps its own value.
+template <class T>
+STANDIN_INLINE T __shfl_down_sync(unsigned mask, T value, unsigned distance, int width = 32, STANDIN_SITE) {
+  unsigned lane = standin::current->lane, from = lane + distance > (lane | (width - 1u)) ? lane : lane + distance;
+  return standin::shuffle(standin::Collective::shuffle, mask, value, from, width, {file, line});
+}
+
 STANDIN_INLINE unsigned __ballot_sync(unsigned mask, int vote, STANDIN_SITE) {
   return standin::meet(standin::Collective::ballot, mask, vote != 0, 0, {file, line});
 }
@@ -166,6 +179,9 @@ inline float __int_as_float(int x) { return standin::bitCast<float>(x); }
 inline int __ffs(int x) { return __builtin_ffs(x); }
 inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return uint64_t{a} * b >> 32; }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return __uint128_t{a} * b >> 64; }
 
 // Arithmetic. <math.h> supplies fma, fmax, fabs, isfinite and the rest, with their float overloads.
 
@@ -173,6 +189,19 @@ inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline float __fdividef(float x, float y) { return x * (fabsf(y) > 0x1p126f ? copysignf(0, y) : 1 / y); }
 inline float __frcp_rn(float x) { return 1 / x; }
 inline double __drcp_rn(double x) { return 1 / x; }
+inline float rsqrtf(float x) { return 1 / sqrtf(x); }
+inline double rsqrt(double x) { return 1 / sqrt(x); }
+inline float __frsqrt_rn(float x) { return 1 / sqrt(double{x}); }
+inline float __fsqrt_rn(float x) { return sqrtf(x); }
+inline float __fdiv_rn(float x, float y) { return x / y; }
+// nvcc never fuses these into an fma.
+inline float __fadd_rn(float x, float y) { return x + y; }
+inline float __fmul_rn(float x, float y) { return x * y; }
+inline double __dadd_rn(double x, double y) { return x + y; }
+inline double __dmul_rn(double x, double y) { return x * y; }
+// Macros, because the C library declares these names and does not export them.
+#define __expf(x) expf(x)
+#define __logf(x) logf(x)
 
 // As in CUDA, mixed arguments take their common type, and a NaN loses to a number.
 template <class A, class B, class T = decltype(A() + B())>

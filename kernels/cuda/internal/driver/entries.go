@@ -44,6 +44,13 @@ const (
 	cuMemsetD8Async
 	cuLaunchKernel
 	cuLaunchCooperativeKernel
+	cuMemcpyDtoDAsync
+	cuStreamBeginCapture
+	cuStreamEndCapture
+	cuGraphInstantiate
+	cuGraphLaunch
+	cuGraphDestroy
+	cuGraphExecDestroy
 
 	entryCount
 )
@@ -84,6 +91,13 @@ var symbols = [entryCount]string{
 	cuMemsetD8Async:           "cuMemsetD8Async",
 	cuLaunchKernel:            "cuLaunchKernel",
 	cuLaunchCooperativeKernel: "cuLaunchCooperativeKernel",
+	cuMemcpyDtoDAsync:         "cuMemcpyDtoDAsync_v2",
+	cuStreamBeginCapture:      "cuStreamBeginCapture_v2",
+	cuStreamEndCapture:        "cuStreamEndCapture",
+	cuGraphInstantiate:        "cuGraphInstantiateWithFlags",
+	cuGraphLaunch:             "cuGraphLaunch",
+	cuGraphDestroy:            "cuGraphDestroy",
+	cuGraphExecDestroy:        "cuGraphExecDestroy",
 }
 
 // Constants of cuda.h.
@@ -102,8 +116,9 @@ const (
 	jitErrorLog      = 5 // CU_JIT_ERROR_LOG_BUFFER
 	jitErrorLogBytes = 6 // CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
 
-	hostAllocPortable = 1 // CU_MEMHOSTALLOC_PORTABLE
-	streamNonBlocking = 1 // CU_STREAM_NON_BLOCKING
+	hostAllocPortable  = 1 // CU_MEMHOSTALLOC_PORTABLE
+	streamNonBlocking  = 1 // CU_STREAM_NON_BLOCKING
+	captureThreadLocal = 1 // CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
 )
 
 // resolve looks up the entries in [from, to).

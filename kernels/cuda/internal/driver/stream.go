@@ -8,6 +8,8 @@ type Stream struct {
 	driver *Driver
 	handle uintptr
 	held   [][]byte // host memory of copies in flight, kept from the garbage collector
+
+	recording bool
 }
 
 // NewStream returns a stream that does not synchronise with the default one.
@@ -48,7 +50,9 @@ func (s *Stream) Upload(dst Ptr, src []byte) error {
 	if len(src) == 0 {
 		return nil
 	}
-	s.held = append(s.held, src)
+	if err := s.hold(cuMemcpyHtoDAsync, src); err != nil {
+		return err
+	}
 	return s.driver.call(cuMemcpyHtoDAsync, uintptr(dst), uintptr(unsafe.Pointer(&src[0])), uintptr(len(src)), s.handle)
 }
 
@@ -57,8 +61,29 @@ func (s *Stream) Download(dst []byte, src Ptr) error {
 	if len(dst) == 0 {
 		return nil
 	}
-	s.held = append(s.held, dst)
+	if err := s.hold(cuMemcpyDtoHAsync, dst); err != nil {
+		return err
+	}
 	return s.driver.call(cuMemcpyDtoHAsync, uintptr(unsafe.Pointer(&dst[0])), uintptr(src), uintptr(len(dst)), s.handle)
+}
+
+func (s *Stream) hold(e entry, host []byte) error {
+	if s.recording {
+		return invalid(e, "a graph would outlive the host memory of this copy")
+	}
+	s.held = append(s.held, host)
+	return nil
+}
+
+// Copy queues a copy between two ranges of device memory that do not overlap.
+func (s *Stream) Copy(dst, src Ptr, bytes int) error {
+	if bytes < 0 {
+		return invalid(cuMemcpyDtoDAsync, "%d bytes", bytes)
+	}
+	if bytes == 0 {
+		return nil
+	}
+	return s.driver.call(cuMemcpyDtoDAsync, uintptr(dst), uintptr(src), uintptr(bytes), s.handle)
 }
 
 // Zero queues the clearing of device memory.

@@ -68,6 +68,7 @@ MG_KERNEL(intrinsics, 64, 1, Args) {
   CHECK(__shfl_xor_sync(all, lane, 4, 4) == (lane & ~4));
   CHECK(__ballot_sync(all, lane % 2) == (0xaaaaaaaau & all));
   CHECK(__ballot_sync(0xfu << (lane & ~3), 1) == 0xfu << (lane & ~3));
+  CHECK(__shfl_down_sync(all, lane, 3, 8) == (lane % 8 < 5 ? lane + 3 : lane));
   CHECK(__any_sync(all, lane == 3) && !__any_sync(all, 0));
   CHECK(__all_sync(all, 2) && !__all_sync(all, lane != 3));
   CHECK(__syncthreads_or(t == 40));
@@ -83,6 +84,8 @@ MG_KERNEL(intrinsics, 64, 1, Args) {
   CHECK(__fdividef(3, 2 * one) == 1.5f && __drcp_rn(4 * one) == 0.25);
   CHECK(min(one, -2) == -2 && max(2u, threadIdx.x) >= 2 && max(x, double(NAN)) == x && min(float(NAN), 1.f) == 1);
   CHECK(fma(x, 2., 1.) == -2 && fmaf(2, 2, one) == 5 && fmax(x, fmin(fabs(x), 9.)) == 1.5 && !isfinite(x / (one - 1)));
+  CHECK(__umul64hi(~0ull, 5 * one) == 4 && __umulhi(~0u, 3 * one) == 2 && __popcll(-one) == 64);
+  CHECK(rsqrtf(4 * one) == 0.5f && __expf(one - 1.f) == 1 && __logf(1.f * one) == 0 && __fsqrt_rn(9 * one) == 3);
   static_assert(alignof(double2) == 16 && alignof(float4) == 16, "vectors are aligned");
   if (t == 0) *reinterpret_cast<double2*>(bytes) = make_double2(1, 2);
   __syncthreads();
