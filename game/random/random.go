@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/matrixgame/matrixgame/game/internal/gamestring"
 	"github.com/matrixgame/matrixgame/internal/parallel"
 )
 
@@ -75,20 +76,19 @@ func Matches(text string) bool { return text == "random" || strings.HasPrefix(te
 // "games" it is a single game, and without "seed" it has the given one.
 func Parse(text string, seed uint64) (source *Source, single bool, err error) {
 	const form = "write random(games=1000,rows=10,cols=10), with seed=S if you like"
-	list, opened := strings.CutPrefix(text, prefix)
-	list, closed := strings.CutSuffix(strings.TrimSpace(list), ")")
-	if !opened || !closed {
+	if !strings.HasPrefix(text, prefix) {
 		return nil, false, errors.New(form)
+	}
+	_, arguments, err := gamestring.Parse(text)
+	if err != nil {
+		return nil, false, fmt.Errorf("%w: %s", err, form)
 	}
 	s := New(1, 0, 0, seed)
 	sizes := map[string]*int{"games": &s.games, "rows": &s.rows, "cols": &s.cols}
 	seen := map[string]bool{}
-	for parameter := range strings.SplitSeq(list, ",") {
-		key, value, _ := strings.Cut(parameter, "=")
-		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+	for _, argument := range arguments {
+		key, value := argument.Key, argument.Value
 		switch size := sizes[key]; {
-		case seen[key]:
-			return nil, false, fmt.Errorf("%s is given twice", key)
 		case key == "seed":
 			if s.seed, err = strconv.ParseUint(value, 10, 64); err != nil {
 				return nil, false, fmt.Errorf("seed is %q: it must be a whole number from 0 to 2^64-1", value)
