@@ -1,0 +1,167 @@
+// Package builtin has the games that come with the library, and loads them by game string.
+//
+// Strings, action ids and the names of information sets are OpenSpiel's, so that policies move
+// between the two. Every state is a [game.Namer], a [game.Displayer] and a [game.Encoder].
+package builtin
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/internal/gamestring"
+)
+
+// MaxSweep is the most games that a sweep may have.
+const MaxSweep = 1 << 20
+
+// ErrSweep is in the error that Load returns for a string that only Sweep takes.
+var ErrSweep = errors.New("a list or range makes a sweep, which only `matrixgame solve` and builtin.Sweep take")
+
+// turnBased is OpenSpiel's wrapper that spells out simultaneous moves.
+const turnBased = "turn_based_simultaneous_game"
+
+// A definition is an entry in the catalogue.
+type definition struct {
+	name, summary string
+	simultaneous  bool
+	parameters    []parameter // in the order of canonical names
+	// build is given values that are each in range. It must be cheap: a sweep calls it for every game.
+	build func(settings) (game.Game, error)
+}
+
+var catalogue = []*definition{
+	&kuhnPoker, &leducPoker, &liarsDice, &goofspiel, &matrixRPS, &blotto, &firstSealedAuction, &patrol,
+}
+
+// Load returns the game of a string such as "leduc_poker" or "liars_dice(dice_sides=4)".
+// Its Info.Name is the same for every spelling of the string, and loads the same game.
+func Load(text string) (game.Game, error) {
+	r, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if r.swept != "" {
+		return nil, fmt.Errorf("%s: %s: %w", r.definition.name, r.swept, ErrSweep)
+	}
+	return r.game(0)
+}
+
+// Sweep is like Load, but a number may be a list, "raise1=[1,2,4]", or evenly spaced values
+// that include both ends, "raise1=1:3:256". It returns a game for every combination, with the
+// last parameter of the string changing fastest.
+func Sweep(text string) ([]game.Game, error) {
+	r, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	games := make([]game.Game, r.games)
+	for i := range games {
+		if games[i], err = r.game(i); err != nil {
+			return nil, err
+		}
+	}
+	return games, nil
+}
+
+// Matches reports whether text begins with the name of a game, and so is meant for Load or
+// Sweep, rightly written or not.
+func Matches(text string) bool {
+	text = strings.ToLower(strings.TrimSpace(text))
+	return slices.ContainsFunc(Names(), func(name string) bool { return strings.HasPrefix(text, name) })
+}
+
+// A request is a parsed string: one game or a sweep.
+type request struct {
+	definition *definition
+	inTurns    bool
+	axes       []axis // in the order of the string
+	games      int
+	swept      string // the name of a parameter that was given a list or a range, if any was
+}
+
+// An axis is the values given to one parameter.
+type axis struct {
+	parameter int
+	values    []float64
+}
+
+func parse(text string) (*request, error) {
+	name, arguments, syntax := gamestring.Parse(text)
+	if strings.EqualFold(name, turnBased) {
+		if syntax != nil {
+			return nil, fmt.Errorf("%s: %w", turnBased, syntax)
+		}
+		return parseTurnBased(arguments)
+	}
+	at := slices.IndexFunc(catalogue, func(d *definition) bool { return strings.EqualFold(d.name, name) })
+	if at < 0 {
+		return nil, fmt.Errorf("unknown game %.60q: write NAME or NAME(key=value,...), with one of %s",
+			name, strings.Join(Names(), ", "))
+	}
+	r := &request{definition: catalogue[at], games: 1}
+	if syntax != nil {
+		return nil, fmt.Errorf("%s: %w; %s", r.definition.name, syntax, r.definition.usage())
+	}
+	for _, argument := range arguments {
+		if err := r.add(argument); err != nil {
+			return nil, fmt.Errorf("%s: %w", r.definition.name, err)
+		}
+	}
+	return r, nil
+}
+
+func parseTurnBased(arguments []gamestring.Argument) (*request, error) {
+	if len(arguments) != 1 || !strings.EqualFold(arguments[0].Key, "game") {
+		return nil, fmt.Errorf("%[1]s has one parameter: write %[1]s(game=goofspiel(num_cards=4))", turnBased)
+	}
+	r, err := parse(arguments[0].Value)
+	if err != nil {
+		return nil, err
+	}
+	if r.inTurns || !r.definition.simultaneous {
+		return nil, fmt.Errorf("%s: its game must have simultaneous moves, as %s have", turnBased, simultaneousGames())
+	}
+	r.inTurns = true
+	return r, nil
+}
+
+func (r *request) add(argument gamestring.Argument) error {
+	parameters := r.definition.parameters
+	at := slices.IndexFunc(parameters, func(p parameter) bool { return strings.EqualFold(p.name, argument.Key) })
+	if at < 0 {
+		return fmt.Errorf("unknown parameter %.60q; %s", argument.Key, r.definition.usage())
+	}
+	values, swept, err := parameters[at].parseAll(argument.Value, MaxSweep/r.games)
+	if err != nil {
+		return err
+	}
+	if swept {
+		r.swept = parameters[at].name
+	}
+	r.axes = append(r.axes, axis{at, values})
+	r.games *= len(values)
+	return nil
+}
+
+// game builds the combination that has the given index.
+func (r *request) game(index int) (game.Game, error) {
+	s := settings{definition: r.definition, inTurns: r.inTurns, values: make([]float64, len(r.definition.parameters))}
+	for i, p := range r.definition.parameters {
+		s.values[i] = p.standard
+	}
+	for _, a := range slices.Backward(r.axes) {
+		s.values[a.parameter] = a.values[index%len(a.values)]
+		index /= len(a.values)
+	}
+	g, err := r.definition.build(s)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.name(), err)
+	}
+	if r.inTurns {
+		g = game.InTurns(g)
+	}
+	return g, nil
+}

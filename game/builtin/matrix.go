@@ -1,0 +1,63 @@
+package builtin
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/matrixgame/matrixgame/game"
+)
+
+var matrixRPS = definition{
+	name: "matrix_rps", summary: "rock, paper, scissors", simultaneous: true,
+	build: func(s settings) (game.Game, error) {
+		labels := []string{"Rock", "Paper", "Scissors"}
+		return &oneShotRules{s.header(oneShotInfo(2, 3)), &matrixForm{
+			shape: [2]int{3, 3}, labels: [2][]string{labels, labels},
+			payoffs: []float64{0, -1, 1, 1, 0, -1, -1, 1, 0},
+		}}, nil
+	},
+}
+
+// Matrix returns the zero-sum game in which player 0 chooses a row, player 1 chooses a column at
+// the same time, and player 0 wins payoffs[row*cols+col]. The labels name the actions; where they
+// are nil, an action's name is its id. The slices are copied.
+func Matrix(name string, rows, cols int, payoffs []float64, rowLabels, colLabels []string) (game.Game, error) {
+	if rows < 1 || cols < 1 || len(payoffs)%cols != 0 || len(payoffs)/cols != rows {
+		return nil, fmt.Errorf("%d payoffs do not make a game of %d rows and %d columns", len(payoffs), rows, cols)
+	}
+	if at := slices.IndexFunc(payoffs, func(a float64) bool { return math.IsNaN(a) || math.IsInf(a, 0) }); at >= 0 {
+		return nil, fmt.Errorf("the payoff in row %d, column %d is %v: it must be finite", at/cols+1, at%cols+1, payoffs[at])
+	}
+	form := &matrixForm{shape: [2]int{rows, cols}, payoffs: slices.Clone(payoffs)}
+	for player, labels := range [][]string{rowLabels, colLabels} {
+		if len(labels) != 0 && len(labels) != form.shape[player] {
+			return nil, fmt.Errorf("%d labels for %d %s", len(labels), form.shape[player], []string{"rows", "columns"}[player])
+		}
+		form.labels[player] = slices.Clone(labels)
+	}
+	info := oneShotInfo(2, max(rows, cols))
+	info.Name = name
+	return &oneShotRules{header{info: info}, form}, nil
+}
+
+type matrixForm struct {
+	shape   [2]int
+	payoffs []float64 // [row, col]
+	labels  [2][]string
+}
+
+func (m *matrixForm) actions(player int) int { return m.shape[player] }
+
+func (m *matrixForm) actionName(player, action int) string {
+	if len(m.labels[player]) == 0 {
+		return strconv.Itoa(action)
+	}
+	return m.labels[player][action]
+}
+
+func (m *matrixForm) appendPayoffs(dst []float64, chosen []int) []float64 {
+	payoff := m.payoffs[chosen[0]*m.shape[1]+chosen[1]]
+	return append(dst, payoff, 0-payoff) // -payoff would print a draw as -0
+}

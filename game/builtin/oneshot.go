@@ -1,0 +1,77 @@
+package builtin
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/game"
+)
+
+// A normalForm is what differs between games of one simultaneous move.
+type normalForm interface {
+	actions(player int) int
+	actionName(player, action int) string
+	appendPayoffs(dst []float64, chosen []int) []float64
+}
+
+type oneShotRules struct {
+	header
+	form normalForm
+}
+
+func oneShotInfo(players, actions int) game.Info {
+	return game.Info{Players: players, Actions: actions, Features: players, PerfectInformation: true}
+}
+
+func (r *oneShotRules) Start() game.State { return &oneShotState{rules: r, turn: game.Simultaneous} }
+
+type oneShotState struct {
+	rules  *oneShotRules
+	chosen [maxPlayers]int
+	turn   int
+}
+
+func (s *oneShotState) Turn() int { return s.turn }
+
+func (s *oneShotState) CopyFrom(other game.State) { *s = *other.(*oneShotState) }
+
+func (s *oneShotState) Actions(player int, dst []int) []int {
+	return appendRange(dst, 0, s.rules.form.actions(player))
+}
+
+func (s *oneShotState) Chances(dst []float64) []float64 { return dst }
+
+func (s *oneShotState) Key(player int, dst []byte) []byte { return append(dst, byte(player)) }
+
+// Play is never due: neither Chance nor a lone player has a turn.
+func (s *oneShotState) Play(int) {}
+
+func (s *oneShotState) PlayAll(actions []int) {
+	copy(s.chosen[:], actions)
+	s.turn = game.Terminal
+}
+
+func (s *oneShotState) Payoffs(dst []float64) []float64 {
+	return s.rules.form.appendPayoffs(dst, s.chosen[:s.rules.info.Players])
+}
+
+func (s *oneShotState) Encode(player int, dst []float32) { dst[player] = 1 }
+
+func (s *oneShotState) InfosetName(player int) string {
+	return fmt.Sprintf("%sObserving player: %d. Non-terminal", s.rules.turnLine(player), player)
+}
+
+func (s *oneShotState) ActionName(player, action int) string {
+	return s.rules.form.actionName(player, action)
+}
+
+func (s *oneShotState) View(int) string {
+	if s.turn != game.Terminal {
+		return "All players choose at once."
+	}
+	lines := make([]string, s.rules.info.Players)
+	for p := range lines {
+		lines[p] = fmt.Sprintf("Player %d chose %s", p, s.ActionName(p, s.chosen[p]))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,160 @@
+package builtin
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/game/internal/gamestring"
+)
+
+type kind int
+
+const (
+	kindWhole kind = iota
+	kindReal       // changes payoffs or chance, and never the tree
+	kindWord       // its value is an index into words
+	kindFixed      // OpenSpiel has it, and only its default, the one word, is implemented
+)
+
+type parameter struct {
+	name, summary       string
+	kind                kind
+	standard, low, high float64
+	words               []string
+}
+
+func whole(name string, standard, low, high float64, summary string) parameter {
+	return parameter{name: name, summary: summary, kind: kindWhole, standard: standard, low: low, high: high}
+}
+
+func number(name string, standard, low, high float64, summary string) parameter {
+	return parameter{name: name, summary: summary, kind: kindReal, standard: standard, low: low, high: high}
+}
+
+// choice has its first word as the default.
+func choice(name, summary string, words ...string) parameter {
+	return parameter{name: name, summary: summary, kind: kindWord, words: words}
+}
+
+func fixed(name, standard string) parameter {
+	return parameter{name: name, kind: kindFixed, words: []string{standard}}
+}
+
+func playersParameter() parameter { return whole("players", 2, 2, maxPlayers, "how many play") }
+
+func (p *parameter) format(value float64) string {
+	if p.words != nil {
+		return p.words[int(value)]
+	}
+	return strconv.FormatFloat(value, 'g', -1, 64)
+}
+
+func (p *parameter) allowed() string {
+	switch p.kind {
+	case kindWhole:
+		return fmt.Sprintf("a whole number from %.0f to %.0f", p.low, p.high)
+	case kindReal:
+		return fmt.Sprintf("a number from %g to %.0f", p.low, p.high)
+	default:
+		return strings.Join(p.words, " or ")
+	}
+}
+
+func (p *parameter) refuse(text string) error {
+	if p.kind == kindFixed {
+		return fmt.Errorf("%s is %.60q: only OpenSpiel's default, %s, is implemented", p.name, text, p.allowed())
+	}
+	return fmt.Errorf("%s is %.60q: it must be %s", p.name, text, p.allowed())
+}
+
+func (p *parameter) parse(text string) (float64, error) {
+	text = strings.TrimSpace(text)
+	if p.words != nil {
+		at := slices.IndexFunc(p.words, func(word string) bool { return strings.EqualFold(word, text) })
+		if at < 0 {
+			return 0, p.refuse(text)
+		}
+		return float64(at), nil
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(value >= p.low && value <= p.high) || p.kind == kindWhole && value != math.Trunc(value) {
+		return 0, p.refuse(text)
+	}
+	if value == 0 {
+		return 0, nil // -0 would give the game a second name
+	}
+	return value, nil
+}
+
+// parseAll reads a single value, a list or a range, of at most room values.
+func (p *parameter) parseAll(text string, room int) (values []float64, swept bool, err error) {
+	switch numeric := p.words == nil; {
+	case numeric && strings.HasPrefix(text, "["):
+		values, err = p.parseList(text, room)
+		return values, true, err
+	case numeric && strings.Contains(text, ":"):
+		values, err = p.parseRange(text, room)
+		return values, true, err
+	default:
+		value, err := p.parse(text)
+		return []float64{value}, false, err
+	}
+}
+
+func (p *parameter) tooMany() error {
+	return fmt.Errorf("with the values of %s the sweep has more than %d games, which is the limit", p.name, MaxSweep)
+}
+
+func (p *parameter) parseList(text string, room int) ([]float64, error) {
+	list, closed := strings.CutSuffix(text[1:], "]")
+	items, err := gamestring.Split(list)
+	if err != nil || !closed || len(items) == 0 {
+		return nil, fmt.Errorf("%s is %.60q: write a list as [1,2,4]", p.name, text)
+	}
+	if len(items) > room {
+		return nil, p.tooMany()
+	}
+	values := make([]float64, len(items))
+	for i, item := range items {
+		if values[i], err = p.parse(item); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func (p *parameter) parseRange(text string, room int) ([]float64, error) {
+	malformed := fmt.Errorf("%s is %.60q: write a range as from:to:count, with a count of 2 or more", p.name, text)
+	parts := strings.Split(text, ":")
+	if len(parts) != 3 {
+		return nil, malformed
+	}
+	from, err := p.parse(parts[0])
+	if err != nil {
+		return nil, err
+	}
+	to, err := p.parse(parts[1])
+	if err != nil {
+		return nil, err
+	}
+	count, err := strconv.Atoi(strings.TrimSpace(parts[2]))
+	if count > room { // as it is when Atoi overflows
+		return nil, p.tooMany()
+	}
+	if err != nil || count < 1 || count == 1 && from != to {
+		return nil, malformed
+	}
+	values := make([]float64, count)
+	values[0], values[count-1] = from, to
+	for i := 1; i < count-1; i++ {
+		// Fifteen digits drop the rounding error, so that 0.1:0.3:3 has the same game as 0.2.
+		value := from + (to-from)*float64(i)/float64(count-1)
+		if values[i], err = p.parse(strconv.FormatFloat(value, 'g', 15, 64)); err != nil {
+			return nil, fmt.Errorf("in the range %.60s, %w", text, err)
+		}
+	}
+	return values, nil
+}
