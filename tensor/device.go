@@ -92,7 +92,8 @@ func (d *Device) place(allocate func(home kernels.Device) error) error {
 	}
 	d.mu.Lock()
 	if d.auto {
-		d.startGPU(Job{Games: kernels.Games{Rows: 10, Cols: 10}, Kind: Pivoting})
+		d.startGPU()
+		d.checkGPU(batchOf(Pivoting, 1, 10))
 	}
 	gpu, usable := d.gpu, d.gpu != nil && d.failure == nil
 	d.mu.Unlock()

@@ -28,7 +28,8 @@ type Profile struct {
 	Curves    map[Kind][]Curve `json:"curves"` // by rising size
 }
 
-// A Curve is the cost of batches of square games of one size.
+// A Curve is the cost of batches of square games of one size, or of an iteration of trees of one
+// TreeSize.
 type Curve struct {
 	Size   int     `json:"size"`
 	Points []Point `json:"points"` // by rising number of games
@@ -46,30 +47,10 @@ type Point struct {
 // that the GPU could be if that is nil. It credits a GPU with well under half of an H100's
 // speed, and one without fast float64 arithmetic with a small fraction of that.
 func BuiltInProfile(gpu *cuda.Info) *Profile {
-	slow := map[Kind]float64{Pivoting: 1, Matching: 1}
-	if gpu != nil && !slices.Contains([]string{"7.0", "8.0", "9.0", "10.0"}, gpu.Capability) {
-		slow = map[Kind]float64{Pivoting: 16, Matching: 6}
-	}
+	fastFloat64 := gpu == nil || slices.Contains([]string{"7.0", "8.0", "9.0", "10.0"}, gpu.Capability)
 	p := &Profile{Version: ProfileVersion, Threads: 1, ColdStart: 2, Curves: map[Kind][]Curve{}}
-	// Seconds for one game on one thread, for one alone on the GPU, and for each more there.
-	for _, cost := range []struct {
-		kind            Kind
-		size            int
-		cpu, alone, gpu float64
-	}{
-		{Pivoting, 3, 4e-8, 1e-4, 1e-9}, {Pivoting, 10, 2.5e-7, 1e-4, 4e-9}, {Pivoting, 32, 4e-6, 2e-4, 6e-8},
-		{Pivoting, 100, 7e-5, 6e-4, 1.5e-6}, {Pivoting, 300, 2e-3, 5e-3, 2e-4}, {Pivoting, 1000, 0.2, 4e-2, 2e-2},
-		{Matching, 3, 3e-6, 2e-3, 2e-8}, {Matching, 10, 1e-5, 2e-3, 6e-8}, {Matching, 32, 3e-5, 2e-3, 4e-7},
-		{Matching, 100, 1e-4, 2e-3, 3e-6}, {Matching, 300, 1e-3, 1e-2, 3e-4}, {Matching, 1000, 2e-2, 3e-2, 1e-2},
-	} {
-		const busRate = 1e10 // bytes a second
-		each := max(cost.gpu*slow[cost.kind], float64(8*(cost.size*cost.size+2*cost.size+3))/busRate)
-		curve := Curve{Size: cost.size}
-		for games := 1; games <= 1<<20; games *= 4 {
-			onGPU := cost.alone*slow[cost.kind] + float64(games-1)*each
-			curve.Points = append(curve.Points, Point{games, float64(games) * cost.cpu, onGPU, onGPU})
-		}
-		p.Curves[cost.kind] = append(p.Curves[cost.kind], curve)
+	for kind, w := range works {
+		p.Curves[kind] = w.builtIn(fastFloat64)
 	}
 	return p
 }
@@ -85,32 +66,21 @@ func ProfileFor(gpu cuda.Info) *Profile {
 
 // Estimate is the seconds that a job takes on so many threads of the CPU, and on a running GPU.
 func (p *Profile) Estimate(job Job, threads int, pinned bool) (onCPU, onGPU float64) {
-	g := job.Games
-	short, long := float64(min(g.Rows, g.Cols)), float64(max(g.Rows, g.Cols))
-	// A lopsided game counts as the square one with as much work on the CPU, and as a larger
-	// one on the GPU, whose kernels like squares.
-	cpuSize, gpuSize, power := math.Cbrt(short*short*long), math.Sqrt(short*long), 3.0
-	if job.Kind == Matching {
-		cpuSize, gpuSize, power = math.Sqrt(short*long), math.Cbrt(short*long*long), 2
+	w := works[job.Kind]
+	if w == nil {
+		return 0, 0
 	}
-	curves, games := p.Curves[job.Kind], float64(max(g.Count, 1))
-	seconds := func(size float64, of func(Point) float64) float64 {
-		return interpolate(curves, size, power, func(c Curve) float64 { return float64(c.Size) }, func(c Curve) float64 {
-			return interpolate(c.Points, games, 1, func(p Point) float64 { return float64(p.Games) }, of)
-		})
+	c := p.costs(job.Kind)
+	c.pinned = pinned
+	return w.estimate(c, job, threads)
+}
+
+// costs makes up for a kind that was not measured with the built-in curves of the slower GPUs.
+func (p *Profile) costs(kind Kind) costs {
+	if curves := p.Curves[kind]; len(curves) > 0 {
+		return costs{curves: curves, threads: p.Threads}
 	}
-	onCPU = seconds(cpuSize, func(p Point) float64 { return p.CPU }) * min(games, float64(p.Threads)) / min(games, float64(threads))
-	onGPU = seconds(gpuSize, func(p Point) float64 {
-		if pinned {
-			return p.Pinned
-		}
-		return p.Pageable
-	})
-	if job.Effort > 0 {
-		// Less effort does not shorten the transfers.
-		onCPU, onGPU = onCPU*job.Effort, onGPU*max(job.Effort, 1)
-	}
-	return onCPU, onGPU
+	return costs{curves: works[kind].builtIn(false), threads: 1}
 }
 
 // interpolate draws straight lines between the logarithms of samples. It is level below the
@@ -130,18 +100,27 @@ func interpolate[S any](samples []S, at, power float64, x, y func(S) float64) fl
 }
 
 // Threshold is the least batch, to within a few percent, from which on the GPU saves more than
-// the given seconds on square games in ordinary memory. It is 0 if there is none.
+// the given seconds on square games in ordinary memory, or on variants of a tree of that TreeSize.
+// It is 0 if there is none.
 func (p *Profile) Threshold(kind Kind, size, threads int, seconds float64) int {
-	job, least := Job{Kind: kind}, 0
-	job.Games.Rows, job.Games.Cols = size, size
-	for job.Games.Count = 1 << 30; job.Games.Count > 0; job.Games.Count -= 1 + job.Games.Count/32 {
-		if onCPU, onGPU := p.Estimate(job, threads, false); onCPU-onGPU <= seconds {
+	estimate := func(games int) (onCPU, onGPU float64) { return p.Estimate(batchOf(kind, games, size), threads, false) }
+	if kind == Trees {
+		c := p.costs(Trees)
+		estimate = func(variants int) (onCPU, onGPU float64) { return c.treeIteration(size, variants, threads) }
+		seconds /= ThresholdIterations
+	}
+	least := 0
+	for batch := 1 << 30; batch > 0; batch -= 1 + batch/32 {
+		if onCPU, onGPU := estimate(batch); onCPU-onGPU <= seconds {
 			break
 		}
-		least = job.Games.Count
+		least = batch
 	}
 	return least
 }
+
+// ThresholdIterations is the length of the solves of trees for which Threshold holds.
+const ThresholdIterations = 1000
 
 func (p *Profile) check() error {
 	if p.Version != ProfileVersion {

@@ -11,23 +11,6 @@ import (
 	"github.com/matrixgame/matrixgame/kernels/cuda"
 )
 
-// A Kind is a sort of work, with its own costs on each device.
-type Kind string
-
-// The kinds of work.
-const (
-	Pivoting Kind = "pivot"
-	Matching Kind = "regret"
-)
-
-// A Job is what a solver is about to ask for.
-type Job struct {
-	Games  kernels.Games // the payoffs may be missing, if they are yet to be read
-	Kind   Kind
-	Effort float64 // as a multiple of the work in a Profile; 0 is 1
-	Serial bool    // it keeps to one thread of the CPU, as one of many small jobs
-}
-
 // A Run is a job's hold on the device that was chosen for it.
 type Run struct {
 	Device   kernels.Device
@@ -45,12 +28,15 @@ func (d *Device) Start(job Job) (*Run, error) {
 	if d.closed.Load() {
 		return nil, errClosed
 	}
+	if works[job.Kind] == nil {
+		return nil, fmt.Errorf("tensor: there is no kind of work named %q", job.Kind)
+	}
 	r := &Run{Host: d.cpu, owner: d, mayLeave: d.auto && job.Games.Resident == nil}
 	if job.Serial {
 		r.Host = d.cpu.WithThreads(1)
 	}
 	r.Device = r.Host
-	if r.mayLeave && (job.Serial || job.tiny()) {
+	if r.mayLeave && (job.Serial || works[job.Kind].tiny(job)) {
 		return r, nil
 	}
 

@@ -1,0 +1,109 @@
+package tensor
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/matrixgame/matrixgame/game/random"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// matrixWork has curves by the side of square games and their number.
+type matrixWork struct{ kind Kind }
+
+func batchOf(kind Kind, games, side int) Job {
+	return Job{Kind: kind, Games: kernels.Games{Count: games, Rows: side, Cols: side}}
+}
+
+func (w matrixWork) tiny(job Job) bool {
+	g := job.Games
+	return w.kind == Pivoting && float64(g.Count)*float64(g.Cells()*min(g.Rows, g.Cols)+300) < 1e5
+}
+
+func (w matrixWork) builtIn(fastFloat64 bool) (curves []Curve) {
+	// Seconds for one game on one thread, for one alone on the GPU, and for each more there.
+	type cost struct {
+		size            int
+		cpu, alone, gpu float64
+	}
+	slow, table := 16.0, []cost{
+		{3, 4e-8, 1e-4, 1e-9}, {10, 2.5e-7, 1e-4, 4e-9}, {32, 4e-6, 2e-4, 6e-8},
+		{100, 7e-5, 6e-4, 1.5e-6}, {300, 2e-3, 5e-3, 2e-4}, {1000, 0.2, 4e-2, 2e-2},
+	}
+	if w.kind == Matching {
+		slow, table = 6, []cost{
+			{3, 3e-6, 2e-3, 2e-8}, {10, 1e-5, 2e-3, 6e-8}, {32, 3e-5, 2e-3, 4e-7},
+			{100, 1e-4, 2e-3, 3e-6}, {300, 1e-3, 1e-2, 3e-4}, {1000, 2e-2, 3e-2, 1e-2},
+		}
+	}
+	if fastFloat64 {
+		slow = 1
+	}
+	for _, c := range table {
+		const busRate = 1e10 // bytes a second
+		curves = append(curves, straight(c.size, c.cpu, c.alone*slow, max(c.gpu*slow, float64(8*(c.size*c.size+2*c.size+3))/busRate)))
+	}
+	return curves
+}
+
+func (w matrixWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float64) {
+	g := job.Games
+	short, long := float64(min(g.Rows, g.Cols)), float64(max(g.Rows, g.Cols))
+	// A lopsided game counts as the square one with as much work on the CPU, and as a larger
+	// one on the GPU, whose kernels like squares.
+	cpuSize, gpuSize, power := math.Cbrt(short*short*long), math.Sqrt(short*long), 3.0
+	if w.kind == Matching {
+		cpuSize, gpuSize, power = math.Sqrt(short*long), math.Cbrt(short*long*long), 2
+	}
+	games := float64(max(g.Count, 1))
+	onCPU, onGPU = c.at(cpuSize, power, games, c.cpu)*c.slowdown(threads, games), c.at(gpuSize, power, games, c.gpu)
+	if job.Effort > 0 {
+		// Less effort does not shorten the transfers.
+		onCPU, onGPU = onCPU*job.Effort, onGPU*max(job.Effort, 1)
+	}
+	return onCPU, onGPU
+}
+
+// check has the CPU certify the GPU's answers to a small batch.
+func (w matrixWork) check(d *Device, job Job) error {
+	ctx := context.Background()
+	const mostSide = 128
+	rows, cols := min(job.Games.Rows, mostSide), min(job.Games.Cols, mostSide)
+	count := min(64, 1+mostSide*mostSide/(rows*cols))
+	payoffs := make([]float64, count*rows*cols)
+	if err := random.New(count, rows, cols, 1).Read(payoffs); err != nil {
+		return err
+	}
+	games, tol := kernels.GamesOf(payoffs, rows, cols), kernels.Tolerance{Share: 1e-9, Absolute: kernels.NoBound}
+	var claimed, proved kernels.Solutions
+	claimed.Resize(count, rows, cols)
+	proved.Resize(count, rows, cols)
+
+	var err error
+	if w.kind == Pivoting {
+		err = d.gpu.Pivot(ctx, games, tol, claimed)
+	} else {
+		round := kernels.Round{Steps: make([]kernels.Step, 1024), Fresh: true, Ran: make([]int32, count)}
+		for t := range round.Steps {
+			round.Steps[t] = kernels.Step{Positive: 1, Weight: float64(t + 1)}
+		}
+		tol.Share = 1e-2
+		err = d.gpu.Advance(ctx, games, round, tol, claimed)
+	}
+	if err != nil {
+		return err
+	}
+	proved.CopyFrom(claimed)
+	if err := d.cpu.Certify(ctx, games, tol, proved); err != nil {
+		return err
+	}
+	for k, status := range proved.Status {
+		agree := math.Abs(claimed.Value[k]-proved.Value[k])+math.Abs(claimed.Gap[k]-proved.Gap[k]) <= 1e-12
+		if status != kernels.Solved || claimed.Status[k] != status || !agree {
+			return fmt.Errorf("it gave game %d a value of %v and a gap of %v, but its strategies have %v and %v",
+				k, claimed.Value[k], claimed.Gap[k], proved.Value[k], proved.Gap[k])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package tensor
+
+import (
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A Kind is a sort of work, with its own costs on each device.
+type Kind string
+
+// The kinds of work.
+const (
+	Pivoting Kind = "pivot"
+	Matching Kind = "regret"
+	Trees    Kind = "tree"
+)
+
+// A Job is what a solver is about to ask for.
+type Job struct {
+	Kind   Kind
+	Serial bool // it keeps to one thread of the CPU, as one of many small jobs
+
+	// For Pivoting and Matching.
+	Games  kernels.Games // the payoffs may be missing, if they are yet to be read
+	Effort float64       // as a multiple of the work in a Profile; 0 is 1
+
+	// For Trees.
+	Tree       *tree.Tree
+	Variants   int // how many of the tree's
+	Iterations int // that it is expected to take
+}
+
+// work is all that an automatic device knows of a Kind.
+type work interface {
+	// tiny jobs are over before a GPU could begin, and must not even pay for the choice.
+	tiny(job Job) bool
+	// builtIn is the cautious costs on one thread, and on a GPU with or without fast float64.
+	builtIn(fastFloat64 bool) []Curve
+	// estimate is the seconds on so many threads, and on a running GPU.
+	estimate(c costs, job Job, threads int) (onCPU, onGPU float64)
+	// check compares the GPU with the CPU on a little work that runs the kernels that job will.
+	check(d *Device, job Job) error
+}
+
+var works = map[Kind]work{
+	Pivoting: matrixWork{Pivoting},
+	Matching: matrixWork{Matching},
+	Trees:    treeWork{},
+}
+
+// costs are a Profile's curves for one Kind.
+type costs struct {
+	curves  []Curve
+	threads int  // on which the CPU was measured
+	pinned  bool // the job's data are
+}
+
+// at is the seconds for a batch of a size. Beyond the largest size they grow with the given power.
+func (c costs) at(size, power, batch float64, of func(Point) float64) float64 {
+	return interpolate(c.curves, size, power, func(c Curve) float64 { return float64(c.Size) }, func(c Curve) float64 {
+		return interpolate(c.Points, batch, 1, func(p Point) float64 { return float64(p.Games) }, of)
+	})
+}
+
+func (costs) cpu(p Point) float64 { return p.CPU }
+
+func (c costs) gpu(p Point) float64 {
+	if c.pinned {
+		return p.Pinned
+	}
+	return p.Pageable
+}
+
+// slowdown converts the CPU's seconds to so many threads, for work that can use up to most.
+func (c costs) slowdown(threads int, most float64) float64 {
+	return min(most, float64(c.threads)) / min(most, float64(threads))
+}
+
+// straight is the curve on which each game takes cpu seconds, and on the GPU one takes alone and
+// each of the others more.
+func straight(size int, cpu, alone, more float64) Curve {
+	curve := Curve{Size: size}
+	for games := 1; games <= 1<<20; games *= 4 {
+		onGPU := alone + float64(games-1)*more
+		curve.Points = append(curve.Points, Point{games, float64(games) * cpu, onGPU, onGPU})
+	}
+	return curve
+}
