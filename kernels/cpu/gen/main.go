@@ -28,6 +28,10 @@ func main() {
 		laneLoad(double)
 		lanePivot(double)
 		laneCertify(double)
+		for _, s := range []sweeper{{vectors: double, span: 1}, {vectors: double, across: true, span: 1}, {vectors: single, across: true, span: 1}} {
+			rise(s)
+			fall(s)
+		}
 	}
 	Generate()
 }

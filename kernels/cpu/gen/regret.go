@@ -27,7 +27,7 @@ type stepFields struct{ positive, negative, predict Op }
 // leastWeight is simd.LeastWeight.
 func (v vectors) leastWeight() float64 { return choose(v.single, 1e-15, 1e-100) }
 
-// regretStep updates one vector of float64 regrets, and returns the new weights. A nil step is
+// regretStep updates one vector of regrets, and returns the new weights. A nil step is
 // a plain one.
 func (v vectors) regretStep(regret Mem, instant vector, least Op, step *stepFields) vector {
 	r := v.add(instant, regret)

@@ -14,7 +14,8 @@ import (
 func portable() *Set {
 	return &Set{
 		Name: "portable", Extent: extent, Widen: widen,
-		Double: Routines[float64]{1, math.MaxInt32, math.MaxInt32, fill, products, argmax, ratio, exchange, move, nil},
+		Double:    Routines[float64]{1, math.MaxInt32, math.MaxInt32, fill, products, argmax, ratio, exchange, move, nil},
+		TreeAlong: TreeRoutines[float64]{1, 1, rise, fall},
 	}
 }
 
@@ -118,7 +119,7 @@ func move(first *byte, steps *[4]float64, length int, _ bool) {
 	for _, step := range unsafe.Slice((*kernels.Step)(unsafe.Pointer(steps)), length) {
 		for _, m := range [...]*Mover[float64]{row, row.Other} {
 			combine(m.Panel, m.Other) // the only panel
-			match(m, step)
+			match(m, &step)
 		}
 	}
 }
@@ -134,7 +135,22 @@ func combine(p *Panel[float64], other *Mover[float64]) {
 	}
 }
 
-func match(m *Mover[float64], step kernels.Step) {
+// regretStep updates a regret, and returns its action's new weight.
+func regretStep(regret *float64, instant, least float64, step *kernels.Step) float64 {
+	r := *regret + instant
+	if r > 0 {
+		r *= step.Positive
+	} else {
+		r *= step.Negative
+	}
+	*regret = r
+	if weight := r + step.Predict*instant; weight > least {
+		return weight
+	}
+	return least
+}
+
+func match(m *Mover[float64], step *kernels.Step) {
 	u, weights, live := unsafe.Slice(m.Payoffs, m.Count), unsafe.Slice(m.Weights, m.Count), unsafe.Slice(m.Live, (m.Count+63)/64)
 	scale, expected, due := m.Other.Tally[TallyScale], m.Other.Tally[TallyReply], m.Tally[TallyDue]
 	blocks, least := unsafe.Slice(m.State, m.Count/BlockSize), LeastWeight[float64]()
@@ -147,21 +163,12 @@ func match(m *Mover[float64], step kernels.Step) {
 			break
 		}
 		b.Sum[k] += due * b.Weight[k]
-		instant := payoff*scale - expected
-		r := b.Regret[k] + instant
-		if r > 0 {
-			r *= step.Positive
-		} else {
-			r *= step.Negative
-		}
-		weight := r + step.Predict*instant
+		weight := regretStep(&b.Regret[k], payoff*scale-expected, least, step)
 		if weight > least {
 			live[i/64] |= 1 << (i % 64)
 			some = true
-		} else {
-			weight = least
 		}
-		b.Regret[k], b.Weight[k], weights[i] = r, weight, weight
+		b.Weight[k], weights[i] = weight, weight
 		mass, won = mass+weight, won+weight*payoff
 	}
 	if !some {

@@ -25,6 +25,10 @@ func avx2() *Set {
 			8, 6, 14, fillAVX2F32, productsAVX2F32, argmaxAVX2F32, ratioAVX2F32, exchangeAVX2F32, moveAVX2F32, laneMatchAVX2F32,
 		},
 		Lanes: &LaneRoutines{4, laneLoadAVX2F64, lanePivotAVX2F64, laneCertifyAVX2F64},
+
+		TreeAlong:  TreeRoutines[float64]{4, 1, riseAlongAVX2F64, fallAlongAVX2F64},
+		TreeAcross: &TreeRoutines[float64]{1, 4, riseAcrossAVX2F64, fallAcrossAVX2F64},
+		TreeQuick:  &TreeRoutines[float32]{1, 8, riseAcrossAVX2F32, fallAcrossAVX2F32},
 	}
 }
 
@@ -38,5 +42,9 @@ func avx512() *Set {
 			16, 8, 14, fillAVX512F32, productsAVX512F32, argmaxAVX512F32, ratioAVX512F32, exchangeAVX512F32, moveAVX512F32, laneMatchAVX512F32,
 		},
 		Lanes: &LaneRoutines{8, laneLoadAVX512F64, lanePivotAVX512F64, laneCertifyAVX512F64},
+
+		TreeAlong:  TreeRoutines[float64]{8, 1, riseAlongAVX512F64, fallAlongAVX512F64},
+		TreeAcross: &TreeRoutines[float64]{1, 8, riseAcrossAVX512F64, fallAcrossAVX512F64},
+		TreeQuick:  &TreeRoutines[float32]{1, 16, riseAcrossAVX512F32, fallAcrossAVX512F32},
 	}
 }

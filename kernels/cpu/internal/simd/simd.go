@@ -23,6 +23,12 @@ type Set struct {
 	// Single and Lanes are nil where they would be no faster than Double.
 	Single *Routines[float32]
 	Lanes  *LaneRoutines
+
+	// TreeAlong has an information set in each lane. The others have a variant in each, and are
+	// nil where there are no lanes.
+	TreeAlong  TreeRoutines[float64]
+	TreeAcross *TreeRoutines[float64]
+	TreeQuick  *TreeRoutines[float32]
 }
 
 // Routines work on one game, in elements of type T.

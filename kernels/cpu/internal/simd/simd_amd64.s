@@ -8925,6 +8925,2050 @@ DATA float3fe0000000000000_64<>+48(SB)/8, $0x3fe0000000000000
 DATA float3fe0000000000000_64<>+56(SB)/8, $0x3fe0000000000000
 GLOBL float3fe0000000000000_64<>(SB), RODATA|NOPTR, $64
 
+// func riseAlongAVX2F64(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float64, cells *float64, values *float64, policy *float64, regret *float64, step *[4]float64, goal int)
+// Requires: AVX, FMA3
+TEXT ·riseAlongAVX2F64(SB), $8-96
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+48(FP), AX
+	MOVQ         counts+16(FP), CX
+	MOVQ         entries+24(FP), DX
+	MOVQ         table+40(FP), BX
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other460
+	CMPQ         factors+32(FP), $0x00000001
+	JNE          other460
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSD (R9), Y0
+	VBROADCASTSD 8(R9), Y1
+	VBROADCASTSD 16(R9), Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         values+56(FP), R9
+
+slice461:
+	MOVL    4(SI), R10
+	SUBL    (SI), R10
+	MOVL    (SI), R11
+	SHLQ    $0x05, R11
+	CMPQ    R10, $0x00000002
+	JNE     other463
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry464:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Y6
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y7
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y8
+	VBLENDPD     $0x0a, Y8, Y7, Y7
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y8
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y9
+	VBLENDPD     $0x0a, Y9, Y8, Y8
+	VBLENDPD     $0x0c, Y8, Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         $0x00000014, DX
+	DECL         R10
+	JG           entry464
+	VFMADD231PD  (DI)(R11*1), Y5, Y4
+	VXORPS       Y6, Y6, Y6
+	MOVBLZX      (CX), R10
+	INCQ         CX
+
+entry465:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Y7
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y8
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y9
+	VBLENDPD     $0x0a, Y9, Y8, Y8
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y9
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y10
+	VBLENDPD     $0x0a, Y10, Y9, Y9
+	VBLENDPD     $0x0c, Y9, Y8, Y8
+	VFMADD231PD  Y8, Y7, Y6
+	ADDQ         $0x00000014, DX
+	DECL         R10
+	JG           entry465
+	VFMADD231PD  32(DI)(R11*1), Y6, Y4
+	VMOVUPD      Y4, (R9)
+	VSUBPD       Y4, Y5, Y5
+	VADDPD       (R8)(R11*1), Y5, Y7
+	VMULPD       Y0, Y7, Y8
+	VMULPD       Y1, Y7, Y7
+	VMAXPD       Y7, Y8, Y7
+	VMOVUPD      Y7, (R8)(R11*1)
+	VFMADD231PD  Y2, Y5, Y7
+	VMAXPD       Y3, Y7, Y5
+	VMOVUPD      Y5, (DI)(R11*1)
+	VSUBPD       Y4, Y6, Y4
+	VADDPD       32(R8)(R11*1), Y4, Y5
+	VMULPD       Y0, Y5, Y6
+	VMULPD       Y1, Y5, Y5
+	VMAXPD       Y5, Y6, Y5
+	VMOVUPD      Y5, 32(R8)(R11*1)
+	VFMADD231PD  Y2, Y4, Y5
+	VMAXPD       Y3, Y5, Y4
+	VMOVUPD      Y4, 32(DI)(R11*1)
+	JMP          sliced462
+
+other463:
+	CMPQ    R10, $0x00000003
+	JNE     other466
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry467:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Y6
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y7
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y8
+	VBLENDPD     $0x0a, Y8, Y7, Y7
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y8
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y9
+	VBLENDPD     $0x0a, Y9, Y8, Y8
+	VBLENDPD     $0x0c, Y8, Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         $0x00000014, DX
+	DECL         R10
+	JG           entry467
+	VFMADD231PD  (DI)(R11*1), Y5, Y4
+	VXORPS       Y6, Y6, Y6
+	MOVBLZX      (CX), R10
+	INCQ         CX
+
+entry468:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Y7
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y8
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y9
+	VBLENDPD     $0x0a, Y9, Y8, Y8
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y9
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y10
+	VBLENDPD     $0x0a, Y10, Y9, Y9
+	VBLENDPD     $0x0c, Y9, Y8, Y8
+	VFMADD231PD  Y8, Y7, Y6
+	ADDQ         $0x00000014, DX
+	DECL         R10
+	JG           entry468
+	VFMADD231PD  32(DI)(R11*1), Y6, Y4
+	VXORPS       Y7, Y7, Y7
+	MOVBLZX      (CX), R10
+	INCQ         CX
+
+entry469:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Y8
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y9
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y10
+	VBLENDPD     $0x0a, Y10, Y9, Y9
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y10
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y11
+	VBLENDPD     $0x0a, Y11, Y10, Y10
+	VBLENDPD     $0x0c, Y10, Y9, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         $0x00000014, DX
+	DECL         R10
+	JG           entry469
+	VFMADD231PD  64(DI)(R11*1), Y7, Y4
+	VMOVUPD      Y4, (R9)
+	VSUBPD       Y4, Y5, Y5
+	VADDPD       (R8)(R11*1), Y5, Y8
+	VMULPD       Y0, Y8, Y9
+	VMULPD       Y1, Y8, Y8
+	VMAXPD       Y8, Y9, Y8
+	VMOVUPD      Y8, (R8)(R11*1)
+	VFMADD231PD  Y2, Y5, Y8
+	VMAXPD       Y3, Y8, Y5
+	VMOVUPD      Y5, (DI)(R11*1)
+	VSUBPD       Y4, Y6, Y5
+	VADDPD       32(R8)(R11*1), Y5, Y6
+	VMULPD       Y0, Y6, Y8
+	VMULPD       Y1, Y6, Y6
+	VMAXPD       Y6, Y8, Y6
+	VMOVUPD      Y6, 32(R8)(R11*1)
+	VFMADD231PD  Y2, Y5, Y6
+	VMAXPD       Y3, Y6, Y5
+	VMOVUPD      Y5, 32(DI)(R11*1)
+	VSUBPD       Y4, Y7, Y4
+	VADDPD       64(R8)(R11*1), Y4, Y5
+	VMULPD       Y0, Y5, Y6
+	VMULPD       Y1, Y5, Y5
+	VMAXPD       Y5, Y6, Y5
+	VMOVUPD      Y5, 64(R8)(R11*1)
+	VFMADD231PD  Y2, Y4, Y5
+	VMAXPD       Y3, Y5, Y4
+	VMOVUPD      Y4, 64(DI)(R11*1)
+	JMP          sliced462
+
+other466:
+	VXORPS Y4, Y4, Y4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop470:
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry471:
+	MOVL         (DX), R15
+	VMOVUPD      (BX)(R15*8), Y6
+	MOVL         4(DX), R15
+	VBROADCASTSD (AX)(R15*8), Y7
+	MOVL         8(DX), R15
+	VBROADCASTSD (AX)(R15*8), Y8
+	VBLENDPD     $0x0a, Y8, Y7, Y7
+	MOVL         12(DX), R15
+	VBROADCASTSD (AX)(R15*8), Y8
+	MOVL         16(DX), R15
+	VBROADCASTSD (AX)(R15*8), Y9
+	VBLENDPD     $0x0a, Y9, Y8, Y8
+	VBLENDPD     $0x0c, Y8, Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         $0x00000014, DX
+	DECL         R14
+	JG           entry471
+	VFMADD231PD  (DI)(R12*1), Y5, Y4
+	VMOVUPD      Y5, (DI)(R12*1)
+	ADDQ         $0x00000020, R12
+	SUBQ         $0x00000001, R13
+	JG           loop470
+	VMOVUPD      Y4, (R9)
+	MOVQ         R10, R10
+
+loop472:
+	VMOVUPD     (DI)(R11*1), Y5
+	VSUBPD      Y4, Y5, Y5
+	VADDPD      (R8)(R11*1), Y5, Y6
+	VMULPD      Y0, Y6, Y7
+	VMULPD      Y1, Y6, Y6
+	VMAXPD      Y6, Y7, Y6
+	VMOVUPD     Y6, (R8)(R11*1)
+	VFMADD231PD Y2, Y5, Y6
+	VMAXPD      Y3, Y6, Y5
+	VMOVUPD     Y5, (DI)(R11*1)
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R10
+	JG          loop472
+
+sliced462:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000004, SI
+	DECQ slices+8(FP)
+	JG   slice461
+	JMP  end459
+
+other460:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other473
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other473
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), R8
+
+slice474:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	MOVQ   R9, R9
+
+loop476:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry477:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Y2
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y3
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y4
+	VBLENDPD     $0x0a, Y4, Y3, Y3
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y4
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y5
+	VBLENDPD     $0x0a, Y5, Y4, Y4
+	VBLENDPD     $0x0c, Y4, Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $0x00000014, DX
+	DECL         R11
+	JG           entry477
+	VFMADD231PD  (DI)(R10*1), Y1, Y0
+	ADDQ         $0x00000020, R10
+	SUBQ         $0x00000001, R9
+	JG           loop476
+	VMOVUPD      Y0, (R8)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000004, SI
+	DECQ         slices+8(FP)
+	JG           slice474
+	JMP          end459
+
+other473:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other478
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other478
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), DI
+
+slice479:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x05, R9
+	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Y0
+	MOVQ    R8, R8
+
+loop481:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry482:
+	MOVL         (DX), R11
+	VMOVUPD      (BX)(R11*8), Y2
+	MOVL         4(DX), R11
+	VBROADCASTSD (AX)(R11*8), Y3
+	MOVL         8(DX), R11
+	VBROADCASTSD (AX)(R11*8), Y4
+	VBLENDPD     $0x0a, Y4, Y3, Y3
+	MOVL         12(DX), R11
+	VBROADCASTSD (AX)(R11*8), Y4
+	MOVL         16(DX), R11
+	VBROADCASTSD (AX)(R11*8), Y5
+	VBLENDPD     $0x0a, Y5, Y4, Y4
+	VBLENDPD     $0x0c, Y4, Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $0x00000014, DX
+	DECL         R10
+	JG           entry482
+	VMAXPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000001, R8
+	JG           loop481
+	VMOVUPD      Y0, (DI)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000004, SI
+	DECQ         slices+8(FP)
+	JG           slice479
+	JMP          end459
+
+other478:
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other483
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSD (R9), Y0
+	VBROADCASTSD 8(R9), Y1
+	VBROADCASTSD 16(R9), Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         values+56(FP), R9
+
+slice484:
+	MOVL   4(SI), R10
+	SUBL   (SI), R10
+	MOVL   (SI), R11
+	SHLQ   $0x05, R11
+	VXORPS Y4, Y4, Y4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop486:
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry487:
+	MOVL    (DX), R15
+	VMOVUPD (BX)(R15*8), Y6
+	MOVQ    factors+32(FP), R15
+	DECQ    R15
+
+factor488:
+	MOVL         4(DX), BP
+	VBROADCASTSD (AX)(BP*8), Y7
+	MOVL         8(DX), BP
+	VBROADCASTSD (AX)(BP*8), Y8
+	VBLENDPD     $0x0a, Y8, Y7, Y7
+	MOVL         12(DX), BP
+	VBROADCASTSD (AX)(BP*8), Y8
+	MOVL         16(DX), BP
+	VBROADCASTSD (AX)(BP*8), Y9
+	VBLENDPD     $0x0a, Y9, Y8, Y8
+	VBLENDPD     $0x0c, Y8, Y7, Y7
+	VMULPD       Y7, Y6, Y6
+	ADDQ         $0x00000010, DX
+	DECQ         R15
+	JG           factor488
+	MOVL         4(DX), R15
+	VBROADCASTSD (AX)(R15*8), Y7
+	MOVL         8(DX), R15
+	VBROADCASTSD (AX)(R15*8), Y8
+	VBLENDPD     $0x0a, Y8, Y7, Y7
+	MOVL         12(DX), R15
+	VBROADCASTSD (AX)(R15*8), Y8
+	MOVL         16(DX), R15
+	VBROADCASTSD (AX)(R15*8), Y9
+	VBLENDPD     $0x0a, Y9, Y8, Y8
+	VBLENDPD     $0x0c, Y8, Y7, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         $0x00000014, DX
+	DECL         R14
+	JG           entry487
+	VFMADD231PD  (DI)(R12*1), Y5, Y4
+	VMOVUPD      Y5, (DI)(R12*1)
+	ADDQ         $0x00000020, R12
+	SUBQ         $0x00000001, R13
+	JG           loop486
+	VMOVUPD      Y4, (R9)
+	MOVQ         R10, R10
+
+loop489:
+	VMOVUPD     (DI)(R11*1), Y5
+	VSUBPD      Y4, Y5, Y5
+	VADDPD      (R8)(R11*1), Y5, Y6
+	VMULPD      Y0, Y6, Y7
+	VMULPD      Y1, Y6, Y6
+	VMAXPD      Y6, Y7, Y6
+	VMOVUPD     Y6, (R8)(R11*1)
+	VFMADD231PD Y2, Y5, Y6
+	VMAXPD      Y3, Y6, Y5
+	VMOVUPD     Y5, (DI)(R11*1)
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R10
+	JG          loop489
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice484
+	JMP         end459
+
+other483:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other490
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), R8
+
+slice491:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	MOVQ   R9, R9
+
+loop493:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry494:
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Y2
+	MOVQ    factors+32(FP), R12
+	DECQ    R12
+
+factor495:
+	MOVL         4(DX), R13
+	VBROADCASTSD (AX)(R13*8), Y3
+	MOVL         8(DX), R13
+	VBROADCASTSD (AX)(R13*8), Y4
+	VBLENDPD     $0x0a, Y4, Y3, Y3
+	MOVL         12(DX), R13
+	VBROADCASTSD (AX)(R13*8), Y4
+	MOVL         16(DX), R13
+	VBROADCASTSD (AX)(R13*8), Y5
+	VBLENDPD     $0x0a, Y5, Y4, Y4
+	VBLENDPD     $0x0c, Y4, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	ADDQ         $0x00000010, DX
+	DECQ         R12
+	JG           factor495
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y3
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y4
+	VBLENDPD     $0x0a, Y4, Y3, Y3
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y4
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y5
+	VBLENDPD     $0x0a, Y5, Y4, Y4
+	VBLENDPD     $0x0c, Y4, Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $0x00000014, DX
+	DECL         R11
+	JG           entry494
+	VFMADD231PD  (DI)(R10*1), Y1, Y0
+	ADDQ         $0x00000020, R10
+	SUBQ         $0x00000001, R9
+	JG           loop493
+	VMOVUPD      Y0, (R8)
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000004, SI
+	DECQ         slices+8(FP)
+	JG           slice491
+	JMP          end459
+
+other490:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other496
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), DI
+
+slice497:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x05, R9
+	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Y0
+	MOVQ    R8, R8
+
+loop499:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry500:
+	MOVL    (DX), R11
+	VMOVUPD (BX)(R11*8), Y2
+	MOVQ    factors+32(FP), R11
+	DECQ    R11
+
+factor501:
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y3
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y4
+	VBLENDPD     $0x0a, Y4, Y3, Y3
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y4
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Y5
+	VBLENDPD     $0x0a, Y5, Y4, Y4
+	VBLENDPD     $0x0c, Y4, Y3, Y3
+	VMULPD       Y3, Y2, Y2
+	ADDQ         $0x00000010, DX
+	DECQ         R11
+	JG           factor501
+	MOVL         4(DX), R11
+	VBROADCASTSD (AX)(R11*8), Y3
+	MOVL         8(DX), R11
+	VBROADCASTSD (AX)(R11*8), Y4
+	VBLENDPD     $0x0a, Y4, Y3, Y3
+	MOVL         12(DX), R11
+	VBROADCASTSD (AX)(R11*8), Y4
+	MOVL         16(DX), R11
+	VBROADCASTSD (AX)(R11*8), Y5
+	VBLENDPD     $0x0a, Y5, Y4, Y4
+	VBLENDPD     $0x0c, Y4, Y3, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         $0x00000014, DX
+	DECL         R10
+	JG           entry500
+	VMAXPD       Y1, Y0, Y0
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000001, R8
+	JG           loop499
+	VMOVUPD      Y0, (DI)
+	ADDQ         $0x00000020, DI
+	ADDQ         $0x00000004, SI
+	DECQ         slices+8(FP)
+	JG           slice497
+	JMP          end459
+
+other496:
+end459:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+DATA floatc6293e5939a08cea_64<>+0(SB)/8, $0xc6293e5939a08cea
+DATA floatc6293e5939a08cea_64<>+8(SB)/8, $0xc6293e5939a08cea
+DATA floatc6293e5939a08cea_64<>+16(SB)/8, $0xc6293e5939a08cea
+DATA floatc6293e5939a08cea_64<>+24(SB)/8, $0xc6293e5939a08cea
+DATA floatc6293e5939a08cea_64<>+32(SB)/8, $0xc6293e5939a08cea
+DATA floatc6293e5939a08cea_64<>+40(SB)/8, $0xc6293e5939a08cea
+DATA floatc6293e5939a08cea_64<>+48(SB)/8, $0xc6293e5939a08cea
+DATA floatc6293e5939a08cea_64<>+56(SB)/8, $0xc6293e5939a08cea
+GLOBL floatc6293e5939a08cea_64<>(SB), RODATA|NOPTR, $64
+
+// func fallAlongAVX2F64(rows *int32, slices int, parents *int32, cells *float64, weights *float64, policy *float64, sum *float64, weight float64, least float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·fallAlongAVX2F64(SB), $8-72
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+24(FP), AX
+	MOVQ         rows+0(FP), CX
+	MOVQ         parents+16(FP), DX
+	MOVQ         slices+8(FP), BX
+	MOVQ         weights+32(FP), SI
+	MOVQ         policy+40(FP), DI
+	MOVQ         sum+48(FP), R8
+	VBROADCASTSD weight+56(FP), Y0
+	VBROADCASTSD least+64(FP), Y1
+	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y2
+
+slice:
+	MOVL         (CX)(BX*4), R9
+	SUBL         -4(CX)(BX*4), R9
+	MOVL         -4(CX)(BX*4), R10
+	SHLQ         $0x05, R10
+	IMUL3Q       $0x00000010, BX, R11
+	MOVL         -16(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Y3
+	MOVL         -12(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Y4
+	VBLENDPD     $0x0a, Y4, Y3, Y3
+	MOVL         -8(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Y4
+	MOVL         -4(DX)(R11*1), R11
+	VBROADCASTSD (AX)(R11*8), Y5
+	VBLENDPD     $0x0a, Y5, Y4, Y4
+	VBLENDPD     $0x0c, Y4, Y3, Y3
+	VMOVUPD      Y3, Y3
+	CMPQ         R9, $0x00000002
+	JNE          other503
+	VXORPS       Y4, Y4, Y4
+	VADDPD       (SI)(R10*1), Y4, Y4
+	VADDPD       32(SI)(R10*1), Y4, Y4
+	VCMPPD       $0x1a, Y1, Y4, Y5
+	VANDPD       Y2, Y5, Y5
+	VFMADD231PD  float4000000000000000_64<>+0(SB), Y5, Y4
+	VDIVPD       Y4, Y2, Y4
+	VADDPD       (SI)(R10*1), Y5, Y6
+	VMULPD       Y4, Y6, Y6
+	VMOVUPD      (R8)(R10*1), Y7
+	VFMADD231PD  (AX)(R10*1), Y0, Y7
+	VMOVUPD      Y7, (R8)(R10*1)
+	VMOVUPD      Y6, (DI)(R10*1)
+	VMULPD       Y3, Y6, Y6
+	VMOVUPD      Y6, (AX)(R10*1)
+	VADDPD       32(SI)(R10*1), Y5, Y5
+	VMULPD       Y4, Y5, Y4
+	VMOVUPD      32(R8)(R10*1), Y5
+	VFMADD231PD  32(AX)(R10*1), Y0, Y5
+	VMOVUPD      Y5, 32(R8)(R10*1)
+	VMOVUPD      Y4, 32(DI)(R10*1)
+	VMULPD       Y3, Y4, Y3
+	VMOVUPD      Y3, 32(AX)(R10*1)
+	JMP          sliced502
+
+other503:
+	CMPQ        R9, $0x00000003
+	JNE         other504
+	VXORPS      Y4, Y4, Y4
+	VADDPD      (SI)(R10*1), Y4, Y4
+	VADDPD      32(SI)(R10*1), Y4, Y4
+	VADDPD      64(SI)(R10*1), Y4, Y4
+	VCMPPD      $0x1a, Y1, Y4, Y5
+	VANDPD      Y2, Y5, Y5
+	VFMADD231PD float4008000000000000_64<>+0(SB), Y5, Y4
+	VDIVPD      Y4, Y2, Y4
+	VADDPD      (SI)(R10*1), Y5, Y6
+	VMULPD      Y4, Y6, Y6
+	VMOVUPD     (R8)(R10*1), Y7
+	VFMADD231PD (AX)(R10*1), Y0, Y7
+	VMOVUPD     Y7, (R8)(R10*1)
+	VMOVUPD     Y6, (DI)(R10*1)
+	VMULPD      Y3, Y6, Y6
+	VMOVUPD     Y6, (AX)(R10*1)
+	VADDPD      32(SI)(R10*1), Y5, Y6
+	VMULPD      Y4, Y6, Y6
+	VMOVUPD     32(R8)(R10*1), Y7
+	VFMADD231PD 32(AX)(R10*1), Y0, Y7
+	VMOVUPD     Y7, 32(R8)(R10*1)
+	VMOVUPD     Y6, 32(DI)(R10*1)
+	VMULPD      Y3, Y6, Y6
+	VMOVUPD     Y6, 32(AX)(R10*1)
+	VADDPD      64(SI)(R10*1), Y5, Y5
+	VMULPD      Y4, Y5, Y4
+	VMOVUPD     64(R8)(R10*1), Y5
+	VFMADD231PD 64(AX)(R10*1), Y0, Y5
+	VMOVUPD     Y5, 64(R8)(R10*1)
+	VMOVUPD     Y4, 64(DI)(R10*1)
+	VMULPD      Y3, Y4, Y3
+	VMOVUPD     Y3, 64(AX)(R10*1)
+	JMP         sliced502
+
+other504:
+	VXORPS       Y4, Y4, Y4
+	VXORPS       X5, X5, X5
+	VCVTSI2SDQ   R9, X5, X5
+	VBROADCASTSD X5, Y5
+	MOVQ         R10, R11
+	MOVQ         R9, R12
+
+loop505:
+	VADDPD      (SI)(R11*1), Y4, Y4
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R12
+	JG          loop505
+	VCMPPD      $0x1a, Y1, Y4, Y6
+	VANDPD      Y2, Y6, Y6
+	VFMADD231PD Y5, Y6, Y4
+	VDIVPD      Y4, Y2, Y4
+	MOVQ        R9, R9
+
+loop506:
+	VADDPD      (SI)(R10*1), Y6, Y5
+	VMULPD      Y4, Y5, Y5
+	VMOVUPD     (R8)(R10*1), Y7
+	VFMADD231PD (AX)(R10*1), Y0, Y7
+	VMOVUPD     Y7, (R8)(R10*1)
+	VMOVUPD     Y5, (DI)(R10*1)
+	VMULPD      Y3, Y5, Y5
+	VMOVUPD     Y5, (AX)(R10*1)
+	ADDQ        $0x00000020, R10
+	SUBQ        $0x00000001, R9
+	JG          loop506
+
+sliced502:
+	DECQ     BX
+	JG       slice
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+DATA float4000000000000000_64<>+0(SB)/8, $0x4000000000000000
+DATA float4000000000000000_64<>+8(SB)/8, $0x4000000000000000
+DATA float4000000000000000_64<>+16(SB)/8, $0x4000000000000000
+DATA float4000000000000000_64<>+24(SB)/8, $0x4000000000000000
+DATA float4000000000000000_64<>+32(SB)/8, $0x4000000000000000
+DATA float4000000000000000_64<>+40(SB)/8, $0x4000000000000000
+DATA float4000000000000000_64<>+48(SB)/8, $0x4000000000000000
+DATA float4000000000000000_64<>+56(SB)/8, $0x4000000000000000
+GLOBL float4000000000000000_64<>(SB), RODATA|NOPTR, $64
+
+DATA float4008000000000000_64<>+0(SB)/8, $0x4008000000000000
+DATA float4008000000000000_64<>+8(SB)/8, $0x4008000000000000
+DATA float4008000000000000_64<>+16(SB)/8, $0x4008000000000000
+DATA float4008000000000000_64<>+24(SB)/8, $0x4008000000000000
+DATA float4008000000000000_64<>+32(SB)/8, $0x4008000000000000
+DATA float4008000000000000_64<>+40(SB)/8, $0x4008000000000000
+DATA float4008000000000000_64<>+48(SB)/8, $0x4008000000000000
+DATA float4008000000000000_64<>+56(SB)/8, $0x4008000000000000
+GLOBL float4008000000000000_64<>(SB), RODATA|NOPTR, $64
+
+DATA float0_64<>+0(SB)/8, $0x0000000000000000
+DATA float0_64<>+8(SB)/8, $0x0000000000000000
+DATA float0_64<>+16(SB)/8, $0x0000000000000000
+DATA float0_64<>+24(SB)/8, $0x0000000000000000
+DATA float0_64<>+32(SB)/8, $0x0000000000000000
+DATA float0_64<>+40(SB)/8, $0x0000000000000000
+DATA float0_64<>+48(SB)/8, $0x0000000000000000
+DATA float0_64<>+56(SB)/8, $0x0000000000000000
+GLOBL float0_64<>(SB), RODATA|NOPTR, $64
+
+// func riseAcrossAVX2F64(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float64, cells *float64, values *float64, policy *float64, regret *float64, step *[4]float64, goal int)
+// Requires: AVX, FMA3
+TEXT ·riseAcrossAVX2F64(SB), $8-96
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+48(FP), AX
+	MOVQ         counts+16(FP), CX
+	MOVQ         entries+24(FP), DX
+	MOVQ         table+40(FP), BX
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other508
+	CMPQ         factors+32(FP), $0x00000001
+	JNE          other508
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSD (R9), Y0
+	VBROADCASTSD 8(R9), Y1
+	VBROADCASTSD 16(R9), Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         values+56(FP), R9
+
+slice509:
+	MOVL    4(SI), R10
+	SUBL    (SI), R10
+	MOVL    (SI), R11
+	SHLQ    $0x05, R11
+	CMPQ    R10, $0x00000002
+	JNE     other511
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry512:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y6
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y6, Y5
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry512
+	VFMADD231PD (DI)(R11*1), Y5, Y4
+	VXORPS      Y6, Y6, Y6
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry513:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y7
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y7, Y6
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry513
+	VFMADD231PD 32(DI)(R11*1), Y6, Y4
+	VMOVUPD     Y4, (R9)
+	VSUBPD      Y4, Y5, Y5
+	VADDPD      (R8)(R11*1), Y5, Y7
+	VMULPD      Y0, Y7, Y8
+	VMULPD      Y1, Y7, Y7
+	VMAXPD      Y7, Y8, Y7
+	VMOVUPD     Y7, (R8)(R11*1)
+	VFMADD231PD Y2, Y5, Y7
+	VMAXPD      Y3, Y7, Y5
+	VMOVUPD     Y5, (DI)(R11*1)
+	VSUBPD      Y4, Y6, Y4
+	VADDPD      32(R8)(R11*1), Y4, Y5
+	VMULPD      Y0, Y5, Y6
+	VMULPD      Y1, Y5, Y5
+	VMAXPD      Y5, Y6, Y5
+	VMOVUPD     Y5, 32(R8)(R11*1)
+	VFMADD231PD Y2, Y4, Y5
+	VMAXPD      Y3, Y5, Y4
+	VMOVUPD     Y4, 32(DI)(R11*1)
+	JMP         sliced510
+
+other511:
+	CMPQ    R10, $0x00000003
+	JNE     other514
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry515:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y6
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y6, Y5
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry515
+	VFMADD231PD (DI)(R11*1), Y5, Y4
+	VXORPS      Y6, Y6, Y6
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry516:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y7
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y7, Y6
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry516
+	VFMADD231PD 32(DI)(R11*1), Y6, Y4
+	VXORPS      Y7, Y7, Y7
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry517:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y8
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y8, Y7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry517
+	VFMADD231PD 64(DI)(R11*1), Y7, Y4
+	VMOVUPD     Y4, (R9)
+	VSUBPD      Y4, Y5, Y5
+	VADDPD      (R8)(R11*1), Y5, Y8
+	VMULPD      Y0, Y8, Y9
+	VMULPD      Y1, Y8, Y8
+	VMAXPD      Y8, Y9, Y8
+	VMOVUPD     Y8, (R8)(R11*1)
+	VFMADD231PD Y2, Y5, Y8
+	VMAXPD      Y3, Y8, Y5
+	VMOVUPD     Y5, (DI)(R11*1)
+	VSUBPD      Y4, Y6, Y5
+	VADDPD      32(R8)(R11*1), Y5, Y6
+	VMULPD      Y0, Y6, Y8
+	VMULPD      Y1, Y6, Y6
+	VMAXPD      Y6, Y8, Y6
+	VMOVUPD     Y6, 32(R8)(R11*1)
+	VFMADD231PD Y2, Y5, Y6
+	VMAXPD      Y3, Y6, Y5
+	VMOVUPD     Y5, 32(DI)(R11*1)
+	VSUBPD      Y4, Y7, Y4
+	VADDPD      64(R8)(R11*1), Y4, Y5
+	VMULPD      Y0, Y5, Y6
+	VMULPD      Y1, Y5, Y5
+	VMAXPD      Y5, Y6, Y5
+	VMOVUPD     Y5, 64(R8)(R11*1)
+	VFMADD231PD Y2, Y4, Y5
+	VMAXPD      Y3, Y5, Y4
+	VMOVUPD     Y4, 64(DI)(R11*1)
+	JMP         sliced510
+
+other514:
+	VXORPS Y4, Y4, Y4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop518:
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry519:
+	MOVL        (DX), R15
+	VMOVUPD     (BX)(R15*8), Y6
+	MOVL        4(DX), R15
+	VFMADD231PD (AX)(R15*8), Y6, Y5
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          entry519
+	VFMADD231PD (DI)(R12*1), Y5, Y4
+	VMOVUPD     Y5, (DI)(R12*1)
+	ADDQ        $0x00000020, R12
+	SUBQ        $0x00000001, R13
+	JG          loop518
+	VMOVUPD     Y4, (R9)
+	MOVQ        R10, R10
+
+loop520:
+	VMOVUPD     (DI)(R11*1), Y5
+	VSUBPD      Y4, Y5, Y5
+	VADDPD      (R8)(R11*1), Y5, Y6
+	VMULPD      Y0, Y6, Y7
+	VMULPD      Y1, Y6, Y6
+	VMAXPD      Y6, Y7, Y6
+	VMOVUPD     Y6, (R8)(R11*1)
+	VFMADD231PD Y2, Y5, Y6
+	VMAXPD      Y3, Y6, Y5
+	VMOVUPD     Y5, (DI)(R11*1)
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R10
+	JG          loop520
+
+sliced510:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000004, SI
+	DECQ slices+8(FP)
+	JG   slice509
+	JMP  end507
+
+other508:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other521
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other521
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), R8
+
+slice522:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	MOVQ   R9, R9
+
+loop524:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry525:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y2
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y2, Y1
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          entry525
+	VFMADD231PD (DI)(R10*1), Y1, Y0
+	ADDQ        $0x00000020, R10
+	SUBQ        $0x00000001, R9
+	JG          loop524
+	VMOVUPD     Y0, (R8)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice522
+	JMP         end507
+
+other521:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other526
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other526
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), DI
+
+slice527:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x05, R9
+	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Y0
+	MOVQ    R8, R8
+
+loop529:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry530:
+	MOVL        (DX), R11
+	VMOVUPD     (BX)(R11*8), Y2
+	MOVL        4(DX), R11
+	VFMADD231PD (AX)(R11*8), Y2, Y1
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry530
+	VMAXPD      Y1, Y0, Y0
+	ADDQ        $0x00000020, R9
+	SUBQ        $0x00000001, R8
+	JG          loop529
+	VMOVUPD     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice527
+	JMP         end507
+
+other526:
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other531
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSD (R9), Y0
+	VBROADCASTSD 8(R9), Y1
+	VBROADCASTSD 16(R9), Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         values+56(FP), R9
+
+slice532:
+	MOVL   4(SI), R10
+	SUBL   (SI), R10
+	MOVL   (SI), R11
+	SHLQ   $0x05, R11
+	VXORPS Y4, Y4, Y4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop534:
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry535:
+	MOVL    (DX), R15
+	VMOVUPD (BX)(R15*8), Y6
+	MOVQ    factors+32(FP), R15
+	DECQ    R15
+
+factor536:
+	MOVL        4(DX), BP
+	VMULPD      (AX)(BP*8), Y6, Y6
+	ADDQ        $0x00000004, DX
+	DECQ        R15
+	JG          factor536
+	MOVL        4(DX), R15
+	VFMADD231PD (AX)(R15*8), Y6, Y5
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          entry535
+	VFMADD231PD (DI)(R12*1), Y5, Y4
+	VMOVUPD     Y5, (DI)(R12*1)
+	ADDQ        $0x00000020, R12
+	SUBQ        $0x00000001, R13
+	JG          loop534
+	VMOVUPD     Y4, (R9)
+	MOVQ        R10, R10
+
+loop537:
+	VMOVUPD     (DI)(R11*1), Y5
+	VSUBPD      Y4, Y5, Y5
+	VADDPD      (R8)(R11*1), Y5, Y6
+	VMULPD      Y0, Y6, Y7
+	VMULPD      Y1, Y6, Y6
+	VMAXPD      Y6, Y7, Y6
+	VMOVUPD     Y6, (R8)(R11*1)
+	VFMADD231PD Y2, Y5, Y6
+	VMAXPD      Y3, Y6, Y5
+	VMOVUPD     Y5, (DI)(R11*1)
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R10
+	JG          loop537
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice532
+	JMP         end507
+
+other531:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other538
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), R8
+
+slice539:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	MOVQ   R9, R9
+
+loop541:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry542:
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Y2
+	MOVQ    factors+32(FP), R12
+	DECQ    R12
+
+factor543:
+	MOVL        4(DX), R13
+	VMULPD      (AX)(R13*8), Y2, Y2
+	ADDQ        $0x00000004, DX
+	DECQ        R12
+	JG          factor543
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y2, Y1
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          entry542
+	VFMADD231PD (DI)(R10*1), Y1, Y0
+	ADDQ        $0x00000020, R10
+	SUBQ        $0x00000001, R9
+	JG          loop541
+	VMOVUPD     Y0, (R8)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice539
+	JMP         end507
+
+other538:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other544
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), DI
+
+slice545:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x05, R9
+	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Y0
+	MOVQ    R8, R8
+
+loop547:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry548:
+	MOVL    (DX), R11
+	VMOVUPD (BX)(R11*8), Y2
+	MOVQ    factors+32(FP), R11
+	DECQ    R11
+
+factor549:
+	MOVL        4(DX), R12
+	VMULPD      (AX)(R12*8), Y2, Y2
+	ADDQ        $0x00000004, DX
+	DECQ        R11
+	JG          factor549
+	MOVL        4(DX), R11
+	VFMADD231PD (AX)(R11*8), Y2, Y1
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry548
+	VMAXPD      Y1, Y0, Y0
+	ADDQ        $0x00000020, R9
+	SUBQ        $0x00000001, R8
+	JG          loop547
+	VMOVUPD     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice545
+	JMP         end507
+
+other544:
+end507:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func fallAcrossAVX2F64(rows *int32, slices int, parents *int32, cells *float64, weights *float64, policy *float64, sum *float64, weight float64, least float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·fallAcrossAVX2F64(SB), $8-72
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+24(FP), AX
+	MOVQ         rows+0(FP), CX
+	MOVQ         parents+16(FP), DX
+	MOVQ         slices+8(FP), BX
+	MOVQ         weights+32(FP), SI
+	MOVQ         policy+40(FP), DI
+	MOVQ         sum+48(FP), R8
+	VBROADCASTSD weight+56(FP), Y0
+	VBROADCASTSD least+64(FP), Y1
+	VMOVUPD      float3ff0000000000000_64<>+0(SB), Y2
+
+slice:
+	MOVL        (CX)(BX*4), R9
+	SUBL        -4(CX)(BX*4), R9
+	MOVL        -4(CX)(BX*4), R10
+	SHLQ        $0x05, R10
+	IMUL3Q      $0x00000004, BX, R11
+	MOVL        -4(DX)(R11*1), R11
+	VMOVUPD     (AX)(R11*8), Y3
+	CMPQ        R9, $0x00000002
+	JNE         other551
+	VXORPS      Y4, Y4, Y4
+	VADDPD      (SI)(R10*1), Y4, Y4
+	VADDPD      32(SI)(R10*1), Y4, Y4
+	VCMPPD      $0x1a, Y1, Y4, Y5
+	VANDPD      Y2, Y5, Y5
+	VFMADD231PD float4000000000000000_64<>+0(SB), Y5, Y4
+	VDIVPD      Y4, Y2, Y4
+	VADDPD      (SI)(R10*1), Y5, Y6
+	VMULPD      Y4, Y6, Y6
+	VMOVUPD     (R8)(R10*1), Y7
+	VFMADD231PD (AX)(R10*1), Y0, Y7
+	VMOVUPD     Y7, (R8)(R10*1)
+	VMOVUPD     Y6, (DI)(R10*1)
+	VMULPD      Y3, Y6, Y6
+	VMOVUPD     Y6, (AX)(R10*1)
+	VADDPD      32(SI)(R10*1), Y5, Y5
+	VMULPD      Y4, Y5, Y4
+	VMOVUPD     32(R8)(R10*1), Y5
+	VFMADD231PD 32(AX)(R10*1), Y0, Y5
+	VMOVUPD     Y5, 32(R8)(R10*1)
+	VMOVUPD     Y4, 32(DI)(R10*1)
+	VMULPD      Y3, Y4, Y3
+	VMOVUPD     Y3, 32(AX)(R10*1)
+	JMP         sliced550
+
+other551:
+	CMPQ        R9, $0x00000003
+	JNE         other552
+	VXORPS      Y4, Y4, Y4
+	VADDPD      (SI)(R10*1), Y4, Y4
+	VADDPD      32(SI)(R10*1), Y4, Y4
+	VADDPD      64(SI)(R10*1), Y4, Y4
+	VCMPPD      $0x1a, Y1, Y4, Y5
+	VANDPD      Y2, Y5, Y5
+	VFMADD231PD float4008000000000000_64<>+0(SB), Y5, Y4
+	VDIVPD      Y4, Y2, Y4
+	VADDPD      (SI)(R10*1), Y5, Y6
+	VMULPD      Y4, Y6, Y6
+	VMOVUPD     (R8)(R10*1), Y7
+	VFMADD231PD (AX)(R10*1), Y0, Y7
+	VMOVUPD     Y7, (R8)(R10*1)
+	VMOVUPD     Y6, (DI)(R10*1)
+	VMULPD      Y3, Y6, Y6
+	VMOVUPD     Y6, (AX)(R10*1)
+	VADDPD      32(SI)(R10*1), Y5, Y6
+	VMULPD      Y4, Y6, Y6
+	VMOVUPD     32(R8)(R10*1), Y7
+	VFMADD231PD 32(AX)(R10*1), Y0, Y7
+	VMOVUPD     Y7, 32(R8)(R10*1)
+	VMOVUPD     Y6, 32(DI)(R10*1)
+	VMULPD      Y3, Y6, Y6
+	VMOVUPD     Y6, 32(AX)(R10*1)
+	VADDPD      64(SI)(R10*1), Y5, Y5
+	VMULPD      Y4, Y5, Y4
+	VMOVUPD     64(R8)(R10*1), Y5
+	VFMADD231PD 64(AX)(R10*1), Y0, Y5
+	VMOVUPD     Y5, 64(R8)(R10*1)
+	VMOVUPD     Y4, 64(DI)(R10*1)
+	VMULPD      Y3, Y4, Y3
+	VMOVUPD     Y3, 64(AX)(R10*1)
+	JMP         sliced550
+
+other552:
+	VXORPS       Y4, Y4, Y4
+	VXORPS       X5, X5, X5
+	VCVTSI2SDQ   R9, X5, X5
+	VBROADCASTSD X5, Y5
+	MOVQ         R10, R11
+	MOVQ         R9, R12
+
+loop553:
+	VADDPD      (SI)(R11*1), Y4, Y4
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R12
+	JG          loop553
+	VCMPPD      $0x1a, Y1, Y4, Y6
+	VANDPD      Y2, Y6, Y6
+	VFMADD231PD Y5, Y6, Y4
+	VDIVPD      Y4, Y2, Y4
+	MOVQ        R9, R9
+
+loop554:
+	VADDPD      (SI)(R10*1), Y6, Y5
+	VMULPD      Y4, Y5, Y5
+	VMOVUPD     (R8)(R10*1), Y7
+	VFMADD231PD (AX)(R10*1), Y0, Y7
+	VMOVUPD     Y7, (R8)(R10*1)
+	VMOVUPD     Y5, (DI)(R10*1)
+	VMULPD      Y3, Y5, Y5
+	VMOVUPD     Y5, (AX)(R10*1)
+	ADDQ        $0x00000020, R10
+	SUBQ        $0x00000001, R9
+	JG          loop554
+
+sliced550:
+	DECQ     BX
+	JG       slice
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func riseAcrossAVX2F32(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float32, cells *float32, values *float32, policy *float32, regret *float32, step *[4]float32, goal int)
+// Requires: AVX, FMA3
+TEXT ·riseAcrossAVX2F32(SB), $8-96
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+48(FP), AX
+	MOVQ         counts+16(FP), CX
+	MOVQ         entries+24(FP), DX
+	MOVQ         table+40(FP), BX
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other556
+	CMPQ         factors+32(FP), $0x00000001
+	JNE          other556
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSS (R9), Y0
+	VBROADCASTSS 4(R9), Y1
+	VBROADCASTSS 8(R9), Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         values+56(FP), R9
+
+slice557:
+	MOVL    4(SI), R10
+	SUBL    (SI), R10
+	MOVL    (SI), R11
+	SHLQ    $0x05, R11
+	CMPQ    R10, $0x00000002
+	JNE     other559
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry560:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y6
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y6, Y5
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry560
+	VFMADD231PS (DI)(R11*1), Y5, Y4
+	VXORPS      Y6, Y6, Y6
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry561:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y7
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y7, Y6
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry561
+	VFMADD231PS 32(DI)(R11*1), Y6, Y4
+	VMOVUPS     Y4, (R9)
+	VSUBPS      Y4, Y5, Y5
+	VADDPS      (R8)(R11*1), Y5, Y7
+	VMULPS      Y0, Y7, Y8
+	VMULPS      Y1, Y7, Y7
+	VMAXPS      Y7, Y8, Y7
+	VMOVUPS     Y7, (R8)(R11*1)
+	VFMADD231PS Y2, Y5, Y7
+	VMAXPS      Y3, Y7, Y5
+	VMOVUPS     Y5, (DI)(R11*1)
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      32(R8)(R11*1), Y4, Y5
+	VMULPS      Y0, Y5, Y6
+	VMULPS      Y1, Y5, Y5
+	VMAXPS      Y5, Y6, Y5
+	VMOVUPS     Y5, 32(R8)(R11*1)
+	VFMADD231PS Y2, Y4, Y5
+	VMAXPS      Y3, Y5, Y4
+	VMOVUPS     Y4, 32(DI)(R11*1)
+	JMP         sliced558
+
+other559:
+	CMPQ    R10, $0x00000003
+	JNE     other562
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry563:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y6
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y6, Y5
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry563
+	VFMADD231PS (DI)(R11*1), Y5, Y4
+	VXORPS      Y6, Y6, Y6
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry564:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y7
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y7, Y6
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry564
+	VFMADD231PS 32(DI)(R11*1), Y6, Y4
+	VXORPS      Y7, Y7, Y7
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry565:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y8
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y8, Y7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry565
+	VFMADD231PS 64(DI)(R11*1), Y7, Y4
+	VMOVUPS     Y4, (R9)
+	VSUBPS      Y4, Y5, Y5
+	VADDPS      (R8)(R11*1), Y5, Y8
+	VMULPS      Y0, Y8, Y9
+	VMULPS      Y1, Y8, Y8
+	VMAXPS      Y8, Y9, Y8
+	VMOVUPS     Y8, (R8)(R11*1)
+	VFMADD231PS Y2, Y5, Y8
+	VMAXPS      Y3, Y8, Y5
+	VMOVUPS     Y5, (DI)(R11*1)
+	VSUBPS      Y4, Y6, Y5
+	VADDPS      32(R8)(R11*1), Y5, Y6
+	VMULPS      Y0, Y6, Y8
+	VMULPS      Y1, Y6, Y6
+	VMAXPS      Y6, Y8, Y6
+	VMOVUPS     Y6, 32(R8)(R11*1)
+	VFMADD231PS Y2, Y5, Y6
+	VMAXPS      Y3, Y6, Y5
+	VMOVUPS     Y5, 32(DI)(R11*1)
+	VSUBPS      Y4, Y7, Y4
+	VADDPS      64(R8)(R11*1), Y4, Y5
+	VMULPS      Y0, Y5, Y6
+	VMULPS      Y1, Y5, Y5
+	VMAXPS      Y5, Y6, Y5
+	VMOVUPS     Y5, 64(R8)(R11*1)
+	VFMADD231PS Y2, Y4, Y5
+	VMAXPS      Y3, Y5, Y4
+	VMOVUPS     Y4, 64(DI)(R11*1)
+	JMP         sliced558
+
+other562:
+	VXORPS Y4, Y4, Y4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop566:
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry567:
+	MOVL        (DX), R15
+	VMOVUPS     (BX)(R15*8), Y6
+	MOVL        4(DX), R15
+	VFMADD231PS (AX)(R15*8), Y6, Y5
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          entry567
+	VFMADD231PS (DI)(R12*1), Y5, Y4
+	VMOVUPS     Y5, (DI)(R12*1)
+	ADDQ        $0x00000020, R12
+	SUBQ        $0x00000001, R13
+	JG          loop566
+	VMOVUPS     Y4, (R9)
+	MOVQ        R10, R10
+
+loop568:
+	VMOVUPS     (DI)(R11*1), Y5
+	VSUBPS      Y4, Y5, Y5
+	VADDPS      (R8)(R11*1), Y5, Y6
+	VMULPS      Y0, Y6, Y7
+	VMULPS      Y1, Y6, Y6
+	VMAXPS      Y6, Y7, Y6
+	VMOVUPS     Y6, (R8)(R11*1)
+	VFMADD231PS Y2, Y5, Y6
+	VMAXPS      Y3, Y6, Y5
+	VMOVUPS     Y5, (DI)(R11*1)
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R10
+	JG          loop568
+
+sliced558:
+	ADDQ $0x00000020, R9
+	ADDQ $0x00000004, SI
+	DECQ slices+8(FP)
+	JG   slice557
+	JMP  end555
+
+other556:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other569
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other569
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), R8
+
+slice570:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	MOVQ   R9, R9
+
+loop572:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry573:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y2
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y2, Y1
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          entry573
+	VFMADD231PS (DI)(R10*1), Y1, Y0
+	ADDQ        $0x00000020, R10
+	SUBQ        $0x00000001, R9
+	JG          loop572
+	VMOVUPS     Y0, (R8)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice570
+	JMP         end555
+
+other569:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other574
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other574
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), DI
+
+slice575:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x05, R9
+	VMOVUPS floatf149f2ca_32<>+0(SB), Y0
+	MOVQ    R8, R8
+
+loop577:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry578:
+	MOVL        (DX), R11
+	VMOVUPS     (BX)(R11*8), Y2
+	MOVL        4(DX), R11
+	VFMADD231PS (AX)(R11*8), Y2, Y1
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry578
+	VMAXPS      Y1, Y0, Y0
+	ADDQ        $0x00000020, R9
+	SUBQ        $0x00000001, R8
+	JG          loop577
+	VMOVUPS     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice575
+	JMP         end555
+
+other574:
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other579
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSS (R9), Y0
+	VBROADCASTSS 4(R9), Y1
+	VBROADCASTSS 8(R9), Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         values+56(FP), R9
+
+slice580:
+	MOVL   4(SI), R10
+	SUBL   (SI), R10
+	MOVL   (SI), R11
+	SHLQ   $0x05, R11
+	VXORPS Y4, Y4, Y4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop582:
+	VXORPS  Y5, Y5, Y5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry583:
+	MOVL    (DX), R15
+	VMOVUPS (BX)(R15*8), Y6
+	MOVQ    factors+32(FP), R15
+	DECQ    R15
+
+factor584:
+	MOVL        4(DX), BP
+	VMULPS      (AX)(BP*8), Y6, Y6
+	ADDQ        $0x00000004, DX
+	DECQ        R15
+	JG          factor584
+	MOVL        4(DX), R15
+	VFMADD231PS (AX)(R15*8), Y6, Y5
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          entry583
+	VFMADD231PS (DI)(R12*1), Y5, Y4
+	VMOVUPS     Y5, (DI)(R12*1)
+	ADDQ        $0x00000020, R12
+	SUBQ        $0x00000001, R13
+	JG          loop582
+	VMOVUPS     Y4, (R9)
+	MOVQ        R10, R10
+
+loop585:
+	VMOVUPS     (DI)(R11*1), Y5
+	VSUBPS      Y4, Y5, Y5
+	VADDPS      (R8)(R11*1), Y5, Y6
+	VMULPS      Y0, Y6, Y7
+	VMULPS      Y1, Y6, Y6
+	VMAXPS      Y6, Y7, Y6
+	VMOVUPS     Y6, (R8)(R11*1)
+	VFMADD231PS Y2, Y5, Y6
+	VMAXPS      Y3, Y6, Y5
+	VMOVUPS     Y5, (DI)(R11*1)
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R10
+	JG          loop585
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice580
+	JMP         end555
+
+other579:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other586
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), R8
+
+slice587:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x05, R10
+	VXORPS Y0, Y0, Y0
+	MOVQ   R9, R9
+
+loop589:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry590:
+	MOVL    (DX), R12
+	VMOVUPS (BX)(R12*8), Y2
+	MOVQ    factors+32(FP), R12
+	DECQ    R12
+
+factor591:
+	MOVL        4(DX), R13
+	VMULPS      (AX)(R13*8), Y2, Y2
+	ADDQ        $0x00000004, DX
+	DECQ        R12
+	JG          factor591
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y2, Y1
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          entry590
+	VFMADD231PS (DI)(R10*1), Y1, Y0
+	ADDQ        $0x00000020, R10
+	SUBQ        $0x00000001, R9
+	JG          loop589
+	VMOVUPS     Y0, (R8)
+	ADDQ        $0x00000020, R8
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice587
+	JMP         end555
+
+other586:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other592
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Y0, Y0, Y0
+	MOVQ   values+56(FP), DI
+
+slice593:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x05, R9
+	VMOVUPS floatf149f2ca_32<>+0(SB), Y0
+	MOVQ    R8, R8
+
+loop595:
+	VXORPS  Y1, Y1, Y1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry596:
+	MOVL    (DX), R11
+	VMOVUPS (BX)(R11*8), Y2
+	MOVQ    factors+32(FP), R11
+	DECQ    R11
+
+factor597:
+	MOVL        4(DX), R12
+	VMULPS      (AX)(R12*8), Y2, Y2
+	ADDQ        $0x00000004, DX
+	DECQ        R11
+	JG          factor597
+	MOVL        4(DX), R11
+	VFMADD231PS (AX)(R11*8), Y2, Y1
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry596
+	VMAXPS      Y1, Y0, Y0
+	ADDQ        $0x00000020, R9
+	SUBQ        $0x00000001, R8
+	JG          loop595
+	VMOVUPS     Y0, (DI)
+	ADDQ        $0x00000020, DI
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice593
+	JMP         end555
+
+other592:
+end555:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+DATA floatf149f2ca_32<>+0(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+4(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+8(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+12(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+16(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+20(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+24(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+28(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+32(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+36(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+40(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+44(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+48(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+52(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+56(SB)/4, $0xf149f2ca
+DATA floatf149f2ca_32<>+60(SB)/4, $0xf149f2ca
+GLOBL floatf149f2ca_32<>(SB), RODATA|NOPTR, $64
+
+// func fallAcrossAVX2F32(rows *int32, slices int, parents *int32, cells *float32, weights *float32, policy *float32, sum *float32, weight float32, least float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·fallAcrossAVX2F32(SB), $8-64
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+24(FP), AX
+	MOVQ         rows+0(FP), CX
+	MOVQ         parents+16(FP), DX
+	MOVQ         slices+8(FP), BX
+	MOVQ         weights+32(FP), SI
+	MOVQ         policy+40(FP), DI
+	MOVQ         sum+48(FP), R8
+	VBROADCASTSS weight+56(FP), Y0
+	VBROADCASTSS least+60(FP), Y1
+	VMOVUPS      float3f800000_32<>+0(SB), Y2
+
+slice:
+	MOVL        (CX)(BX*4), R9
+	SUBL        -4(CX)(BX*4), R9
+	MOVL        -4(CX)(BX*4), R10
+	SHLQ        $0x05, R10
+	IMUL3Q      $0x00000004, BX, R11
+	MOVL        -4(DX)(R11*1), R11
+	VMOVUPS     (AX)(R11*8), Y3
+	CMPQ        R9, $0x00000002
+	JNE         other599
+	VXORPS      Y4, Y4, Y4
+	VADDPS      (SI)(R10*1), Y4, Y4
+	VADDPS      32(SI)(R10*1), Y4, Y4
+	VCMPPS      $0x1a, Y1, Y4, Y5
+	VANDPS      Y2, Y5, Y5
+	VFMADD231PS float40000000_32<>+0(SB), Y5, Y4
+	VDIVPS      Y4, Y2, Y4
+	VADDPS      (SI)(R10*1), Y5, Y6
+	VMULPS      Y4, Y6, Y6
+	VMOVUPS     (R8)(R10*1), Y7
+	VFMADD231PS (AX)(R10*1), Y0, Y7
+	VMOVUPS     Y7, (R8)(R10*1)
+	VMOVUPS     Y6, (DI)(R10*1)
+	VMULPS      Y3, Y6, Y6
+	VMOVUPS     Y6, (AX)(R10*1)
+	VADDPS      32(SI)(R10*1), Y5, Y5
+	VMULPS      Y4, Y5, Y4
+	VMOVUPS     32(R8)(R10*1), Y5
+	VFMADD231PS 32(AX)(R10*1), Y0, Y5
+	VMOVUPS     Y5, 32(R8)(R10*1)
+	VMOVUPS     Y4, 32(DI)(R10*1)
+	VMULPS      Y3, Y4, Y3
+	VMOVUPS     Y3, 32(AX)(R10*1)
+	JMP         sliced598
+
+other599:
+	CMPQ        R9, $0x00000003
+	JNE         other600
+	VXORPS      Y4, Y4, Y4
+	VADDPS      (SI)(R10*1), Y4, Y4
+	VADDPS      32(SI)(R10*1), Y4, Y4
+	VADDPS      64(SI)(R10*1), Y4, Y4
+	VCMPPS      $0x1a, Y1, Y4, Y5
+	VANDPS      Y2, Y5, Y5
+	VFMADD231PS float40400000_32<>+0(SB), Y5, Y4
+	VDIVPS      Y4, Y2, Y4
+	VADDPS      (SI)(R10*1), Y5, Y6
+	VMULPS      Y4, Y6, Y6
+	VMOVUPS     (R8)(R10*1), Y7
+	VFMADD231PS (AX)(R10*1), Y0, Y7
+	VMOVUPS     Y7, (R8)(R10*1)
+	VMOVUPS     Y6, (DI)(R10*1)
+	VMULPS      Y3, Y6, Y6
+	VMOVUPS     Y6, (AX)(R10*1)
+	VADDPS      32(SI)(R10*1), Y5, Y6
+	VMULPS      Y4, Y6, Y6
+	VMOVUPS     32(R8)(R10*1), Y7
+	VFMADD231PS 32(AX)(R10*1), Y0, Y7
+	VMOVUPS     Y7, 32(R8)(R10*1)
+	VMOVUPS     Y6, 32(DI)(R10*1)
+	VMULPS      Y3, Y6, Y6
+	VMOVUPS     Y6, 32(AX)(R10*1)
+	VADDPS      64(SI)(R10*1), Y5, Y5
+	VMULPS      Y4, Y5, Y4
+	VMOVUPS     64(R8)(R10*1), Y5
+	VFMADD231PS 64(AX)(R10*1), Y0, Y5
+	VMOVUPS     Y5, 64(R8)(R10*1)
+	VMOVUPS     Y4, 64(DI)(R10*1)
+	VMULPS      Y3, Y4, Y3
+	VMOVUPS     Y3, 64(AX)(R10*1)
+	JMP         sliced598
+
+other600:
+	VXORPS       Y4, Y4, Y4
+	VXORPS       X5, X5, X5
+	VCVTSI2SSQ   R9, X5, X5
+	VBROADCASTSS X5, Y5
+	MOVQ         R10, R11
+	MOVQ         R9, R12
+
+loop601:
+	VADDPS      (SI)(R11*1), Y4, Y4
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000001, R12
+	JG          loop601
+	VCMPPS      $0x1a, Y1, Y4, Y6
+	VANDPS      Y2, Y6, Y6
+	VFMADD231PS Y5, Y6, Y4
+	VDIVPS      Y4, Y2, Y4
+	MOVQ        R9, R9
+
+loop602:
+	VADDPS      (SI)(R10*1), Y6, Y5
+	VMULPS      Y4, Y5, Y5
+	VMOVUPS     (R8)(R10*1), Y7
+	VFMADD231PS (AX)(R10*1), Y0, Y7
+	VMOVUPS     Y7, (R8)(R10*1)
+	VMOVUPS     Y5, (DI)(R10*1)
+	VMULPS      Y3, Y5, Y5
+	VMOVUPS     Y5, (AX)(R10*1)
+	ADDQ        $0x00000020, R10
+	SUBQ        $0x00000001, R9
+	JG          loop602
+
+sliced598:
+	DECQ     BX
+	JG       slice
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+DATA float40000000_32<>+0(SB)/4, $0x40000000
+DATA float40000000_32<>+4(SB)/4, $0x40000000
+DATA float40000000_32<>+8(SB)/4, $0x40000000
+DATA float40000000_32<>+12(SB)/4, $0x40000000
+DATA float40000000_32<>+16(SB)/4, $0x40000000
+DATA float40000000_32<>+20(SB)/4, $0x40000000
+DATA float40000000_32<>+24(SB)/4, $0x40000000
+DATA float40000000_32<>+28(SB)/4, $0x40000000
+DATA float40000000_32<>+32(SB)/4, $0x40000000
+DATA float40000000_32<>+36(SB)/4, $0x40000000
+DATA float40000000_32<>+40(SB)/4, $0x40000000
+DATA float40000000_32<>+44(SB)/4, $0x40000000
+DATA float40000000_32<>+48(SB)/4, $0x40000000
+DATA float40000000_32<>+52(SB)/4, $0x40000000
+DATA float40000000_32<>+56(SB)/4, $0x40000000
+DATA float40000000_32<>+60(SB)/4, $0x40000000
+GLOBL float40000000_32<>(SB), RODATA|NOPTR, $64
+
+DATA float40400000_32<>+0(SB)/4, $0x40400000
+DATA float40400000_32<>+4(SB)/4, $0x40400000
+DATA float40400000_32<>+8(SB)/4, $0x40400000
+DATA float40400000_32<>+12(SB)/4, $0x40400000
+DATA float40400000_32<>+16(SB)/4, $0x40400000
+DATA float40400000_32<>+20(SB)/4, $0x40400000
+DATA float40400000_32<>+24(SB)/4, $0x40400000
+DATA float40400000_32<>+28(SB)/4, $0x40400000
+DATA float40400000_32<>+32(SB)/4, $0x40400000
+DATA float40400000_32<>+36(SB)/4, $0x40400000
+DATA float40400000_32<>+40(SB)/4, $0x40400000
+DATA float40400000_32<>+44(SB)/4, $0x40400000
+DATA float40400000_32<>+48(SB)/4, $0x40400000
+DATA float40400000_32<>+52(SB)/4, $0x40400000
+DATA float40400000_32<>+56(SB)/4, $0x40400000
+DATA float40400000_32<>+60(SB)/4, $0x40400000
+GLOBL float40400000_32<>(SB), RODATA|NOPTR, $64
+
+DATA float0_32<>+0(SB)/4, $0x00000000
+DATA float0_32<>+4(SB)/4, $0x00000000
+DATA float0_32<>+8(SB)/4, $0x00000000
+DATA float0_32<>+12(SB)/4, $0x00000000
+DATA float0_32<>+16(SB)/4, $0x00000000
+DATA float0_32<>+20(SB)/4, $0x00000000
+DATA float0_32<>+24(SB)/4, $0x00000000
+DATA float0_32<>+28(SB)/4, $0x00000000
+DATA float0_32<>+32(SB)/4, $0x00000000
+DATA float0_32<>+36(SB)/4, $0x00000000
+DATA float0_32<>+40(SB)/4, $0x00000000
+DATA float0_32<>+44(SB)/4, $0x00000000
+DATA float0_32<>+48(SB)/4, $0x00000000
+DATA float0_32<>+52(SB)/4, $0x00000000
+DATA float0_32<>+56(SB)/4, $0x00000000
+DATA float0_32<>+60(SB)/4, $0x00000000
+GLOBL float0_32<>(SB), RODATA|NOPTR, $64
+
 // func extentAVX512F64(a *float64, count int) (low float64, high float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·extentAVX512F64(SB), $0-32
@@ -8944,9 +10988,9 @@ TEXT ·extentAVX512F64(SB), $0-32
 	VXORPS       Z11, Z11, Z11
 	VXORPS       Z12, Z12, Z12
 	CMPQ         CX, $0x00000018
-	JL           drained460
+	JL           drained604
 
-drain459:
+drain603:
 	VMOVUPD     (AX), Z13
 	VMINPD      Z13, Z1, Z1
 	VMAXPD      Z13, Z2, Z2
@@ -8962,12 +11006,12 @@ drain459:
 	ADDQ        $0x000000c0, AX
 	SUBQ        $0x00000018, CX
 	CMPQ        CX, $0x00000018
-	JGE         drain459
+	JGE         drain603
 
-drained460:
+drained604:
 	MOVQ CX, DX
 
-loop461:
+loop605:
 	VMOVQ        CX, X8
 	VBROADCASTSD X8, Z8
 	VPCMPGTQ     positions_64<>+0(SB), Z8, K1
@@ -8980,7 +11024,7 @@ loop461:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	SUBQ         $0x00000008, DX
-	JG           loop461
+	JG           loop605
 	VMINPD       Z5, Z1, Z1
 	VMAXPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
@@ -9021,22 +11065,22 @@ TEXT ·widenAVX512F64(SB), $0-24
 	MOVQ src+8(FP), CX
 	MOVQ count+16(FP), DX
 	CMPQ DX, $0x00000008
-	JL   drained463
+	JL   drained607
 
-drain462:
+drain606:
 	VCVTPS2PD (CX), Z0
 	VMOVUPD   Z0, (AX)
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       drain462
+	JGE       drain606
 
-drained463:
+drained607:
 	CMPQ DX, $0x00000001
-	JL   drained465
+	JL   drained609
 
-drain464:
+drain608:
 	VXORPS    Z0, Z0, Z0
 	VCVTSS2SD (CX), X0, X0
 	VMOVSD    X0, (AX)
@@ -9044,9 +11088,9 @@ drain464:
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       drain464
+	JGE       drain608
 
-drained465:
+drained609:
 	VZEROUPPER
 	RET
 
@@ -9065,7 +11109,7 @@ TEXT ·fillAVX512F32(SB), $0-72
 	VBROADCASTSD shift+64(FP), Z2
 	MOVQ         width+8(FP), DI
 
-loop466:
+loop610:
 	VMOVQ        DX, X3
 	VBROADCASTSD X3, Z3
 	VPCMPGTQ     positions_64<>+0(SB), Z3, K1
@@ -9073,7 +11117,7 @@ loop466:
 	MOVQ         CX, R9
 	MOVQ         rows+32(FP), R10
 
-loop467:
+loop611:
 	VMOVUPD.Z   (R9), K1, Z3
 	VSUBPD      Z0, Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
@@ -9083,12 +11127,12 @@ loop467:
 	ADDQ        BX, R8
 	ADDQ        SI, R9
 	SUBQ        $0x00000001, R10
-	JG          loop467
+	JG          loop611
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	SUBQ        $0x00000008, DI
-	JG          loop466
+	JG          loop610
 	VZEROUPPER
 	RET
 
@@ -9114,9 +11158,9 @@ TEXT ·productsAVX512F32(SB), $0-64
 	VBROADCASTSS X1, Z1
 	VPCMPGTD     positions_32<>+0(SB), Z1, K1
 	CMPQ         BX, $0x00000004
-	JL           drained469
+	JL           drained613
 
-drain468:
+drain612:
 	VBROADCASTSS (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	VBROADCASTSS 4(CX), Z3
@@ -9129,9 +11173,9 @@ drain468:
 	XORL         R12, R12
 	MOVQ         R10, R13
 	CMPQ         R13, $0x00000010
-	JL           drained471
+	JL           drained615
 
-drain470:
+drain614:
 	VMOVUPS     (SI)(R12*1), Z9
 	VMOVUPS     (DI)(R12*1), Z10
 	VMOVUPS     (R11), Z11
@@ -9155,9 +11199,9 @@ drain470:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000010, R13
 	CMPQ        R13, $0x00000010
-	JGE         drain470
+	JGE         drain614
 
-drained471:
+drained615:
 	VMOVUPS      (SI)(R12*1), Z9
 	VMOVUPS      (DI)(R12*1), Z10
 	VMOVUPS.Z    (R11), K1, Z11
@@ -9232,22 +11276,22 @@ drained471:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain468
+	JGE          drain612
 
-drained469:
+drained613:
 	CMPQ BX, $0x00000001
-	JL   drained473
+	JL   drained617
 
-drain472:
+drain616:
 	VBROADCASTSS (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         AX, R9
 	XORL         R11, R11
 	MOVQ         R10, R12
 	CMPQ         R12, $0x00000010
-	JL           drained475
+	JL           drained619
 
-drain474:
+drain618:
 	VMOVUPS     (SI)(R11*1), Z3
 	VMOVUPS     (DI)(R11*1), Z4
 	VMOVUPS     (R9), Z5
@@ -9259,9 +11303,9 @@ drain474:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000010, R12
 	CMPQ        R12, $0x00000010
-	JGE         drain474
+	JGE         drain618
 
-drained475:
+drained619:
 	VMOVUPS      (SI)(R11*1), Z3
 	VMOVUPS      (DI)(R11*1), Z4
 	VMOVUPS.Z    (R9), K1, Z5
@@ -9288,9 +11332,9 @@ drained475:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          drain472
+	JGE          drain616
 
-drained473:
+drained617:
 	VZEROUPPER
 	RET
 
@@ -9312,7 +11356,7 @@ TEXT ·argmaxAVX512F32(SB), $64-32
 	VMOVUPS    positions_32<>+0(SB), Z2
 	MOVQ       count+8(FP), CX
 
-loop476:
+loop620:
 	VMOVUPS    (AX), Z3
 	VCMPPS     $0x1e, Z0, Z3, K1
 	VBLENDMPS  Z2, Z1, K1, Z1
@@ -9321,7 +11365,7 @@ loop476:
 	VPADDD     integer16_32<>+0(SB), Z2, Z2
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000010, CX
-	JG         loop476
+	JG         loop620
 	VMOVUPS    Z1, (SP)
 	VMOVUPS    Z0, Z1
 	VSHUFF64X2 $0x4e, Z1, Z1, Z2
@@ -9383,7 +11427,7 @@ TEXT ·ratioAVX512F32(SB), $64-60
 	VBROADCASTSS least+44(FP), Z4
 	XORL         R8, R8
 
-sweep477:
+sweep621:
 	VBROADCASTSS (AX), Z5
 	VBROADCASTSS (AX)(SI*1), Z6
 	VBLENDMPS    Z6, Z5, K1, Z5
@@ -9431,7 +11475,7 @@ sweep477:
 	VPADDD       integer16_32<>+0(SB), Z2, Z2
 	ADDQ         $0x00000010, R8
 	CMPQ         R8, BX
-	JL           sweep477
+	JL           sweep621
 	VMOVUPS      Z1, (SP)
 	VMOVUPS      Z0, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z2
@@ -9457,7 +11501,7 @@ sweep477:
 	VMOVUPS      positions_32<>+0(SB), Z3
 	XORL         AX, AX
 
-sweep478:
+sweep622:
 	VMOVUPS      (DX)(AX*4), Z4
 	VPCMPEQD     Z2, Z3, K1
 	VMOVUPS.Z    float3f800000_32<>+0(SB), K1, Z5
@@ -9470,7 +11514,7 @@ sweep478:
 	VPADDD       integer16_32<>+0(SB), Z3, Z3
 	ADDQ         $0x00000010, AX
 	CMPQ         AX, BX
-	JL           sweep478
+	JL           sweep622
 	VZEROUPPER
 	RET
 
@@ -9484,7 +11528,7 @@ TEXT ·exchangeAVX512F32(SB), $0-76
 	IMULQ        DX, BX
 	LEAQ         (AX)(BX*4), BX
 	CMPQ         DX, $0x00000080
-	JNE          narrower480
+	JNE          narrower624
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -9532,7 +11576,7 @@ TEXT ·exchangeAVX512F32(SB), $0-76
 	VMOVUPS      float3f800000_32<>+0(SB), Z15
 	MOVQ         rows+16(FP), DX
 
-loop481:
+loop625:
 	VBROADCASTSS (CX), Z16
 	VMOVUPS      (AX), Z17
 	VFNMADD231PS Z3, Z16, Z17
@@ -9569,7 +11613,7 @@ loop481:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop481
+	JG           loop625
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z16
@@ -9646,11 +11690,11 @@ loop481:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 448(CX)
-	JMP          end479
+	JMP          end623
 
-narrower480:
+narrower624:
 	CMPQ         DX, $0x00000070
-	JNE          narrower482
+	JNE          narrower626
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -9693,7 +11737,7 @@ narrower480:
 	VMOVUPS      float3f800000_32<>+0(SB), Z13
 	MOVQ         rows+16(FP), DX
 
-loop483:
+loop627:
 	VBROADCASTSS (CX), Z14
 	VMOVUPS      (AX), Z15
 	VFNMADD231PS Z3, Z14, Z15
@@ -9726,7 +11770,7 @@ loop483:
 	ADDQ         $0x000001c0, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop483
+	JG           loop627
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z14
@@ -9794,11 +11838,11 @@ loop483:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 384(CX)
-	JMP          end479
+	JMP          end623
 
-narrower482:
+narrower626:
 	CMPQ         DX, $0x00000060
-	JNE          narrower484
+	JNE          narrower628
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -9836,7 +11880,7 @@ narrower482:
 	VMOVUPS      float3f800000_32<>+0(SB), Z11
 	MOVQ         rows+16(FP), DX
 
-loop485:
+loop629:
 	VBROADCASTSS (CX), Z12
 	VMOVUPS      (AX), Z13
 	VFNMADD231PS Z3, Z12, Z13
@@ -9865,7 +11909,7 @@ loop485:
 	ADDQ         $0x00000180, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop485
+	JG           loop629
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z12
@@ -9924,11 +11968,11 @@ loop485:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 320(CX)
-	JMP          end479
+	JMP          end623
 
-narrower484:
+narrower628:
 	CMPQ         DX, $0x00000050
-	JNE          narrower486
+	JNE          narrower630
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -9961,7 +12005,7 @@ narrower484:
 	VMOVUPS      float3f800000_32<>+0(SB), Z9
 	MOVQ         rows+16(FP), DX
 
-loop487:
+loop631:
 	VBROADCASTSS (CX), Z10
 	VMOVUPS      (AX), Z11
 	VFNMADD231PS Z3, Z10, Z11
@@ -9986,7 +12030,7 @@ loop487:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop487
+	JG           loop631
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z10
@@ -10036,11 +12080,11 @@ loop487:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 256(CX)
-	JMP          end479
+	JMP          end623
 
-narrower486:
+narrower630:
 	CMPQ         DX, $0x00000040
-	JNE          narrower488
+	JNE          narrower632
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -10068,7 +12112,7 @@ narrower486:
 	VMOVUPS      float3f800000_32<>+0(SB), Z7
 	MOVQ         rows+16(FP), DX
 
-loop489:
+loop633:
 	VBROADCASTSS (CX), Z8
 	VMOVUPS      (AX), Z9
 	VFNMADD231PS Z3, Z8, Z9
@@ -10089,7 +12133,7 @@ loop489:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop489
+	JG           loop633
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z8
@@ -10130,11 +12174,11 @@ loop489:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 192(CX)
-	JMP          end479
+	JMP          end623
 
-narrower488:
+narrower632:
 	CMPQ         DX, $0x00000030
-	JNE          narrower490
+	JNE          narrower634
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -10157,7 +12201,7 @@ narrower488:
 	VMOVUPS      float3f800000_32<>+0(SB), Z5
 	MOVQ         rows+16(FP), DX
 
-loop491:
+loop635:
 	VBROADCASTSS (CX), Z6
 	VMOVUPS      (AX), Z7
 	VFNMADD231PS Z3, Z6, Z7
@@ -10174,7 +12218,7 @@ loop491:
 	ADDQ         $0x000000c0, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop491
+	JG           loop635
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z6
@@ -10206,11 +12250,11 @@ loop491:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 128(CX)
-	JMP          end479
+	JMP          end623
 
-narrower490:
+narrower634:
 	CMPQ         DX, $0x00000020
-	JNE          narrower492
+	JNE          narrower636
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -10228,7 +12272,7 @@ narrower490:
 	VMOVUPS      float3f800000_32<>+0(SB), Z2
 	MOVQ         rows+16(FP), DX
 
-loop493:
+loop637:
 	VBROADCASTSS (CX), Z4
 	VMOVUPS      (AX), Z5
 	VFNMADD231PS Z3, Z4, Z5
@@ -10241,7 +12285,7 @@ loop493:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop493
+	JG           loop637
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z4
@@ -10264,11 +12308,11 @@ loop493:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 64(CX)
-	JMP          end479
+	JMP          end623
 
-narrower492:
+narrower636:
 	CMPQ         DX, $0x00000010
-	JNE          narrower494
+	JNE          narrower638
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -10281,7 +12325,7 @@ narrower492:
 	VMOVUPS      float3f800000_32<>+0(SB), Z0
 	MOVQ         rows+16(FP), DX
 
-loop495:
+loop639:
 	VBROADCASTSS (CX), Z2
 	VMOVUPS      (AX), Z3
 	VFNMADD231PS Z1, Z2, Z3
@@ -10290,7 +12334,7 @@ loop495:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop495
+	JG           loop639
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z2
@@ -10304,10 +12348,10 @@ loop495:
 	VMULPS       Z0, Z1, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, (CX)
-	JMP          end479
+	JMP          end623
 
-narrower494:
-end479:
+narrower638:
+end623:
 	VZEROUPPER
 	RET
 
@@ -10321,14 +12365,14 @@ move:
 	MOVQ 8(AX), DX
 	MOVQ 24(AX), BX
 
-loop496:
+loop640:
 	MOVQ   DX, 8(AX)
 	MOVQ   (DX), SI
 	MOVQ   56(CX), DI
 	MOVQ   64(CX), R8
 	MOVQ   16(DX), R9
 	CMPQ   R9, $0x000000e0
-	JNE    narrower498
+	JNE    narrower642
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10345,12 +12389,12 @@ loop496:
 	VXORPS Z13, Z13, Z13
 	MOVQ   32(CX), R9
 
-loop499:
+loop643:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent501
+	JZ    spent645
 
-bit500:
+bit644:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z14
 	IMUL3Q       $0x00000380, R11, R11
@@ -10370,14 +12414,14 @@ bit500:
 	VFMADD231PS  768(R11), Z14, Z12
 	VFMADD231PS  832(R11), Z14, Z13
 	BLSRQ        R10, R10
-	JNZ          bit500
+	JNZ          bit644
 
-spent501:
+spent645:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000e000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop499
+	JG      loop643
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10393,11 +12437,11 @@ spent501:
 	VMOVUPS Z11, 704(SI)
 	VMOVUPS Z12, 768(SI)
 	VMOVUPS Z13, 832(SI)
-	JMP     end497
+	JMP     end641
 
-narrower498:
+narrower642:
 	CMPQ   R9, $0x000000d0
-	JNE    narrower502
+	JNE    narrower646
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10413,12 +12457,12 @@ narrower498:
 	VXORPS Z12, Z12, Z12
 	MOVQ   32(CX), R9
 
-loop503:
+loop647:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent505
+	JZ    spent649
 
-bit504:
+bit648:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z13
 	IMUL3Q       $0x00000340, R11, R11
@@ -10437,14 +12481,14 @@ bit504:
 	VFMADD231PS  704(R11), Z13, Z11
 	VFMADD231PS  768(R11), Z13, Z12
 	BLSRQ        R10, R10
-	JNZ          bit504
+	JNZ          bit648
 
-spent505:
+spent649:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000d000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop503
+	JG      loop647
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10459,11 +12503,11 @@ spent505:
 	VMOVUPS Z10, 640(SI)
 	VMOVUPS Z11, 704(SI)
 	VMOVUPS Z12, 768(SI)
-	JMP     end497
+	JMP     end641
 
-narrower502:
+narrower646:
 	CMPQ   R9, $0x000000c0
-	JNE    narrower506
+	JNE    narrower650
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10478,12 +12522,12 @@ narrower502:
 	VXORPS Z11, Z11, Z11
 	MOVQ   32(CX), R9
 
-loop507:
+loop651:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent509
+	JZ    spent653
 
-bit508:
+bit652:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z12
 	IMUL3Q       $0x00000300, R11, R11
@@ -10501,14 +12545,14 @@ bit508:
 	VFMADD231PS  640(R11), Z12, Z10
 	VFMADD231PS  704(R11), Z12, Z11
 	BLSRQ        R10, R10
-	JNZ          bit508
+	JNZ          bit652
 
-spent509:
+spent653:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000c000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop507
+	JG      loop651
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10522,11 +12566,11 @@ spent509:
 	VMOVUPS Z9, 576(SI)
 	VMOVUPS Z10, 640(SI)
 	VMOVUPS Z11, 704(SI)
-	JMP     end497
+	JMP     end641
 
-narrower506:
+narrower650:
 	CMPQ   R9, $0x000000b0
-	JNE    narrower510
+	JNE    narrower654
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10540,12 +12584,12 @@ narrower506:
 	VXORPS Z10, Z10, Z10
 	MOVQ   32(CX), R9
 
-loop511:
+loop655:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent513
+	JZ    spent657
 
-bit512:
+bit656:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z11
 	IMUL3Q       $0x000002c0, R11, R11
@@ -10562,14 +12606,14 @@ bit512:
 	VFMADD231PS  576(R11), Z11, Z9
 	VFMADD231PS  640(R11), Z11, Z10
 	BLSRQ        R10, R10
-	JNZ          bit512
+	JNZ          bit656
 
-spent513:
+spent657:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000b000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop511
+	JG      loop655
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10582,11 +12626,11 @@ spent513:
 	VMOVUPS Z8, 512(SI)
 	VMOVUPS Z9, 576(SI)
 	VMOVUPS Z10, 640(SI)
-	JMP     end497
+	JMP     end641
 
-narrower510:
+narrower654:
 	CMPQ   R9, $0x000000a0
-	JNE    narrower514
+	JNE    narrower658
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10599,12 +12643,12 @@ narrower510:
 	VXORPS Z9, Z9, Z9
 	MOVQ   32(CX), R9
 
-loop515:
+loop659:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent517
+	JZ    spent661
 
-bit516:
+bit660:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z10
 	IMUL3Q       $0x00000280, R11, R11
@@ -10620,14 +12664,14 @@ bit516:
 	VFMADD231PS  512(R11), Z10, Z8
 	VFMADD231PS  576(R11), Z10, Z9
 	BLSRQ        R10, R10
-	JNZ          bit516
+	JNZ          bit660
 
-spent517:
+spent661:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000a000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop515
+	JG      loop659
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10639,11 +12683,11 @@ spent517:
 	VMOVUPS Z7, 448(SI)
 	VMOVUPS Z8, 512(SI)
 	VMOVUPS Z9, 576(SI)
-	JMP     end497
+	JMP     end641
 
-narrower514:
+narrower658:
 	CMPQ   R9, $0x00000090
-	JNE    narrower518
+	JNE    narrower662
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10655,12 +12699,12 @@ narrower514:
 	VXORPS Z8, Z8, Z8
 	MOVQ   32(CX), R9
 
-loop519:
+loop663:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent521
+	JZ    spent665
 
-bit520:
+bit664:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z9
 	IMUL3Q       $0x00000240, R11, R11
@@ -10675,14 +12719,14 @@ bit520:
 	VFMADD231PS  448(R11), Z9, Z7
 	VFMADD231PS  512(R11), Z9, Z8
 	BLSRQ        R10, R10
-	JNZ          bit520
+	JNZ          bit664
 
-spent521:
+spent665:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00009000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop519
+	JG      loop663
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10693,11 +12737,11 @@ spent521:
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
 	VMOVUPS Z8, 512(SI)
-	JMP     end497
+	JMP     end641
 
-narrower518:
+narrower662:
 	CMPQ   R9, $0x00000080
-	JNE    narrower522
+	JNE    narrower666
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10708,12 +12752,12 @@ narrower518:
 	VXORPS Z7, Z7, Z7
 	MOVQ   32(CX), R9
 
-loop523:
+loop667:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent525
+	JZ    spent669
 
-bit524:
+bit668:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z8
 	IMUL3Q       $0x00000200, R11, R11
@@ -10727,14 +12771,14 @@ bit524:
 	VFMADD231PS  384(R11), Z8, Z6
 	VFMADD231PS  448(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bit524
+	JNZ          bit668
 
-spent525:
+spent669:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00008000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop523
+	JG      loop667
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10744,11 +12788,11 @@ spent525:
 	VMOVUPS Z5, 320(SI)
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
-	JMP     end497
+	JMP     end641
 
-narrower522:
+narrower666:
 	CMPQ   R9, $0x00000070
-	JNE    narrower526
+	JNE    narrower670
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10758,12 +12802,12 @@ narrower522:
 	VXORPS Z6, Z6, Z6
 	MOVQ   32(CX), R9
 
-loop527:
+loop671:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent529
+	JZ    spent673
 
-bit528:
+bit672:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z7
 	IMUL3Q       $0x000001c0, R11, R11
@@ -10776,14 +12820,14 @@ bit528:
 	VFMADD231PS  320(R11), Z7, Z5
 	VFMADD231PS  384(R11), Z7, Z6
 	BLSRQ        R10, R10
-	JNZ          bit528
+	JNZ          bit672
 
-spent529:
+spent673:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00007000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop527
+	JG      loop671
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10792,11 +12836,11 @@ spent529:
 	VMOVUPS Z4, 256(SI)
 	VMOVUPS Z5, 320(SI)
 	VMOVUPS Z6, 384(SI)
-	JMP     end497
+	JMP     end641
 
-narrower526:
+narrower670:
 	CMPQ   R9, $0x00000060
-	JNE    narrower530
+	JNE    narrower674
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10805,12 +12849,12 @@ narrower526:
 	VXORPS Z5, Z5, Z5
 	MOVQ   32(CX), R9
 
-loop531:
+loop675:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent533
+	JZ    spent677
 
-bit532:
+bit676:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z6
 	IMUL3Q       $0x00000180, R11, R11
@@ -10822,14 +12866,14 @@ bit532:
 	VFMADD231PS  256(R11), Z6, Z4
 	VFMADD231PS  320(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bit532
+	JNZ          bit676
 
-spent533:
+spent677:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00006000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop531
+	JG      loop675
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -10837,11 +12881,11 @@ spent533:
 	VMOVUPS Z3, 192(SI)
 	VMOVUPS Z4, 256(SI)
 	VMOVUPS Z5, 320(SI)
-	JMP     end497
+	JMP     end641
 
-narrower530:
+narrower674:
 	CMPQ   R9, $0x00000050
-	JNE    narrower534
+	JNE    narrower678
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10849,12 +12893,12 @@ narrower530:
 	VXORPS Z4, Z4, Z4
 	MOVQ   32(CX), R9
 
-loop535:
+loop679:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent537
+	JZ    spent681
 
-bit536:
+bit680:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z5
 	IMUL3Q       $0x00000140, R11, R11
@@ -10865,25 +12909,25 @@ bit536:
 	VFMADD231PS  192(R11), Z5, Z3
 	VFMADD231PS  256(R11), Z5, Z4
 	BLSRQ        R10, R10
-	JNZ          bit536
+	JNZ          bit680
 
-spent537:
+spent681:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00005000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop535
+	JG      loop679
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	VMOVUPS Z4, 256(SI)
-	JMP     end497
+	JMP     end641
 
-narrower534:
+narrower678:
 	CMPQ   R9, $0x00000040
-	JNE    narrower538
+	JNE    narrower682
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10894,12 +12938,12 @@ narrower534:
 	VXORPS Z7, Z7, Z7
 	MOVQ   32(CX), R9
 
-loop539:
+loop683:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent541
+	JZ    spent685
 
-bit540:
+bit684:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z8
 	IMUL3Q       $0x00000100, R11, R11
@@ -10909,7 +12953,7 @@ bit540:
 	VFMADD231PS  128(R11), Z8, Z2
 	VFMADD231PS  192(R11), Z8, Z3
 	BLSRQ        R10, R10
-	JZ           spent541
+	JZ           spent685
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z8
 	IMUL3Q       $0x00000100, R11, R11
@@ -10919,14 +12963,14 @@ bit540:
 	VFMADD231PS  128(R11), Z8, Z6
 	VFMADD231PS  192(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bit540
+	JNZ          bit684
 
-spent541:
+spent685:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00004000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop539
+	JG      loop683
 	MOVQ    8(DX), SI
 	VADDPS  Z4, Z0, Z0
 	VMOVUPS Z0, (SI)
@@ -10936,11 +12980,11 @@ spent541:
 	VMOVUPS Z2, 128(SI)
 	VADDPS  Z7, Z3, Z3
 	VMOVUPS Z3, 192(SI)
-	JMP     end497
+	JMP     end641
 
-narrower538:
+narrower682:
 	CMPQ   R9, $0x00000030
-	JNE    narrower542
+	JNE    narrower686
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10949,12 +12993,12 @@ narrower538:
 	VXORPS Z5, Z5, Z5
 	MOVQ   32(CX), R9
 
-loop543:
+loop687:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent545
+	JZ    spent689
 
-bit544:
+bit688:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z6
 	IMUL3Q       $0x000000c0, R11, R11
@@ -10963,7 +13007,7 @@ bit544:
 	VFMADD231PS  64(R11), Z6, Z1
 	VFMADD231PS  128(R11), Z6, Z2
 	BLSRQ        R10, R10
-	JZ           spent545
+	JZ           spent689
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z6
 	IMUL3Q       $0x000000c0, R11, R11
@@ -10972,14 +13016,14 @@ bit544:
 	VFMADD231PS  64(R11), Z6, Z4
 	VFMADD231PS  128(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bit544
+	JNZ          bit688
 
-spent545:
+spent689:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00003000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop543
+	JG      loop687
 	MOVQ    8(DX), SI
 	VADDPS  Z3, Z0, Z0
 	VMOVUPS Z0, (SI)
@@ -10987,23 +13031,23 @@ spent545:
 	VMOVUPS Z1, 64(SI)
 	VADDPS  Z5, Z2, Z2
 	VMOVUPS Z2, 128(SI)
-	JMP     end497
+	JMP     end641
 
-narrower542:
+narrower686:
 	CMPQ   R9, $0x00000020
-	JNE    narrower546
+	JNE    narrower690
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   32(CX), R9
 
-loop547:
+loop691:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent549
+	JZ    spent693
 
-bit548:
+bit692:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z4
 	IMUL3Q       $0x00000080, R11, R11
@@ -11011,7 +13055,7 @@ bit548:
 	VFMADD231PS  (R11), Z4, Z0
 	VFMADD231PS  64(R11), Z4, Z1
 	BLSRQ        R10, R10
-	JZ           spent549
+	JZ           spent693
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z4
 	IMUL3Q       $0x00000080, R11, R11
@@ -11019,65 +13063,65 @@ bit548:
 	VFMADD231PS  (R11), Z4, Z2
 	VFMADD231PS  64(R11), Z4, Z3
 	BLSRQ        R10, R10
-	JNZ          bit548
+	JNZ          bit692
 
-spent549:
+spent693:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00002000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop547
+	JG      loop691
 	MOVQ    8(DX), SI
 	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (SI)
 	VADDPS  Z3, Z1, Z1
 	VMOVUPS Z1, 64(SI)
-	JMP     end497
+	JMP     end641
 
-narrower546:
+narrower690:
 	CMPQ   R9, $0x00000010
-	JNE    narrower550
+	JNE    narrower694
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   32(CX), R9
 
-loop551:
+loop695:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent553
+	JZ    spent697
 
-bit552:
+bit696:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z2
 	IMUL3Q       $0x00000040, R11, R11
 	ADDQ         SI, R11
 	VFMADD231PS  (R11), Z2, Z0
 	BLSRQ        R10, R10
-	JZ           spent553
+	JZ           spent697
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z2
 	IMUL3Q       $0x00000040, R11, R11
 	ADDQ         SI, R11
 	VFMADD231PS  (R11), Z2, Z1
 	BLSRQ        R10, R10
-	JNZ          bit552
+	JNZ          bit696
 
-spent553:
+spent697:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00001000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop551
+	JG      loop695
 	MOVQ    8(DX), SI
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
-	JMP     end497
+	JMP     end641
 
-narrower550:
-end497:
+narrower694:
+end641:
 	ADDQ         16(AX), DX
 	SUBQ         $0x00000001, BX
-	JG           loop496
+	JG           loop640
 	NEGQ         16(AX)
 	MOVQ         (AX), CX
 	VBROADCASTSD 80(CX), Z0
@@ -11085,7 +13129,7 @@ end497:
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	CMPB         plain+24(FP), $0x00
-	JE           general554
+	JE           general698
 	VBROADCASTSD 96(AX), Z4
 	VMOVUPD      float3cd203af9ee75616_64<>+0(SB), Z5
 	MOVQ         48(AX), CX
@@ -11096,7 +13140,7 @@ end497:
 	XORL         R8, R8
 	MOVQ         DI, R9
 
-loop556:
+loop700:
 	XORL    R10, R10
 	MOVQ    $0x00000040, R12
 	MOVQ    R12, R11
@@ -11105,7 +13149,7 @@ loop556:
 	SUBQ    R11, R12
 	SUBQ    R11, DI
 
-loop557:
+loop701:
 	VMOVUPD     128(SI), Z6
 	VFMADD231PD 64(SI), Z4, Z6
 	VMOVUPD     Z6, 128(SI)
@@ -11129,31 +13173,31 @@ loop557:
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, R11
-	JG          loop557
+	JG          loop701
 	SHRXQ       R12, R10, R10
 	MOVQ        R10, (BX)
 	ORQ         R10, R8
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000040, R9
-	JG          loop556
+	JG          loop700
 	TESTQ       R8, R8
-	JNZ         played558
+	JNZ         played702
 	MOVQ        64(AX), CX
 	MOVQ        72(AX), DX
 	MOVQ        32(AX), BX
 
-loop559:
+loop703:
 	MOVQ (DX), SI
 	MOVQ SI, (CX)
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x00000040, BX
-	JG   loop559
+	JG   loop703
 
-played558:
-	JMP end555
+played702:
+	JMP end699
 
-general554:
+general698:
 	MOVQ         steps+8(FP), CX
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
@@ -11168,7 +13212,7 @@ general554:
 	XORL         R8, R8
 	MOVQ         DI, R9
 
-loop560:
+loop704:
 	XORL    R10, R10
 	MOVQ    $0x00000040, R12
 	MOVQ    R12, R11
@@ -11177,7 +13221,7 @@ loop560:
 	SUBQ    R11, R12
 	SUBQ    R11, DI
 
-loop561:
+loop705:
 	VMOVUPD     128(SI), Z9
 	VFMADD231PD 64(SI), Z7, Z9
 	VMOVUPD     Z9, 128(SI)
@@ -11205,29 +13249,29 @@ loop561:
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, R11
-	JG          loop561
+	JG          loop705
 	SHRXQ       R12, R10, R10
 	MOVQ        R10, (BX)
 	ORQ         R10, R8
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000040, R9
-	JG          loop560
+	JG          loop704
 	TESTQ       R8, R8
-	JNZ         played562
+	JNZ         played706
 	MOVQ        64(AX), CX
 	MOVQ        72(AX), DX
 	MOVQ        32(AX), BX
 
-loop563:
+loop707:
 	MOVQ (DX), SI
 	MOVQ SI, (CX)
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x00000040, BX
-	JG   loop563
+	JG   loop707
 
-played562:
-end555:
+played706:
+end699:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD      Z2, Z2
 	VSHUFF64X2   $0x4e, Z2, Z2, Z4
@@ -11271,7 +13315,7 @@ TEXT ·laneMatchAVX512F32(SB), $576-88
 
 iterate:
 	CMPB         plain+64(FP), $0x00
-	JE           general564
+	JE           general708
 	MOVQ         steps+40(FP), CX
 	MOVQ         offsets+48(FP), DX
 	MOVL         $0x0000aaaa, BX
@@ -11328,9 +13372,9 @@ iterate:
 	VBLENDMPD    Z3, Z1, K2, Z1
 	VBLENDMPD    Z1, Z0, K3, Z0
 	VMOVUPD      Z0, 448(AX)
-	JMP          end565
+	JMP          end709
 
-general564:
+general708:
 	MOVQ         steps+40(FP), CX
 	MOVQ         offsets+48(FP), DX
 	MOVL         $0x0000aaaa, BX
@@ -11484,7 +13528,7 @@ general564:
 	VBLENDMPD    Z1, Z0, K3, Z0
 	VMOVUPD      Z0, 448(AX)
 
-end565:
+end709:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z3, Z3, Z3
@@ -11494,23 +13538,23 @@ end565:
 	ADDQ   DX, CX
 	MOVQ   cols+16(FP), DX
 
-loop566:
+loop710:
 	VMOVUPS Z3, 64(CX)
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop566
+	JG      loop710
 	MOVQ    players+24(FP), CX
 	MOVQ    a+0(FP), DX
 	MOVQ    rows+8(FP), BX
 	MOVQ    cols+16(FP), SI
 	IMUL3Q  $0x00000040, SI, SI
 
-strips567:
+strips711:
 	MOVQ    $0x00000008, DI
 	CMPQ    BX, $0x0000000b
 	CMOVQLE BX, DI
 	CMPQ    DI, $0x0000000b
-	JNE     narrower569
+	JNE     narrower713
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
@@ -11532,7 +13576,7 @@ strips567:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop570:
+loop714:
 	VMOVUPS     (R12), Z14
 	VFMADD231PS (R8), Z14, Z3
 	VFMADD231PS (R8)(SI*1), Z14, Z4
@@ -11550,7 +13594,7 @@ loop570:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop570
+	JG          loop714
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -11562,11 +13606,11 @@ loop570:
 	VMOVUPS     Z11, 4160(CX)
 	VMOVUPS     Z12, 4672(CX)
 	VMOVUPS     Z13, 5184(CX)
-	JMP         end568
+	JMP         end712
 
-narrower569:
+narrower713:
 	CMPQ   DI, $0x0000000a
-	JNE    narrower571
+	JNE    narrower715
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -11587,7 +13631,7 @@ narrower569:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop572:
+loop716:
 	VMOVUPS     (R12), Z13
 	VFMADD231PS (R8), Z13, Z3
 	VFMADD231PS (R8)(SI*1), Z13, Z4
@@ -11604,7 +13648,7 @@ loop572:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop572
+	JG          loop716
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -11615,11 +13659,11 @@ loop572:
 	VMOVUPS     Z10, 3648(CX)
 	VMOVUPS     Z11, 4160(CX)
 	VMOVUPS     Z12, 4672(CX)
-	JMP         end568
+	JMP         end712
 
-narrower571:
+narrower715:
 	CMPQ   DI, $0x00000009
-	JNE    narrower573
+	JNE    narrower717
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -11639,7 +13683,7 @@ narrower571:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop574:
+loop718:
 	VMOVUPS     (R12), Z12
 	VFMADD231PS (R8), Z12, Z3
 	VFMADD231PS (R8)(SI*1), Z12, Z4
@@ -11655,7 +13699,7 @@ loop574:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop574
+	JG          loop718
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -11665,11 +13709,11 @@ loop574:
 	VMOVUPS     Z9, 3136(CX)
 	VMOVUPS     Z10, 3648(CX)
 	VMOVUPS     Z11, 4160(CX)
-	JMP         end568
+	JMP         end712
 
-narrower573:
+narrower717:
 	CMPQ   DI, $0x00000008
-	JNE    narrower575
+	JNE    narrower719
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -11687,7 +13731,7 @@ narrower573:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop576:
+loop720:
 	VMOVUPS     (R11), Z11
 	VFMADD231PS (R8), Z11, Z3
 	VFMADD231PS (R8)(SI*1), Z11, Z4
@@ -11701,7 +13745,7 @@ loop576:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop576
+	JG          loop720
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -11710,11 +13754,11 @@ loop576:
 	VMOVUPS     Z8, 2624(CX)
 	VMOVUPS     Z9, 3136(CX)
 	VMOVUPS     Z10, 3648(CX)
-	JMP         end568
+	JMP         end712
 
-narrower575:
+narrower719:
 	CMPQ   DI, $0x00000007
-	JNE    narrower577
+	JNE    narrower721
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -11731,7 +13775,7 @@ narrower575:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop578:
+loop722:
 	VMOVUPS     (R11), Z10
 	VFMADD231PS (R8), Z10, Z3
 	VFMADD231PS (R8)(SI*1), Z10, Z4
@@ -11744,7 +13788,7 @@ loop578:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop578
+	JG          loop722
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -11752,11 +13796,11 @@ loop578:
 	VMOVUPS     Z7, 2112(CX)
 	VMOVUPS     Z8, 2624(CX)
 	VMOVUPS     Z9, 3136(CX)
-	JMP         end568
+	JMP         end712
 
-narrower577:
+narrower721:
 	CMPQ   DI, $0x00000006
-	JNE    narrower579
+	JNE    narrower723
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -11772,7 +13816,7 @@ narrower577:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop580:
+loop724:
 	VMOVUPS     (R11), Z9
 	VFMADD231PS (R8), Z9, Z3
 	VFMADD231PS (R8)(SI*1), Z9, Z4
@@ -11784,18 +13828,18 @@ loop580:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop580
+	JG          loop724
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
 	VMOVUPS     Z6, 1600(CX)
 	VMOVUPS     Z7, 2112(CX)
 	VMOVUPS     Z8, 2624(CX)
-	JMP         end568
+	JMP         end712
 
-narrower579:
+narrower723:
 	CMPQ   DI, $0x00000005
-	JNE    narrower581
+	JNE    narrower725
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -11810,7 +13854,7 @@ narrower579:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop582:
+loop726:
 	VMOVUPS     (R11), Z8
 	VFMADD231PS (R8), Z8, Z3
 	VFMADD231PS (R8)(SI*1), Z8, Z4
@@ -11821,17 +13865,17 @@ loop582:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop582
+	JG          loop726
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
 	VMOVUPS     Z6, 1600(CX)
 	VMOVUPS     Z7, 2112(CX)
-	JMP         end568
+	JMP         end712
 
-narrower581:
+narrower725:
 	CMPQ   DI, $0x00000004
-	JNE    narrower583
+	JNE    narrower727
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -11844,7 +13888,7 @@ narrower581:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop584:
+loop728:
 	VMOVUPS     (R10), Z7
 	VFMADD231PS (R8), Z7, Z3
 	VFMADD231PS (R8)(SI*1), Z7, Z4
@@ -11853,16 +13897,16 @@ loop584:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop584
+	JG          loop728
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
 	VMOVUPS     Z6, 1600(CX)
-	JMP         end568
+	JMP         end712
 
-narrower583:
+narrower727:
 	CMPQ   DI, $0x00000003
-	JNE    narrower585
+	JNE    narrower729
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -11874,7 +13918,7 @@ narrower583:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop586:
+loop730:
 	VMOVUPS     (R9), Z6
 	VFMADD231PS (R8), Z6, Z3
 	VFMADD231PS (R8)(SI*1), Z6, Z4
@@ -11882,15 +13926,15 @@ loop586:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop586
+	JG          loop730
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
-	JMP         end568
+	JMP         end712
 
-narrower585:
+narrower729:
 	CMPQ   DI, $0x00000002
-	JNE    narrower587
+	JNE    narrower731
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   DX, R8
@@ -11901,21 +13945,21 @@ narrower585:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop588:
+loop732:
 	VMOVUPS     (R9), Z5
 	VFMADD231PS (R8), Z5, Z3
 	VFMADD231PS (R8)(SI*1), Z5, Z4
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop588
+	JG          loop732
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
-	JMP         end568
+	JMP         end712
 
-narrower587:
+narrower731:
 	CMPQ   DI, $0x00000001
-	JNE    narrower589
+	JNE    narrower733
 	VXORPS Z3, Z3, Z3
 	MOVQ   DX, R8
 	LEAQ   (SI)(SI*2), R9
@@ -11925,20 +13969,20 @@ narrower587:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop590:
+loop734:
 	VMOVUPS     (R9), Z4
 	VFMADD231PS (R8), Z4, Z3
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop590
+	JG          loop734
 	VMOVUPS     Z3, 64(CX)
-	JMP         end568
+	JMP         end712
 
-narrower589:
-end568:
+narrower733:
+end712:
 	CMPB      plain+64(FP), $0x00
-	JE        general591
+	JE        general735
 	MOVQ      tallies+32(FP), R8
 	VCVTPS2PD 192(R8), Z3
 	VCVTPS2PD 224(R8), Z4
@@ -11950,7 +13994,7 @@ end568:
 	MOVQ      CX, R8
 	MOVQ      DI, R9
 
-loop593:
+loop737:
 	VMOVUPS      128(R8), Z8
 	VFMADD231PS  (R8), Z7, Z8
 	VMOVUPS      Z8, 128(R8)
@@ -11972,10 +14016,10 @@ loop593:
 	VFMADD231PS  64(R8), Z8, Z1
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop593
-	JMP          end592
+	JG           loop737
+	JMP          end736
 
-general591:
+general735:
 	MOVQ      tallies+32(FP), R8
 	VCVTPS2PD 192(R8), Z3
 	VCVTPS2PD 224(R8), Z4
@@ -11987,7 +14031,7 @@ general591:
 	MOVQ      CX, R8
 	MOVQ      DI, R9
 
-loop594:
+loop738:
 	VMOVUPS      128(R8), Z8
 	VFMADD231PS  (R8), Z7, Z8
 	VMOVUPS      Z8, 128(R8)
@@ -12017,11 +14061,11 @@ loop594:
 	VFMADD231PS  64(R8), Z8, Z1
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop594
+	JG           loop738
 
-end592:
+end736:
 	CMPQ    DI, $0x0000000b
-	JNE     narrower596
+	JNE     narrower740
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12044,7 +14088,7 @@ end592:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop597:
+loop741:
 	VMOVUPS      64(R12), Z14
 	VFNMADD231PS (R8), Z3, Z14
 	VFNMADD231PS (R8)(SI*1), Z4, Z14
@@ -12063,12 +14107,12 @@ loop597:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop597
-	JMP          end595
+	JG           loop741
+	JMP          end739
 
-narrower596:
+narrower740:
 	CMPQ    DI, $0x0000000a
-	JNE     narrower598
+	JNE     narrower742
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12090,7 +14134,7 @@ narrower596:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop599:
+loop743:
 	VMOVUPS      64(R12), Z13
 	VFNMADD231PS (R8), Z3, Z13
 	VFNMADD231PS (R8)(SI*1), Z4, Z13
@@ -12108,12 +14152,12 @@ loop599:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop599
-	JMP          end595
+	JG           loop743
+	JMP          end739
 
-narrower598:
+narrower742:
 	CMPQ    DI, $0x00000009
-	JNE     narrower600
+	JNE     narrower744
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12134,7 +14178,7 @@ narrower598:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop601:
+loop745:
 	VMOVUPS      64(R12), Z12
 	VFNMADD231PS (R8), Z3, Z12
 	VFNMADD231PS (R8)(SI*1), Z4, Z12
@@ -12151,12 +14195,12 @@ loop601:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop601
-	JMP          end595
+	JG           loop745
+	JMP          end739
 
-narrower600:
+narrower744:
 	CMPQ    DI, $0x00000008
-	JNE     narrower602
+	JNE     narrower746
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12175,7 +14219,7 @@ narrower600:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop603:
+loop747:
 	PREFETCHT0   (R8)
 	PREFETCHT0   64(R8)
 	PREFETCHT0   128(R8)
@@ -12199,12 +14243,12 @@ loop603:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop603
-	JMP          end595
+	JG           loop747
+	JMP          end739
 
-narrower602:
+narrower746:
 	CMPQ    DI, $0x00000007
-	JNE     narrower604
+	JNE     narrower748
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12222,7 +14266,7 @@ narrower602:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop605:
+loop749:
 	VMOVUPS      64(R11), Z10
 	VFNMADD231PS (R8), Z3, Z10
 	VFNMADD231PS (R8)(SI*1), Z4, Z10
@@ -12236,12 +14280,12 @@ loop605:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop605
-	JMP          end595
+	JG           loop749
+	JMP          end739
 
-narrower604:
+narrower748:
 	CMPQ    DI, $0x00000006
-	JNE     narrower606
+	JNE     narrower750
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12258,7 +14302,7 @@ narrower604:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop607:
+loop751:
 	VMOVUPS      64(R11), Z9
 	VFNMADD231PS (R8), Z3, Z9
 	VFNMADD231PS (R8)(SI*1), Z4, Z9
@@ -12271,12 +14315,12 @@ loop607:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop607
-	JMP          end595
+	JG           loop751
+	JMP          end739
 
-narrower606:
+narrower750:
 	CMPQ    DI, $0x00000005
-	JNE     narrower608
+	JNE     narrower752
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12292,7 +14336,7 @@ narrower606:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop609:
+loop753:
 	VMOVUPS      64(R11), Z8
 	VFNMADD231PS (R8), Z3, Z8
 	VFNMADD231PS (R8)(SI*1), Z4, Z8
@@ -12304,12 +14348,12 @@ loop609:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop609
-	JMP          end595
+	JG           loop753
+	JMP          end739
 
-narrower608:
+narrower752:
 	CMPQ    DI, $0x00000004
-	JNE     narrower610
+	JNE     narrower754
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12323,7 +14367,7 @@ narrower608:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop611:
+loop755:
 	VMOVUPS      64(R10), Z7
 	VFNMADD231PS (R8), Z3, Z7
 	VFNMADD231PS (R8)(SI*1), Z4, Z7
@@ -12333,12 +14377,12 @@ loop611:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop611
-	JMP          end595
+	JG           loop755
+	JMP          end739
 
-narrower610:
+narrower754:
 	CMPQ    DI, $0x00000003
-	JNE     narrower612
+	JNE     narrower756
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -12351,7 +14395,7 @@ narrower610:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop613:
+loop757:
 	VMOVUPS      64(R9), Z6
 	VFNMADD231PS (R8), Z3, Z6
 	VFNMADD231PS (R8)(SI*1), Z4, Z6
@@ -12360,12 +14404,12 @@ loop613:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop613
-	JMP          end595
+	JG           loop757
+	JMP          end739
 
-narrower612:
+narrower756:
 	CMPQ    DI, $0x00000002
-	JNE     narrower614
+	JNE     narrower758
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	LEAQ    (DX)(SI*8), R8
@@ -12377,7 +14421,7 @@ narrower612:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop615:
+loop759:
 	VMOVUPS      64(R9), Z5
 	VFNMADD231PS (R8), Z3, Z5
 	VFNMADD231PS (R8)(SI*1), Z4, Z5
@@ -12385,12 +14429,12 @@ loop615:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop615
-	JMP          end595
+	JG           loop759
+	JMP          end739
 
-narrower614:
+narrower758:
 	CMPQ    DI, $0x00000001
-	JNE     narrower616
+	JNE     narrower760
 	VMOVUPS (CX), Z3
 	LEAQ    (DX)(SI*8), R8
 	MOVQ    DX, R8
@@ -12401,22 +14445,22 @@ narrower614:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop617:
+loop761:
 	VMOVUPS      64(R9), Z4
 	VFNMADD231PS (R8), Z3, Z4
 	VMOVUPS      Z4, 64(R9)
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop617
-	JMP          end595
+	JG           loop761
+	JMP          end739
 
-narrower616:
-end595:
+narrower760:
+end739:
 	ADDQ         $0x00001000, CX
 	LEAQ         (DX)(SI*8), DX
 	SUBQ         DI, BX
-	JG           strips567
+	JG           strips711
 	VMOVUPS      float3f800000_32<>+0(SB), Z3
 	VDIVPS       Z0, Z3, Z0
 	VXORPS       Z3, Z3, Z3
@@ -12443,7 +14487,7 @@ end595:
 	IMUL3Q       $0x00000200, DX, DX
 	ADDQ         DX, CX
 	CMPB         plain+64(FP), $0x00
-	JE           general618
+	JE           general762
 	MOVQ         tallies+32(FP), DX
 	VCVTPS2PD    (DX), Z3
 	VCVTPS2PD    32(DX), Z4
@@ -12454,7 +14498,7 @@ end595:
 	VMOVUPS      320(DX), Z7
 	MOVQ         cols+16(FP), DX
 
-loop620:
+loop764:
 	VMOVUPS      128(CX), Z8
 	VFMADD231PS  (CX), Z7, Z8
 	VMOVUPS      Z8, 128(CX)
@@ -12476,10 +14520,10 @@ loop620:
 	VFMADD231PS  64(CX), Z8, Z1
 	ADDQ         $0x00000200, CX
 	SUBQ         $0x00000001, DX
-	JG           loop620
-	JMP          end619
+	JG           loop764
+	JMP          end763
 
-general618:
+general762:
 	MOVQ      tallies+32(FP), DX
 	VCVTPS2PD (DX), Z3
 	VCVTPS2PD 32(DX), Z4
@@ -12490,7 +14534,7 @@ general618:
 	VMOVUPS   320(DX), Z7
 	MOVQ      cols+16(FP), DX
 
-loop621:
+loop765:
 	VMOVUPS      128(CX), Z8
 	VFMADD231PS  (CX), Z7, Z8
 	VMOVUPS      Z8, 128(CX)
@@ -12520,9 +14564,9 @@ loop621:
 	VFMADD231PS  64(CX), Z8, Z1
 	ADDQ         $0x00000200, CX
 	SUBQ         $0x00000001, DX
-	JG           loop621
+	JG           loop765
 
-end619:
+end763:
 	VMOVUPS      float3f800000_32<>+0(SB), Z3
 	VDIVPS       Z0, Z3, Z0
 	VXORPS       Z3, Z3, Z3
@@ -12555,7 +14599,7 @@ end619:
 	MOVQ         players+24(FP), AX
 	MOVQ         rows+8(FP), CX
 
-loop622:
+loop766:
 	VMOVUPS      128(AX), Z3
 	VFMADD231PS  (AX), Z1, Z3
 	VMULPS       Z0, Z3, Z4
@@ -12574,7 +14618,7 @@ loop622:
 	VMOVUPS      Z3, 192(AX)
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000001, CX
-	JG           loop622
+	JG           loop766
 	MOVQ         flush+72(FP), AX
 	VMOVUPS      (AX), Z0
 	MOVQ         tallies+32(FP), AX
@@ -12588,7 +14632,7 @@ loop622:
 	ADDQ         CX, AX
 	MOVQ         cols+16(FP), CX
 
-loop623:
+loop767:
 	VMOVUPS      128(AX), Z3
 	VFMADD231PS  (AX), Z1, Z3
 	VMULPS       Z0, Z3, Z4
@@ -12607,7 +14651,7 @@ loop623:
 	VMOVUPS      Z3, 192(AX)
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000001, CX
-	JG           loop623
+	JG           loop767
 	VXORPS       Z0, Z0, Z0
 	MOVQ         players+24(FP), AX
 	MOVQ         rows+8(FP), CX
@@ -12615,23 +14659,23 @@ loop623:
 	ADDQ         CX, AX
 	MOVQ         cols+16(FP), CX
 
-loop624:
+loop768:
 	VMOVUPS Z0, 64(AX)
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000001, CX
-	JG      loop624
+	JG      loop768
 	MOVQ    players+24(FP), AX
 	MOVQ    a+0(FP), CX
 	MOVQ    rows+8(FP), DX
 	MOVQ    cols+16(FP), BX
 	IMUL3Q  $0x00000040, BX, BX
 
-strips625:
+strips769:
 	MOVQ    $0x00000008, SI
 	CMPQ    DX, $0x0000000b
 	CMOVQLE DX, SI
 	CMPQ    SI, $0x0000000b
-	JNE     narrower627
+	JNE     narrower771
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -12653,7 +14697,7 @@ strips625:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop628:
+loop772:
 	VMOVUPS     192(R11), Z11
 	VFMADD231PS (DI), Z11, Z0
 	VFMADD231PS (DI)(BX*1), Z11, Z1
@@ -12671,7 +14715,7 @@ loop628:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop628
+	JG          loop772
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -12683,11 +14727,11 @@ loop628:
 	VMOVUPS     Z8, 4160(AX)
 	VMOVUPS     Z9, 4672(AX)
 	VMOVUPS     Z10, 5184(AX)
-	JMP         end626
+	JMP         end770
 
-narrower627:
+narrower771:
 	CMPQ   SI, $0x0000000a
-	JNE    narrower629
+	JNE    narrower773
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12708,7 +14752,7 @@ narrower627:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop630:
+loop774:
 	VMOVUPS     192(R11), Z10
 	VFMADD231PS (DI), Z10, Z0
 	VFMADD231PS (DI)(BX*1), Z10, Z1
@@ -12725,7 +14769,7 @@ loop630:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop630
+	JG          loop774
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -12736,11 +14780,11 @@ loop630:
 	VMOVUPS     Z7, 3648(AX)
 	VMOVUPS     Z8, 4160(AX)
 	VMOVUPS     Z9, 4672(AX)
-	JMP         end626
+	JMP         end770
 
-narrower629:
+narrower773:
 	CMPQ   SI, $0x00000009
-	JNE    narrower631
+	JNE    narrower775
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12760,7 +14804,7 @@ narrower629:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop632:
+loop776:
 	VMOVUPS     192(R11), Z9
 	VFMADD231PS (DI), Z9, Z0
 	VFMADD231PS (DI)(BX*1), Z9, Z1
@@ -12776,7 +14820,7 @@ loop632:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop632
+	JG          loop776
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -12786,11 +14830,11 @@ loop632:
 	VMOVUPS     Z6, 3136(AX)
 	VMOVUPS     Z7, 3648(AX)
 	VMOVUPS     Z8, 4160(AX)
-	JMP         end626
+	JMP         end770
 
-narrower631:
+narrower775:
 	CMPQ   SI, $0x00000008
-	JNE    narrower633
+	JNE    narrower777
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12808,7 +14852,7 @@ narrower631:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop634:
+loop778:
 	VMOVUPS     192(R10), Z8
 	VFMADD231PS (DI), Z8, Z0
 	VFMADD231PS (DI)(BX*1), Z8, Z1
@@ -12822,7 +14866,7 @@ loop634:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop634
+	JG          loop778
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -12831,11 +14875,11 @@ loop634:
 	VMOVUPS     Z5, 2624(AX)
 	VMOVUPS     Z6, 3136(AX)
 	VMOVUPS     Z7, 3648(AX)
-	JMP         end626
+	JMP         end770
 
-narrower633:
+narrower777:
 	CMPQ   SI, $0x00000007
-	JNE    narrower635
+	JNE    narrower779
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12852,7 +14896,7 @@ narrower633:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop636:
+loop780:
 	VMOVUPS     192(R10), Z7
 	VFMADD231PS (DI), Z7, Z0
 	VFMADD231PS (DI)(BX*1), Z7, Z1
@@ -12865,7 +14909,7 @@ loop636:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop636
+	JG          loop780
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -12873,11 +14917,11 @@ loop636:
 	VMOVUPS     Z4, 2112(AX)
 	VMOVUPS     Z5, 2624(AX)
 	VMOVUPS     Z6, 3136(AX)
-	JMP         end626
+	JMP         end770
 
-narrower635:
+narrower779:
 	CMPQ   SI, $0x00000006
-	JNE    narrower637
+	JNE    narrower781
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12893,7 +14937,7 @@ narrower635:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop638:
+loop782:
 	VMOVUPS     192(R10), Z6
 	VFMADD231PS (DI), Z6, Z0
 	VFMADD231PS (DI)(BX*1), Z6, Z1
@@ -12905,18 +14949,18 @@ loop638:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop638
+	JG          loop782
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
 	VMOVUPS     Z3, 1600(AX)
 	VMOVUPS     Z4, 2112(AX)
 	VMOVUPS     Z5, 2624(AX)
-	JMP         end626
+	JMP         end770
 
-narrower637:
+narrower781:
 	CMPQ   SI, $0x00000005
-	JNE    narrower639
+	JNE    narrower783
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12931,7 +14975,7 @@ narrower637:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop640:
+loop784:
 	VMOVUPS     192(R10), Z5
 	VFMADD231PS (DI), Z5, Z0
 	VFMADD231PS (DI)(BX*1), Z5, Z1
@@ -12942,17 +14986,17 @@ loop640:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop640
+	JG          loop784
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
 	VMOVUPS     Z3, 1600(AX)
 	VMOVUPS     Z4, 2112(AX)
-	JMP         end626
+	JMP         end770
 
-narrower639:
+narrower783:
 	CMPQ   SI, $0x00000004
-	JNE    narrower641
+	JNE    narrower785
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12965,7 +15009,7 @@ narrower639:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop642:
+loop786:
 	VMOVUPS     192(R9), Z4
 	VFMADD231PS (DI), Z4, Z0
 	VFMADD231PS (DI)(BX*1), Z4, Z1
@@ -12974,16 +15018,16 @@ loop642:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop642
+	JG          loop786
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
 	VMOVUPS     Z3, 1600(AX)
-	JMP         end626
+	JMP         end770
 
-narrower641:
+narrower785:
 	CMPQ   SI, $0x00000003
-	JNE    narrower643
+	JNE    narrower787
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12995,7 +15039,7 @@ narrower641:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop644:
+loop788:
 	VMOVUPS     192(R8), Z3
 	VFMADD231PS (DI), Z3, Z0
 	VFMADD231PS (DI)(BX*1), Z3, Z1
@@ -13003,15 +15047,15 @@ loop644:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop644
+	JG          loop788
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
-	JMP         end626
+	JMP         end770
 
-narrower643:
+narrower787:
 	CMPQ   SI, $0x00000002
-	JNE    narrower645
+	JNE    narrower789
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   CX, DI
@@ -13022,21 +15066,21 @@ narrower643:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop646:
+loop790:
 	VMOVUPS     192(R8), Z2
 	VFMADD231PS (DI), Z2, Z0
 	VFMADD231PS (DI)(BX*1), Z2, Z1
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop646
+	JG          loop790
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
-	JMP         end626
+	JMP         end770
 
-narrower645:
+narrower789:
 	CMPQ   SI, $0x00000001
-	JNE    narrower647
+	JNE    narrower791
 	VXORPS Z0, Z0, Z0
 	MOVQ   CX, DI
 	LEAQ   (BX)(BX*2), R8
@@ -13046,20 +15090,20 @@ narrower645:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop648:
+loop792:
 	VMOVUPS     192(R8), Z1
 	VFMADD231PS (DI), Z1, Z0
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop648
+	JG          loop792
 	VMOVUPS     Z0, 64(AX)
-	JMP         end626
+	JMP         end770
 
-narrower647:
-end626:
+narrower791:
+end770:
 	CMPQ    SI, $0x0000000b
-	JNE     narrower650
+	JNE     narrower794
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13082,7 +15126,7 @@ end626:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop651:
+loop795:
 	VMOVUPS      64(R11), Z11
 	VFNMADD231PS (DI), Z0, Z11
 	VFNMADD231PS (DI)(BX*1), Z1, Z11
@@ -13101,12 +15145,12 @@ loop651:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop651
-	JMP          end649
+	JG           loop795
+	JMP          end793
 
-narrower650:
+narrower794:
 	CMPQ    SI, $0x0000000a
-	JNE     narrower652
+	JNE     narrower796
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13128,7 +15172,7 @@ narrower650:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop653:
+loop797:
 	VMOVUPS      64(R11), Z10
 	VFNMADD231PS (DI), Z0, Z10
 	VFNMADD231PS (DI)(BX*1), Z1, Z10
@@ -13146,12 +15190,12 @@ loop653:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop653
-	JMP          end649
+	JG           loop797
+	JMP          end793
 
-narrower652:
+narrower796:
 	CMPQ    SI, $0x00000009
-	JNE     narrower654
+	JNE     narrower798
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13172,7 +15216,7 @@ narrower652:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop655:
+loop799:
 	VMOVUPS      64(R11), Z9
 	VFNMADD231PS (DI), Z0, Z9
 	VFNMADD231PS (DI)(BX*1), Z1, Z9
@@ -13189,12 +15233,12 @@ loop655:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop655
-	JMP          end649
+	JG           loop799
+	JMP          end793
 
-narrower654:
+narrower798:
 	CMPQ    SI, $0x00000008
-	JNE     narrower656
+	JNE     narrower800
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13213,7 +15257,7 @@ narrower654:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop657:
+loop801:
 	PREFETCHT0   (DI)
 	PREFETCHT0   64(DI)
 	PREFETCHT0   128(DI)
@@ -13237,12 +15281,12 @@ loop657:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop657
-	JMP          end649
+	JG           loop801
+	JMP          end793
 
-narrower656:
+narrower800:
 	CMPQ    SI, $0x00000007
-	JNE     narrower658
+	JNE     narrower802
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13260,7 +15304,7 @@ narrower656:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop659:
+loop803:
 	VMOVUPS      64(R10), Z7
 	VFNMADD231PS (DI), Z0, Z7
 	VFNMADD231PS (DI)(BX*1), Z1, Z7
@@ -13274,12 +15318,12 @@ loop659:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop659
-	JMP          end649
+	JG           loop803
+	JMP          end793
 
-narrower658:
+narrower802:
 	CMPQ    SI, $0x00000006
-	JNE     narrower660
+	JNE     narrower804
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13296,7 +15340,7 @@ narrower658:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop661:
+loop805:
 	VMOVUPS      64(R10), Z6
 	VFNMADD231PS (DI), Z0, Z6
 	VFNMADD231PS (DI)(BX*1), Z1, Z6
@@ -13309,12 +15353,12 @@ loop661:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop661
-	JMP          end649
+	JG           loop805
+	JMP          end793
 
-narrower660:
+narrower804:
 	CMPQ    SI, $0x00000005
-	JNE     narrower662
+	JNE     narrower806
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13330,7 +15374,7 @@ narrower660:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop663:
+loop807:
 	VMOVUPS      64(R10), Z5
 	VFNMADD231PS (DI), Z0, Z5
 	VFNMADD231PS (DI)(BX*1), Z1, Z5
@@ -13342,12 +15386,12 @@ loop663:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop663
-	JMP          end649
+	JG           loop807
+	JMP          end793
 
-narrower662:
+narrower806:
 	CMPQ    SI, $0x00000004
-	JNE     narrower664
+	JNE     narrower808
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13361,7 +15405,7 @@ narrower662:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop665:
+loop809:
 	VMOVUPS      64(R9), Z4
 	VFNMADD231PS (DI), Z0, Z4
 	VFNMADD231PS (DI)(BX*1), Z1, Z4
@@ -13371,12 +15415,12 @@ loop665:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop665
-	JMP          end649
+	JG           loop809
+	JMP          end793
 
-narrower664:
+narrower808:
 	CMPQ    SI, $0x00000003
-	JNE     narrower666
+	JNE     narrower810
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -13389,7 +15433,7 @@ narrower664:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop667:
+loop811:
 	VMOVUPS      64(R8), Z3
 	VFNMADD231PS (DI), Z0, Z3
 	VFNMADD231PS (DI)(BX*1), Z1, Z3
@@ -13398,12 +15442,12 @@ loop667:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop667
-	JMP          end649
+	JG           loop811
+	JMP          end793
 
-narrower666:
+narrower810:
 	CMPQ    SI, $0x00000002
-	JNE     narrower668
+	JNE     narrower812
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	LEAQ    (CX)(BX*8), DI
@@ -13415,7 +15459,7 @@ narrower666:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop669:
+loop813:
 	VMOVUPS      64(R8), Z2
 	VFNMADD231PS (DI), Z0, Z2
 	VFNMADD231PS (DI)(BX*1), Z1, Z2
@@ -13423,12 +15467,12 @@ loop669:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop669
-	JMP          end649
+	JG           loop813
+	JMP          end793
 
-narrower668:
+narrower812:
 	CMPQ    SI, $0x00000001
-	JNE     narrower670
+	JNE     narrower814
 	VMOVUPS 192(AX), Z0
 	LEAQ    (CX)(BX*8), DI
 	MOVQ    CX, DI
@@ -13439,44 +15483,44 @@ narrower668:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop671:
+loop815:
 	VMOVUPS      64(R8), Z1
 	VFNMADD231PS (DI), Z0, Z1
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop671
-	JMP          end649
+	JG           loop815
+	JMP          end793
 
-narrower670:
-end649:
+narrower814:
+end793:
 	ADDQ    $0x00001000, AX
 	LEAQ    (CX)(BX*8), CX
 	SUBQ    SI, DX
-	JG      strips625
+	JG      strips769
 	MOVQ    gap+80(FP), AX
 	VMOVUPS floatfe967699_32<>+0(SB), Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    players+24(FP), CX
 	MOVQ    rows+8(FP), DX
 
-loop672:
+loop816:
 	VMAXPS 64(CX), Z0, Z0
 	ADDQ   $0x00000200, CX
 	SUBQ   $0x00000001, DX
-	JG     loop672
+	JG     loop816
 	MOVQ   players+24(FP), CX
 	MOVQ   rows+8(FP), DX
 	IMUL3Q $0x00000200, DX, DX
 	ADDQ   DX, CX
 	MOVQ   cols+16(FP), DX
 
-loop673:
+loop817:
 	VADDPS  192(CX), Z1, Z1
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop673
+	JG      loop817
 	VDIVPS  Z1, Z0, Z0
 	VMOVUPS floatfe967699_32<>+0(SB), Z1
 	VXORPS  Z2, Z2, Z2
@@ -13486,19 +15530,19 @@ loop673:
 	ADDQ    DX, CX
 	MOVQ    cols+16(FP), DX
 
-loop674:
+loop818:
 	VMAXPS 64(CX), Z1, Z1
 	ADDQ   $0x00000200, CX
 	SUBQ   $0x00000001, DX
-	JG     loop674
+	JG     loop818
 	MOVQ   players+24(FP), CX
 	MOVQ   rows+8(FP), DX
 
-loop675:
+loop819:
 	VADDPS  192(CX), Z2, Z2
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop675
+	JG      loop819
 	VDIVPS  Z2, Z1, Z1
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -13520,7 +15564,7 @@ TEXT ·fillAVX512F64(SB), $0-72
 	VBROADCASTSD shift+64(FP), Z2
 	MOVQ         width+8(FP), DI
 
-loop676:
+loop820:
 	VMOVQ        DX, X3
 	VBROADCASTSD X3, Z3
 	VPCMPGTQ     positions_64<>+0(SB), Z3, K1
@@ -13528,7 +15572,7 @@ loop676:
 	MOVQ         CX, R9
 	MOVQ         rows+32(FP), R10
 
-loop677:
+loop821:
 	VMOVUPD.Z   (R9), K1, Z3
 	VSUBPD      Z0, Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
@@ -13537,12 +15581,12 @@ loop677:
 	ADDQ        BX, R8
 	ADDQ        SI, R9
 	SUBQ        $0x00000001, R10
-	JG          loop677
+	JG          loop821
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	SUBQ        $0x00000008, DI
-	JG          loop676
+	JG          loop820
 	VZEROUPPER
 	RET
 
@@ -13568,9 +15612,9 @@ TEXT ·productsAVX512F64(SB), $0-64
 	VBROADCASTSD X1, Z1
 	VPCMPGTQ     positions_64<>+0(SB), Z1, K1
 	CMPQ         BX, $0x00000004
-	JL           drained679
+	JL           drained823
 
-drain678:
+drain822:
 	VBROADCASTSD (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	VBROADCASTSD 8(CX), Z3
@@ -13583,9 +15627,9 @@ drain678:
 	XORL         R12, R12
 	MOVQ         R10, R13
 	CMPQ         R13, $0x00000008
-	JL           drained681
+	JL           drained825
 
-drain680:
+drain824:
 	VMOVUPD     (SI)(R12*1), Z9
 	VMOVUPD     (DI)(R12*1), Z10
 	VMOVUPD     (R11), Z11
@@ -13609,9 +15653,9 @@ drain680:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R13
 	CMPQ        R13, $0x00000008
-	JGE         drain680
+	JGE         drain824
 
-drained681:
+drained825:
 	VMOVUPD      (SI)(R12*1), Z9
 	VMOVUPD      (DI)(R12*1), Z10
 	VMOVUPD.Z    (R11), K1, Z11
@@ -13678,22 +15722,22 @@ drained681:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain678
+	JGE          drain822
 
-drained679:
+drained823:
 	CMPQ BX, $0x00000001
-	JL   drained683
+	JL   drained827
 
-drain682:
+drain826:
 	VBROADCASTSD (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         AX, R9
 	XORL         R11, R11
 	MOVQ         R10, R12
 	CMPQ         R12, $0x00000008
-	JL           drained685
+	JL           drained829
 
-drain684:
+drain828:
 	VMOVUPD     (SI)(R11*1), Z3
 	VMOVUPD     (DI)(R11*1), Z4
 	VMOVUPD     (R9), Z5
@@ -13705,9 +15749,9 @@ drain684:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R12
 	CMPQ        R12, $0x00000008
-	JGE         drain684
+	JGE         drain828
 
-drained685:
+drained829:
 	VMOVUPD      (SI)(R11*1), Z3
 	VMOVUPD      (DI)(R11*1), Z4
 	VMOVUPD.Z    (R9), K1, Z5
@@ -13732,9 +15776,9 @@ drained685:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          drain682
+	JGE          drain826
 
-drained683:
+drained827:
 	VZEROUPPER
 	RET
 
@@ -13756,7 +15800,7 @@ TEXT ·argmaxAVX512F64(SB), $64-32
 	VMOVUPD    positions_64<>+0(SB), Z2
 	MOVQ       count+8(FP), CX
 
-loop686:
+loop830:
 	VMOVUPD    (AX), Z3
 	VCMPPD     $0x1e, Z0, Z3, K1
 	VBLENDMPD  Z2, Z1, K1, Z1
@@ -13765,7 +15809,7 @@ loop686:
 	VPADDQ     integer8_64<>+0(SB), Z2, Z2
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000008, CX
-	JG         loop686
+	JG         loop830
 	VMOVUPD    Z1, (SP)
 	VMOVUPD    Z0, Z1
 	VSHUFF64X2 $0x4e, Z1, Z1, Z2
@@ -13815,7 +15859,7 @@ TEXT ·ratioAVX512F64(SB), $64-72
 	VBROADCASTSD least+48(FP), Z4
 	XORL         R8, R8
 
-sweep687:
+sweep831:
 	VBROADCASTSD (AX), Z5
 	VBROADCASTSD (AX)(SI*1), Z6
 	VBLENDMPD    Z6, Z5, K1, Z5
@@ -13845,7 +15889,7 @@ sweep687:
 	VPADDQ       integer8_64<>+0(SB), Z2, Z2
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, BX
-	JL           sweep687
+	JL           sweep831
 	VMOVUPD      Z1, (SP)
 	VMOVUPD      Z0, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z2
@@ -13869,7 +15913,7 @@ sweep687:
 	VMOVUPD      positions_64<>+0(SB), Z3
 	XORL         AX, AX
 
-sweep688:
+sweep832:
 	VMOVUPD      (DX)(AX*8), Z4
 	VPCMPEQQ     Z2, Z3, K1
 	VMOVUPD.Z    float3ff0000000000000_64<>+0(SB), K1, Z5
@@ -13882,7 +15926,7 @@ sweep688:
 	VPADDQ       integer8_64<>+0(SB), Z3, Z3
 	ADDQ         $0x00000008, AX
 	CMPQ         AX, BX
-	JL           sweep688
+	JL           sweep832
 	VZEROUPPER
 	RET
 
@@ -13896,7 +15940,7 @@ TEXT ·exchangeAVX512F64(SB), $0-88
 	IMULQ        DX, BX
 	LEAQ         (AX)(BX*8), BX
 	CMPQ         DX, $0x00000040
-	JNE          narrower690
+	JNE          narrower834
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -13944,7 +15988,7 @@ TEXT ·exchangeAVX512F64(SB), $0-88
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z15
 	MOVQ         rows+16(FP), DX
 
-loop691:
+loop835:
 	VBROADCASTSD (CX), Z16
 	VMOVUPD      (AX), Z17
 	VFNMADD231PD Z3, Z16, Z17
@@ -13981,7 +16025,7 @@ loop691:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop691
+	JG           loop835
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z16
@@ -14058,11 +16102,11 @@ loop691:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 448(CX)
-	JMP          end689
+	JMP          end833
 
-narrower690:
+narrower834:
 	CMPQ         DX, $0x00000038
-	JNE          narrower692
+	JNE          narrower836
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -14105,7 +16149,7 @@ narrower690:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z13
 	MOVQ         rows+16(FP), DX
 
-loop693:
+loop837:
 	VBROADCASTSD (CX), Z14
 	VMOVUPD      (AX), Z15
 	VFNMADD231PD Z3, Z14, Z15
@@ -14138,7 +16182,7 @@ loop693:
 	ADDQ         $0x000001c0, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop693
+	JG           loop837
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z14
@@ -14206,11 +16250,11 @@ loop693:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 384(CX)
-	JMP          end689
+	JMP          end833
 
-narrower692:
+narrower836:
 	CMPQ         DX, $0x00000030
-	JNE          narrower694
+	JNE          narrower838
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -14248,7 +16292,7 @@ narrower692:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z11
 	MOVQ         rows+16(FP), DX
 
-loop695:
+loop839:
 	VBROADCASTSD (CX), Z12
 	VMOVUPD      (AX), Z13
 	VFNMADD231PD Z3, Z12, Z13
@@ -14277,7 +16321,7 @@ loop695:
 	ADDQ         $0x00000180, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop695
+	JG           loop839
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z12
@@ -14336,11 +16380,11 @@ loop695:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 320(CX)
-	JMP          end689
+	JMP          end833
 
-narrower694:
+narrower838:
 	CMPQ         DX, $0x00000028
-	JNE          narrower696
+	JNE          narrower840
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -14373,7 +16417,7 @@ narrower694:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z9
 	MOVQ         rows+16(FP), DX
 
-loop697:
+loop841:
 	VBROADCASTSD (CX), Z10
 	VMOVUPD      (AX), Z11
 	VFNMADD231PD Z3, Z10, Z11
@@ -14398,7 +16442,7 @@ loop697:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop697
+	JG           loop841
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z10
@@ -14448,11 +16492,11 @@ loop697:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 256(CX)
-	JMP          end689
+	JMP          end833
 
-narrower696:
+narrower840:
 	CMPQ         DX, $0x00000020
-	JNE          narrower698
+	JNE          narrower842
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -14480,7 +16524,7 @@ narrower696:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z7
 	MOVQ         rows+16(FP), DX
 
-loop699:
+loop843:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (AX), Z9
 	VFNMADD231PD Z3, Z8, Z9
@@ -14501,7 +16545,7 @@ loop699:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop699
+	JG           loop843
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z8
@@ -14542,11 +16586,11 @@ loop699:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 192(CX)
-	JMP          end689
+	JMP          end833
 
-narrower698:
+narrower842:
 	CMPQ         DX, $0x00000018
-	JNE          narrower700
+	JNE          narrower844
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -14569,7 +16613,7 @@ narrower698:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z5
 	MOVQ         rows+16(FP), DX
 
-loop701:
+loop845:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (AX), Z7
 	VFNMADD231PD Z3, Z6, Z7
@@ -14586,7 +16630,7 @@ loop701:
 	ADDQ         $0x000000c0, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop701
+	JG           loop845
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z6
@@ -14618,11 +16662,11 @@ loop701:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 128(CX)
-	JMP          end689
+	JMP          end833
 
-narrower700:
+narrower844:
 	CMPQ         DX, $0x00000010
-	JNE          narrower702
+	JNE          narrower846
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -14640,7 +16684,7 @@ narrower700:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z2
 	MOVQ         rows+16(FP), DX
 
-loop703:
+loop847:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (AX), Z5
 	VFNMADD231PD Z3, Z4, Z5
@@ -14653,7 +16697,7 @@ loop703:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop703
+	JG           loop847
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z4
@@ -14676,11 +16720,11 @@ loop703:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 64(CX)
-	JMP          end689
+	JMP          end833
 
-narrower702:
+narrower846:
 	CMPQ         DX, $0x00000008
-	JNE          narrower704
+	JNE          narrower848
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -14693,7 +16737,7 @@ narrower702:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z0
 	MOVQ         rows+16(FP), DX
 
-loop705:
+loop849:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (AX), Z3
 	VFNMADD231PD Z1, Z2, Z3
@@ -14702,7 +16746,7 @@ loop705:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop705
+	JG           loop849
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z2
@@ -14716,10 +16760,10 @@ loop705:
 	VMULPD       Z0, Z1, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, (CX)
-	JMP          end689
+	JMP          end833
 
-narrower704:
-end689:
+narrower848:
+end833:
 	VZEROUPPER
 	RET
 
@@ -14733,14 +16777,14 @@ move:
 	MOVQ 8(AX), DX
 	MOVQ 24(AX), BX
 
-loop706:
+loop850:
 	MOVQ   DX, 8(AX)
 	MOVQ   (DX), SI
 	MOVQ   56(CX), DI
 	MOVQ   64(CX), R8
 	MOVQ   16(DX), R9
 	CMPQ   R9, $0x00000070
-	JNE    narrower708
+	JNE    narrower852
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14757,12 +16801,12 @@ loop706:
 	VXORPS Z13, Z13, Z13
 	MOVQ   32(CX), R9
 
-loop709:
+loop853:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent711
+	JZ    spent855
 
-bit710:
+bit854:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z14
 	IMUL3Q       $0x00000380, R11, R11
@@ -14782,14 +16826,14 @@ bit710:
 	VFMADD231PD  768(R11), Z14, Z12
 	VFMADD231PD  832(R11), Z14, Z13
 	BLSRQ        R10, R10
-	JNZ          bit710
+	JNZ          bit854
 
-spent711:
+spent855:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000e000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop709
+	JG      loop853
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -14805,11 +16849,11 @@ spent711:
 	VMOVUPD Z11, 704(SI)
 	VMOVUPD Z12, 768(SI)
 	VMOVUPD Z13, 832(SI)
-	JMP     end707
+	JMP     end851
 
-narrower708:
+narrower852:
 	CMPQ   R9, $0x00000068
-	JNE    narrower712
+	JNE    narrower856
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14825,12 +16869,12 @@ narrower708:
 	VXORPS Z12, Z12, Z12
 	MOVQ   32(CX), R9
 
-loop713:
+loop857:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent715
+	JZ    spent859
 
-bit714:
+bit858:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z13
 	IMUL3Q       $0x00000340, R11, R11
@@ -14849,14 +16893,14 @@ bit714:
 	VFMADD231PD  704(R11), Z13, Z11
 	VFMADD231PD  768(R11), Z13, Z12
 	BLSRQ        R10, R10
-	JNZ          bit714
+	JNZ          bit858
 
-spent715:
+spent859:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000d000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop713
+	JG      loop857
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -14871,11 +16915,11 @@ spent715:
 	VMOVUPD Z10, 640(SI)
 	VMOVUPD Z11, 704(SI)
 	VMOVUPD Z12, 768(SI)
-	JMP     end707
+	JMP     end851
 
-narrower712:
+narrower856:
 	CMPQ   R9, $0x00000060
-	JNE    narrower716
+	JNE    narrower860
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14890,12 +16934,12 @@ narrower712:
 	VXORPS Z11, Z11, Z11
 	MOVQ   32(CX), R9
 
-loop717:
+loop861:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent719
+	JZ    spent863
 
-bit718:
+bit862:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z12
 	IMUL3Q       $0x00000300, R11, R11
@@ -14913,14 +16957,14 @@ bit718:
 	VFMADD231PD  640(R11), Z12, Z10
 	VFMADD231PD  704(R11), Z12, Z11
 	BLSRQ        R10, R10
-	JNZ          bit718
+	JNZ          bit862
 
-spent719:
+spent863:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000c000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop717
+	JG      loop861
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -14934,11 +16978,11 @@ spent719:
 	VMOVUPD Z9, 576(SI)
 	VMOVUPD Z10, 640(SI)
 	VMOVUPD Z11, 704(SI)
-	JMP     end707
+	JMP     end851
 
-narrower716:
+narrower860:
 	CMPQ   R9, $0x00000058
-	JNE    narrower720
+	JNE    narrower864
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14952,12 +16996,12 @@ narrower716:
 	VXORPS Z10, Z10, Z10
 	MOVQ   32(CX), R9
 
-loop721:
+loop865:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent723
+	JZ    spent867
 
-bit722:
+bit866:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z11
 	IMUL3Q       $0x000002c0, R11, R11
@@ -14974,14 +17018,14 @@ bit722:
 	VFMADD231PD  576(R11), Z11, Z9
 	VFMADD231PD  640(R11), Z11, Z10
 	BLSRQ        R10, R10
-	JNZ          bit722
+	JNZ          bit866
 
-spent723:
+spent867:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000b000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop721
+	JG      loop865
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -14994,11 +17038,11 @@ spent723:
 	VMOVUPD Z8, 512(SI)
 	VMOVUPD Z9, 576(SI)
 	VMOVUPD Z10, 640(SI)
-	JMP     end707
+	JMP     end851
 
-narrower720:
+narrower864:
 	CMPQ   R9, $0x00000050
-	JNE    narrower724
+	JNE    narrower868
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15011,12 +17055,12 @@ narrower720:
 	VXORPS Z9, Z9, Z9
 	MOVQ   32(CX), R9
 
-loop725:
+loop869:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent727
+	JZ    spent871
 
-bit726:
+bit870:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z10
 	IMUL3Q       $0x00000280, R11, R11
@@ -15032,14 +17076,14 @@ bit726:
 	VFMADD231PD  512(R11), Z10, Z8
 	VFMADD231PD  576(R11), Z10, Z9
 	BLSRQ        R10, R10
-	JNZ          bit726
+	JNZ          bit870
 
-spent727:
+spent871:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000a000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop725
+	JG      loop869
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -15051,11 +17095,11 @@ spent727:
 	VMOVUPD Z7, 448(SI)
 	VMOVUPD Z8, 512(SI)
 	VMOVUPD Z9, 576(SI)
-	JMP     end707
+	JMP     end851
 
-narrower724:
+narrower868:
 	CMPQ   R9, $0x00000048
-	JNE    narrower728
+	JNE    narrower872
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15067,12 +17111,12 @@ narrower724:
 	VXORPS Z8, Z8, Z8
 	MOVQ   32(CX), R9
 
-loop729:
+loop873:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent731
+	JZ    spent875
 
-bit730:
+bit874:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z9
 	IMUL3Q       $0x00000240, R11, R11
@@ -15087,14 +17131,14 @@ bit730:
 	VFMADD231PD  448(R11), Z9, Z7
 	VFMADD231PD  512(R11), Z9, Z8
 	BLSRQ        R10, R10
-	JNZ          bit730
+	JNZ          bit874
 
-spent731:
+spent875:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00009000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop729
+	JG      loop873
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -15105,11 +17149,11 @@ spent731:
 	VMOVUPD Z6, 384(SI)
 	VMOVUPD Z7, 448(SI)
 	VMOVUPD Z8, 512(SI)
-	JMP     end707
+	JMP     end851
 
-narrower728:
+narrower872:
 	CMPQ   R9, $0x00000040
-	JNE    narrower732
+	JNE    narrower876
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15120,12 +17164,12 @@ narrower728:
 	VXORPS Z7, Z7, Z7
 	MOVQ   32(CX), R9
 
-loop733:
+loop877:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent735
+	JZ    spent879
 
-bit734:
+bit878:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z8
 	IMUL3Q       $0x00000200, R11, R11
@@ -15139,14 +17183,14 @@ bit734:
 	VFMADD231PD  384(R11), Z8, Z6
 	VFMADD231PD  448(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bit734
+	JNZ          bit878
 
-spent735:
+spent879:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00008000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop733
+	JG      loop877
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -15156,11 +17200,11 @@ spent735:
 	VMOVUPD Z5, 320(SI)
 	VMOVUPD Z6, 384(SI)
 	VMOVUPD Z7, 448(SI)
-	JMP     end707
+	JMP     end851
 
-narrower732:
+narrower876:
 	CMPQ   R9, $0x00000038
-	JNE    narrower736
+	JNE    narrower880
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15170,12 +17214,12 @@ narrower732:
 	VXORPS Z6, Z6, Z6
 	MOVQ   32(CX), R9
 
-loop737:
+loop881:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent739
+	JZ    spent883
 
-bit738:
+bit882:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z7
 	IMUL3Q       $0x000001c0, R11, R11
@@ -15188,14 +17232,14 @@ bit738:
 	VFMADD231PD  320(R11), Z7, Z5
 	VFMADD231PD  384(R11), Z7, Z6
 	BLSRQ        R10, R10
-	JNZ          bit738
+	JNZ          bit882
 
-spent739:
+spent883:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00007000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop737
+	JG      loop881
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -15204,11 +17248,11 @@ spent739:
 	VMOVUPD Z4, 256(SI)
 	VMOVUPD Z5, 320(SI)
 	VMOVUPD Z6, 384(SI)
-	JMP     end707
+	JMP     end851
 
-narrower736:
+narrower880:
 	CMPQ   R9, $0x00000030
-	JNE    narrower740
+	JNE    narrower884
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15217,12 +17261,12 @@ narrower736:
 	VXORPS Z5, Z5, Z5
 	MOVQ   32(CX), R9
 
-loop741:
+loop885:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent743
+	JZ    spent887
 
-bit742:
+bit886:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z6
 	IMUL3Q       $0x00000180, R11, R11
@@ -15234,14 +17278,14 @@ bit742:
 	VFMADD231PD  256(R11), Z6, Z4
 	VFMADD231PD  320(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bit742
+	JNZ          bit886
 
-spent743:
+spent887:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00006000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop741
+	JG      loop885
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -15249,11 +17293,11 @@ spent743:
 	VMOVUPD Z3, 192(SI)
 	VMOVUPD Z4, 256(SI)
 	VMOVUPD Z5, 320(SI)
-	JMP     end707
+	JMP     end851
 
-narrower740:
+narrower884:
 	CMPQ   R9, $0x00000028
-	JNE    narrower744
+	JNE    narrower888
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15261,12 +17305,12 @@ narrower740:
 	VXORPS Z4, Z4, Z4
 	MOVQ   32(CX), R9
 
-loop745:
+loop889:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent747
+	JZ    spent891
 
-bit746:
+bit890:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z5
 	IMUL3Q       $0x00000140, R11, R11
@@ -15277,25 +17321,25 @@ bit746:
 	VFMADD231PD  192(R11), Z5, Z3
 	VFMADD231PD  256(R11), Z5, Z4
 	BLSRQ        R10, R10
-	JNZ          bit746
+	JNZ          bit890
 
-spent747:
+spent891:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00005000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop745
+	JG      loop889
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
 	VMOVUPD Z3, 192(SI)
 	VMOVUPD Z4, 256(SI)
-	JMP     end707
+	JMP     end851
 
-narrower744:
+narrower888:
 	CMPQ   R9, $0x00000020
-	JNE    narrower748
+	JNE    narrower892
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15306,12 +17350,12 @@ narrower744:
 	VXORPS Z7, Z7, Z7
 	MOVQ   32(CX), R9
 
-loop749:
+loop893:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent751
+	JZ    spent895
 
-bit750:
+bit894:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z8
 	IMUL3Q       $0x00000100, R11, R11
@@ -15321,7 +17365,7 @@ bit750:
 	VFMADD231PD  128(R11), Z8, Z2
 	VFMADD231PD  192(R11), Z8, Z3
 	BLSRQ        R10, R10
-	JZ           spent751
+	JZ           spent895
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z8
 	IMUL3Q       $0x00000100, R11, R11
@@ -15331,14 +17375,14 @@ bit750:
 	VFMADD231PD  128(R11), Z8, Z6
 	VFMADD231PD  192(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bit750
+	JNZ          bit894
 
-spent751:
+spent895:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00004000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop749
+	JG      loop893
 	MOVQ    8(DX), SI
 	VADDPD  Z4, Z0, Z0
 	VMOVUPD Z0, (SI)
@@ -15348,11 +17392,11 @@ spent751:
 	VMOVUPD Z2, 128(SI)
 	VADDPD  Z7, Z3, Z3
 	VMOVUPD Z3, 192(SI)
-	JMP     end707
+	JMP     end851
 
-narrower748:
+narrower892:
 	CMPQ   R9, $0x00000018
-	JNE    narrower752
+	JNE    narrower896
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15361,12 +17405,12 @@ narrower748:
 	VXORPS Z5, Z5, Z5
 	MOVQ   32(CX), R9
 
-loop753:
+loop897:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent755
+	JZ    spent899
 
-bit754:
+bit898:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z6
 	IMUL3Q       $0x000000c0, R11, R11
@@ -15375,7 +17419,7 @@ bit754:
 	VFMADD231PD  64(R11), Z6, Z1
 	VFMADD231PD  128(R11), Z6, Z2
 	BLSRQ        R10, R10
-	JZ           spent755
+	JZ           spent899
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z6
 	IMUL3Q       $0x000000c0, R11, R11
@@ -15384,14 +17428,14 @@ bit754:
 	VFMADD231PD  64(R11), Z6, Z4
 	VFMADD231PD  128(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bit754
+	JNZ          bit898
 
-spent755:
+spent899:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00003000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop753
+	JG      loop897
 	MOVQ    8(DX), SI
 	VADDPD  Z3, Z0, Z0
 	VMOVUPD Z0, (SI)
@@ -15399,23 +17443,23 @@ spent755:
 	VMOVUPD Z1, 64(SI)
 	VADDPD  Z5, Z2, Z2
 	VMOVUPD Z2, 128(SI)
-	JMP     end707
+	JMP     end851
 
-narrower752:
+narrower896:
 	CMPQ   R9, $0x00000010
-	JNE    narrower756
+	JNE    narrower900
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   32(CX), R9
 
-loop757:
+loop901:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent759
+	JZ    spent903
 
-bit758:
+bit902:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z4
 	IMUL3Q       $0x00000080, R11, R11
@@ -15423,7 +17467,7 @@ bit758:
 	VFMADD231PD  (R11), Z4, Z0
 	VFMADD231PD  64(R11), Z4, Z1
 	BLSRQ        R10, R10
-	JZ           spent759
+	JZ           spent903
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z4
 	IMUL3Q       $0x00000080, R11, R11
@@ -15431,65 +17475,65 @@ bit758:
 	VFMADD231PD  (R11), Z4, Z2
 	VFMADD231PD  64(R11), Z4, Z3
 	BLSRQ        R10, R10
-	JNZ          bit758
+	JNZ          bit902
 
-spent759:
+spent903:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00002000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop757
+	JG      loop901
 	MOVQ    8(DX), SI
 	VADDPD  Z2, Z0, Z0
 	VMOVUPD Z0, (SI)
 	VADDPD  Z3, Z1, Z1
 	VMOVUPD Z1, 64(SI)
-	JMP     end707
+	JMP     end851
 
-narrower756:
+narrower900:
 	CMPQ   R9, $0x00000008
-	JNE    narrower760
+	JNE    narrower904
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   32(CX), R9
 
-loop761:
+loop905:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent763
+	JZ    spent907
 
-bit762:
+bit906:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z2
 	IMUL3Q       $0x00000040, R11, R11
 	ADDQ         SI, R11
 	VFMADD231PD  (R11), Z2, Z0
 	BLSRQ        R10, R10
-	JZ           spent763
+	JZ           spent907
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z2
 	IMUL3Q       $0x00000040, R11, R11
 	ADDQ         SI, R11
 	VFMADD231PD  (R11), Z2, Z1
 	BLSRQ        R10, R10
-	JNZ          bit762
+	JNZ          bit906
 
-spent763:
+spent907:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00001000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop761
+	JG      loop905
 	MOVQ    8(DX), SI
 	VADDPD  Z1, Z0, Z0
 	VMOVUPD Z0, (SI)
-	JMP     end707
+	JMP     end851
 
-narrower760:
-end707:
+narrower904:
+end851:
 	ADDQ         16(AX), DX
 	SUBQ         $0x00000001, BX
-	JG           loop706
+	JG           loop850
 	NEGQ         16(AX)
 	MOVQ         (AX), CX
 	VBROADCASTSD 80(CX), Z0
@@ -15497,7 +17541,7 @@ end707:
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	CMPB         plain+24(FP), $0x00
-	JE           general764
+	JE           general908
 	VBROADCASTSD 96(AX), Z4
 	VMOVUPD      float2b2bff2ee48e0530_64<>+0(SB), Z5
 	MOVQ         48(AX), CX
@@ -15508,7 +17552,7 @@ end707:
 	XORL         R8, R8
 	MOVQ         DI, R9
 
-loop766:
+loop910:
 	XORL    R10, R10
 	MOVQ    $0x00000040, R12
 	MOVQ    R12, R11
@@ -15517,7 +17561,7 @@ loop766:
 	SUBQ    R11, R12
 	SUBQ    R11, DI
 
-loop767:
+loop911:
 	VMOVUPD     128(SI), Z6
 	VFMADD231PD 64(SI), Z4, Z6
 	VMOVUPD     Z6, 128(SI)
@@ -15540,31 +17584,31 @@ loop767:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, R11
-	JG          loop767
+	JG          loop911
 	SHRXQ       R12, R10, R10
 	MOVQ        R10, (BX)
 	ORQ         R10, R8
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000040, R9
-	JG          loop766
+	JG          loop910
 	TESTQ       R8, R8
-	JNZ         played768
+	JNZ         played912
 	MOVQ        64(AX), CX
 	MOVQ        72(AX), DX
 	MOVQ        32(AX), BX
 
-loop769:
+loop913:
 	MOVQ (DX), SI
 	MOVQ SI, (CX)
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x00000040, BX
-	JG   loop769
+	JG   loop913
 
-played768:
-	JMP end765
+played912:
+	JMP end909
 
-general764:
+general908:
 	MOVQ         steps+8(FP), CX
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
@@ -15579,7 +17623,7 @@ general764:
 	XORL         R8, R8
 	MOVQ         DI, R9
 
-loop770:
+loop914:
 	XORL    R10, R10
 	MOVQ    $0x00000040, R12
 	MOVQ    R12, R11
@@ -15588,7 +17632,7 @@ loop770:
 	SUBQ    R11, R12
 	SUBQ    R11, DI
 
-loop771:
+loop915:
 	VMOVUPD     128(SI), Z9
 	VFMADD231PD 64(SI), Z7, Z9
 	VMOVUPD     Z9, 128(SI)
@@ -15615,29 +17659,29 @@ loop771:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, R11
-	JG          loop771
+	JG          loop915
 	SHRXQ       R12, R10, R10
 	MOVQ        R10, (BX)
 	ORQ         R10, R8
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000040, R9
-	JG          loop770
+	JG          loop914
 	TESTQ       R8, R8
-	JNZ         played772
+	JNZ         played916
 	MOVQ        64(AX), CX
 	MOVQ        72(AX), DX
 	MOVQ        32(AX), BX
 
-loop773:
+loop917:
 	MOVQ (DX), SI
 	MOVQ SI, (CX)
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x00000040, BX
-	JG   loop773
+	JG   loop917
 
-played772:
-end765:
+played916:
+end909:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD      Z2, Z2
 	VSHUFF64X2   $0x4e, Z2, Z2, Z4
@@ -15681,7 +17725,7 @@ TEXT ·laneMatchAVX512F64(SB), $320-88
 
 iterate:
 	CMPB         plain+64(FP), $0x00
-	JE           general774
+	JE           general918
 	MOVQ         steps+40(FP), CX
 	MOVQ         offsets+48(FP), DX
 	MOVL         $0x0000aaaa, BX
@@ -15714,9 +17758,9 @@ iterate:
 	VBLENDMPD    Z2, Z1, K2, Z1
 	VBLENDMPD    Z1, Z0, K3, Z0
 	VMOVUPD      Z0, 192(AX)
-	JMP          end775
+	JMP          end919
 
-general774:
+general918:
 	MOVQ         steps+40(FP), CX
 	MOVQ         offsets+48(FP), DX
 	MOVL         $0x0000aaaa, BX
@@ -15798,7 +17842,7 @@ general774:
 	VBLENDMPD    Z1, Z0, K3, Z0
 	VMOVUPD      Z0, 192(AX)
 
-end775:
+end919:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15808,23 +17852,23 @@ end775:
 	ADDQ   DX, CX
 	MOVQ   cols+16(FP), DX
 
-loop776:
+loop920:
 	VMOVUPD Z2, 64(CX)
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop776
+	JG      loop920
 	MOVQ    players+24(FP), CX
 	MOVQ    a+0(FP), DX
 	MOVQ    rows+8(FP), BX
 	MOVQ    cols+16(FP), SI
 	IMUL3Q  $0x00000040, SI, SI
 
-strips777:
+strips921:
 	MOVQ    $0x00000008, DI
 	CMPQ    BX, $0x0000000b
 	CMOVQLE BX, DI
 	CMPQ    DI, $0x0000000b
-	JNE     narrower779
+	JNE     narrower923
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
@@ -15846,7 +17890,7 @@ strips777:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop780:
+loop924:
 	VMOVUPD     (R12), Z13
 	VFMADD231PD (R8), Z13, Z2
 	VFMADD231PD (R8)(SI*1), Z13, Z3
@@ -15864,7 +17908,7 @@ loop780:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop780
+	JG          loop924
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -15876,11 +17920,11 @@ loop780:
 	VMOVUPD     Z10, 4160(CX)
 	VMOVUPD     Z11, 4672(CX)
 	VMOVUPD     Z12, 5184(CX)
-	JMP         end778
+	JMP         end922
 
-narrower779:
+narrower923:
 	CMPQ   DI, $0x0000000a
-	JNE    narrower781
+	JNE    narrower925
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -15901,7 +17945,7 @@ narrower779:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop782:
+loop926:
 	VMOVUPD     (R12), Z12
 	VFMADD231PD (R8), Z12, Z2
 	VFMADD231PD (R8)(SI*1), Z12, Z3
@@ -15918,7 +17962,7 @@ loop782:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop782
+	JG          loop926
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -15929,11 +17973,11 @@ loop782:
 	VMOVUPD     Z9, 3648(CX)
 	VMOVUPD     Z10, 4160(CX)
 	VMOVUPD     Z11, 4672(CX)
-	JMP         end778
+	JMP         end922
 
-narrower781:
+narrower925:
 	CMPQ   DI, $0x00000009
-	JNE    narrower783
+	JNE    narrower927
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -15953,7 +17997,7 @@ narrower781:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop784:
+loop928:
 	VMOVUPD     (R12), Z11
 	VFMADD231PD (R8), Z11, Z2
 	VFMADD231PD (R8)(SI*1), Z11, Z3
@@ -15969,7 +18013,7 @@ loop784:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop784
+	JG          loop928
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -15979,11 +18023,11 @@ loop784:
 	VMOVUPD     Z8, 3136(CX)
 	VMOVUPD     Z9, 3648(CX)
 	VMOVUPD     Z10, 4160(CX)
-	JMP         end778
+	JMP         end922
 
-narrower783:
+narrower927:
 	CMPQ   DI, $0x00000008
-	JNE    narrower785
+	JNE    narrower929
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -16001,7 +18045,7 @@ narrower783:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop786:
+loop930:
 	VMOVUPD     (R11), Z10
 	VFMADD231PD (R8), Z10, Z2
 	VFMADD231PD (R8)(SI*1), Z10, Z3
@@ -16015,7 +18059,7 @@ loop786:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop786
+	JG          loop930
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -16024,11 +18068,11 @@ loop786:
 	VMOVUPD     Z7, 2624(CX)
 	VMOVUPD     Z8, 3136(CX)
 	VMOVUPD     Z9, 3648(CX)
-	JMP         end778
+	JMP         end922
 
-narrower785:
+narrower929:
 	CMPQ   DI, $0x00000007
-	JNE    narrower787
+	JNE    narrower931
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -16045,7 +18089,7 @@ narrower785:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop788:
+loop932:
 	VMOVUPD     (R11), Z9
 	VFMADD231PD (R8), Z9, Z2
 	VFMADD231PD (R8)(SI*1), Z9, Z3
@@ -16058,7 +18102,7 @@ loop788:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop788
+	JG          loop932
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -16066,11 +18110,11 @@ loop788:
 	VMOVUPD     Z6, 2112(CX)
 	VMOVUPD     Z7, 2624(CX)
 	VMOVUPD     Z8, 3136(CX)
-	JMP         end778
+	JMP         end922
 
-narrower787:
+narrower931:
 	CMPQ   DI, $0x00000006
-	JNE    narrower789
+	JNE    narrower933
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -16086,7 +18130,7 @@ narrower787:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop790:
+loop934:
 	VMOVUPD     (R11), Z8
 	VFMADD231PD (R8), Z8, Z2
 	VFMADD231PD (R8)(SI*1), Z8, Z3
@@ -16098,18 +18142,18 @@ loop790:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop790
+	JG          loop934
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
 	VMOVUPD     Z5, 1600(CX)
 	VMOVUPD     Z6, 2112(CX)
 	VMOVUPD     Z7, 2624(CX)
-	JMP         end778
+	JMP         end922
 
-narrower789:
+narrower933:
 	CMPQ   DI, $0x00000005
-	JNE    narrower791
+	JNE    narrower935
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -16124,7 +18168,7 @@ narrower789:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop792:
+loop936:
 	VMOVUPD     (R11), Z7
 	VFMADD231PD (R8), Z7, Z2
 	VFMADD231PD (R8)(SI*1), Z7, Z3
@@ -16135,17 +18179,17 @@ loop792:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop792
+	JG          loop936
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
 	VMOVUPD     Z5, 1600(CX)
 	VMOVUPD     Z6, 2112(CX)
-	JMP         end778
+	JMP         end922
 
-narrower791:
+narrower935:
 	CMPQ   DI, $0x00000004
-	JNE    narrower793
+	JNE    narrower937
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -16158,7 +18202,7 @@ narrower791:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop794:
+loop938:
 	VMOVUPD     (R10), Z6
 	VFMADD231PD (R8), Z6, Z2
 	VFMADD231PD (R8)(SI*1), Z6, Z3
@@ -16167,16 +18211,16 @@ loop794:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop794
+	JG          loop938
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
 	VMOVUPD     Z5, 1600(CX)
-	JMP         end778
+	JMP         end922
 
-narrower793:
+narrower937:
 	CMPQ   DI, $0x00000003
-	JNE    narrower795
+	JNE    narrower939
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -16188,7 +18232,7 @@ narrower793:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop796:
+loop940:
 	VMOVUPD     (R9), Z5
 	VFMADD231PD (R8), Z5, Z2
 	VFMADD231PD (R8)(SI*1), Z5, Z3
@@ -16196,15 +18240,15 @@ loop796:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop796
+	JG          loop940
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
-	JMP         end778
+	JMP         end922
 
-narrower795:
+narrower939:
 	CMPQ   DI, $0x00000002
-	JNE    narrower797
+	JNE    narrower941
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   DX, R8
@@ -16215,21 +18259,21 @@ narrower795:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop798:
+loop942:
 	VMOVUPD     (R9), Z4
 	VFMADD231PD (R8), Z4, Z2
 	VFMADD231PD (R8)(SI*1), Z4, Z3
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop798
+	JG          loop942
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
-	JMP         end778
+	JMP         end922
 
-narrower797:
+narrower941:
 	CMPQ   DI, $0x00000001
-	JNE    narrower799
+	JNE    narrower943
 	VXORPS Z2, Z2, Z2
 	MOVQ   DX, R8
 	LEAQ   (SI)(SI*2), R9
@@ -16239,20 +18283,20 @@ narrower797:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop800:
+loop944:
 	VMOVUPD     (R9), Z3
 	VFMADD231PD (R8), Z3, Z2
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop800
+	JG          loop944
 	VMOVUPD     Z2, 64(CX)
-	JMP         end778
+	JMP         end922
 
-narrower799:
-end778:
+narrower943:
+end922:
 	CMPB    plain+64(FP), $0x00
-	JE      general801
+	JE      general945
 	MOVQ    tallies+32(FP), R8
 	VMOVUPD 192(R8), Z2
 	MOVQ    tallies+32(FP), R8
@@ -16262,7 +18306,7 @@ end778:
 	MOVQ    CX, R8
 	MOVQ    DI, R9
 
-loop803:
+loop947:
 	VMOVUPD     128(R8), Z5
 	VFMADD231PD (R8), Z4, Z5
 	VMOVUPD     Z5, 128(R8)
@@ -16276,10 +18320,10 @@ loop803:
 	VFMADD231PD 64(R8), Z5, Z1
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop803
-	JMP         end802
+	JG          loop947
+	JMP         end946
 
-general801:
+general945:
 	MOVQ    tallies+32(FP), R8
 	VMOVUPD 192(R8), Z2
 	MOVQ    tallies+32(FP), R8
@@ -16289,7 +18333,7 @@ general801:
 	MOVQ    CX, R8
 	MOVQ    DI, R9
 
-loop804:
+loop948:
 	VMOVUPD     128(R8), Z5
 	VFMADD231PD (R8), Z4, Z5
 	VMOVUPD     Z5, 128(R8)
@@ -16307,11 +18351,11 @@ loop804:
 	VFMADD231PD 64(R8), Z5, Z1
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop804
+	JG          loop948
 
-end802:
+end946:
 	CMPQ    DI, $0x0000000b
-	JNE     narrower806
+	JNE     narrower950
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16334,7 +18378,7 @@ end802:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop807:
+loop951:
 	VMOVUPD      64(R12), Z13
 	VFNMADD231PD (R8), Z2, Z13
 	VFNMADD231PD (R8)(SI*1), Z3, Z13
@@ -16353,12 +18397,12 @@ loop807:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop807
-	JMP          end805
+	JG           loop951
+	JMP          end949
 
-narrower806:
+narrower950:
 	CMPQ    DI, $0x0000000a
-	JNE     narrower808
+	JNE     narrower952
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16380,7 +18424,7 @@ narrower806:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop809:
+loop953:
 	VMOVUPD      64(R12), Z12
 	VFNMADD231PD (R8), Z2, Z12
 	VFNMADD231PD (R8)(SI*1), Z3, Z12
@@ -16398,12 +18442,12 @@ loop809:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop809
-	JMP          end805
+	JG           loop953
+	JMP          end949
 
-narrower808:
+narrower952:
 	CMPQ    DI, $0x00000009
-	JNE     narrower810
+	JNE     narrower954
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16424,7 +18468,7 @@ narrower808:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop811:
+loop955:
 	VMOVUPD      64(R12), Z11
 	VFNMADD231PD (R8), Z2, Z11
 	VFNMADD231PD (R8)(SI*1), Z3, Z11
@@ -16441,12 +18485,12 @@ loop811:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop811
-	JMP          end805
+	JG           loop955
+	JMP          end949
 
-narrower810:
+narrower954:
 	CMPQ    DI, $0x00000008
-	JNE     narrower812
+	JNE     narrower956
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16465,7 +18509,7 @@ narrower810:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop813:
+loop957:
 	PREFETCHT0   (R8)
 	PREFETCHT0   64(R8)
 	PREFETCHT0   128(R8)
@@ -16489,12 +18533,12 @@ loop813:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop813
-	JMP          end805
+	JG           loop957
+	JMP          end949
 
-narrower812:
+narrower956:
 	CMPQ    DI, $0x00000007
-	JNE     narrower814
+	JNE     narrower958
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16512,7 +18556,7 @@ narrower812:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop815:
+loop959:
 	VMOVUPD      64(R11), Z9
 	VFNMADD231PD (R8), Z2, Z9
 	VFNMADD231PD (R8)(SI*1), Z3, Z9
@@ -16526,12 +18570,12 @@ loop815:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop815
-	JMP          end805
+	JG           loop959
+	JMP          end949
 
-narrower814:
+narrower958:
 	CMPQ    DI, $0x00000006
-	JNE     narrower816
+	JNE     narrower960
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16548,7 +18592,7 @@ narrower814:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop817:
+loop961:
 	VMOVUPD      64(R11), Z8
 	VFNMADD231PD (R8), Z2, Z8
 	VFNMADD231PD (R8)(SI*1), Z3, Z8
@@ -16561,12 +18605,12 @@ loop817:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop817
-	JMP          end805
+	JG           loop961
+	JMP          end949
 
-narrower816:
+narrower960:
 	CMPQ    DI, $0x00000005
-	JNE     narrower818
+	JNE     narrower962
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16582,7 +18626,7 @@ narrower816:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop819:
+loop963:
 	VMOVUPD      64(R11), Z7
 	VFNMADD231PD (R8), Z2, Z7
 	VFNMADD231PD (R8)(SI*1), Z3, Z7
@@ -16594,12 +18638,12 @@ loop819:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop819
-	JMP          end805
+	JG           loop963
+	JMP          end949
 
-narrower818:
+narrower962:
 	CMPQ    DI, $0x00000004
-	JNE     narrower820
+	JNE     narrower964
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16613,7 +18657,7 @@ narrower818:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop821:
+loop965:
 	VMOVUPD      64(R10), Z6
 	VFNMADD231PD (R8), Z2, Z6
 	VFNMADD231PD (R8)(SI*1), Z3, Z6
@@ -16623,12 +18667,12 @@ loop821:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop821
-	JMP          end805
+	JG           loop965
+	JMP          end949
 
-narrower820:
+narrower964:
 	CMPQ    DI, $0x00000003
-	JNE     narrower822
+	JNE     narrower966
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -16641,7 +18685,7 @@ narrower820:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop823:
+loop967:
 	VMOVUPD      64(R9), Z5
 	VFNMADD231PD (R8), Z2, Z5
 	VFNMADD231PD (R8)(SI*1), Z3, Z5
@@ -16650,12 +18694,12 @@ loop823:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop823
-	JMP          end805
+	JG           loop967
+	JMP          end949
 
-narrower822:
+narrower966:
 	CMPQ    DI, $0x00000002
-	JNE     narrower824
+	JNE     narrower968
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	LEAQ    (DX)(SI*8), R8
@@ -16667,7 +18711,7 @@ narrower822:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop825:
+loop969:
 	VMOVUPD      64(R9), Z4
 	VFNMADD231PD (R8), Z2, Z4
 	VFNMADD231PD (R8)(SI*1), Z3, Z4
@@ -16675,12 +18719,12 @@ loop825:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop825
-	JMP          end805
+	JG           loop969
+	JMP          end949
 
-narrower824:
+narrower968:
 	CMPQ    DI, $0x00000001
-	JNE     narrower826
+	JNE     narrower970
 	VMOVUPD (CX), Z2
 	LEAQ    (DX)(SI*8), R8
 	MOVQ    DX, R8
@@ -16691,22 +18735,22 @@ narrower824:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop827:
+loop971:
 	VMOVUPD      64(R9), Z3
 	VFNMADD231PD (R8), Z2, Z3
 	VMOVUPD      Z3, 64(R9)
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop827
-	JMP          end805
+	JG           loop971
+	JMP          end949
 
-narrower826:
-end805:
+narrower970:
+end949:
 	ADDQ    $0x00001000, CX
 	LEAQ    (DX)(SI*8), DX
 	SUBQ    DI, BX
-	JG      strips777
+	JG      strips921
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z2
 	VDIVPD  Z0, Z2, Z0
 	VXORPS  Z2, Z2, Z2
@@ -16729,7 +18773,7 @@ end805:
 	IMUL3Q  $0x00000200, DX, DX
 	ADDQ    DX, CX
 	CMPB    plain+64(FP), $0x00
-	JE      general828
+	JE      general972
 	MOVQ    tallies+32(FP), DX
 	VMOVUPD (DX), Z2
 	MOVQ    tallies+32(FP), DX
@@ -16738,7 +18782,7 @@ end805:
 	VMOVUPD 320(DX), Z4
 	MOVQ    cols+16(FP), DX
 
-loop830:
+loop974:
 	VMOVUPD     128(CX), Z5
 	VFMADD231PD (CX), Z4, Z5
 	VMOVUPD     Z5, 128(CX)
@@ -16752,10 +18796,10 @@ loop830:
 	VFMADD231PD 64(CX), Z5, Z1
 	ADDQ        $0x00000200, CX
 	SUBQ        $0x00000001, DX
-	JG          loop830
-	JMP         end829
+	JG          loop974
+	JMP         end973
 
-general828:
+general972:
 	MOVQ    tallies+32(FP), DX
 	VMOVUPD (DX), Z2
 	MOVQ    tallies+32(FP), DX
@@ -16764,7 +18808,7 @@ general828:
 	VMOVUPD 320(DX), Z4
 	MOVQ    cols+16(FP), DX
 
-loop831:
+loop975:
 	VMOVUPD     128(CX), Z5
 	VFMADD231PD (CX), Z4, Z5
 	VMOVUPD     Z5, 128(CX)
@@ -16782,9 +18826,9 @@ loop831:
 	VFMADD231PD 64(CX), Z5, Z1
 	ADDQ        $0x00000200, CX
 	SUBQ        $0x00000001, DX
-	JG          loop831
+	JG          loop975
 
-end829:
+end973:
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z2
 	VDIVPD  Z0, Z2, Z0
 	VXORPS  Z2, Z2, Z2
@@ -16813,7 +18857,7 @@ end829:
 	MOVQ    players+24(FP), AX
 	MOVQ    rows+8(FP), CX
 
-loop832:
+loop976:
 	VMOVUPD     128(AX), Z2
 	VFMADD231PD (AX), Z1, Z2
 	VMULPD      Z0, Z2, Z3
@@ -16826,7 +18870,7 @@ loop832:
 	VMOVUPD     Z2, 192(AX)
 	ADDQ        $0x00000200, AX
 	SUBQ        $0x00000001, CX
-	JG          loop832
+	JG          loop976
 	MOVQ        flush+72(FP), AX
 	VMOVUPD     (AX), Z0
 	MOVQ        tallies+32(FP), AX
@@ -16840,7 +18884,7 @@ loop832:
 	ADDQ        CX, AX
 	MOVQ        cols+16(FP), CX
 
-loop833:
+loop977:
 	VMOVUPD     128(AX), Z2
 	VFMADD231PD (AX), Z1, Z2
 	VMULPD      Z0, Z2, Z3
@@ -16853,7 +18897,7 @@ loop833:
 	VMOVUPD     Z2, 192(AX)
 	ADDQ        $0x00000200, AX
 	SUBQ        $0x00000001, CX
-	JG          loop833
+	JG          loop977
 	VXORPS      Z0, Z0, Z0
 	MOVQ        players+24(FP), AX
 	MOVQ        rows+8(FP), CX
@@ -16861,23 +18905,23 @@ loop833:
 	ADDQ        CX, AX
 	MOVQ        cols+16(FP), CX
 
-loop834:
+loop978:
 	VMOVUPD Z0, 64(AX)
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000001, CX
-	JG      loop834
+	JG      loop978
 	MOVQ    players+24(FP), AX
 	MOVQ    a+0(FP), CX
 	MOVQ    rows+8(FP), DX
 	MOVQ    cols+16(FP), BX
 	IMUL3Q  $0x00000040, BX, BX
 
-strips835:
+strips979:
 	MOVQ    $0x00000008, SI
 	CMPQ    DX, $0x0000000b
 	CMOVQLE DX, SI
 	CMPQ    SI, $0x0000000b
-	JNE     narrower837
+	JNE     narrower981
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -16899,7 +18943,7 @@ strips835:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop838:
+loop982:
 	VMOVUPD     192(R11), Z11
 	VFMADD231PD (DI), Z11, Z0
 	VFMADD231PD (DI)(BX*1), Z11, Z1
@@ -16917,7 +18961,7 @@ loop838:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop838
+	JG          loop982
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -16929,11 +18973,11 @@ loop838:
 	VMOVUPD     Z8, 4160(AX)
 	VMOVUPD     Z9, 4672(AX)
 	VMOVUPD     Z10, 5184(AX)
-	JMP         end836
+	JMP         end980
 
-narrower837:
+narrower981:
 	CMPQ   SI, $0x0000000a
-	JNE    narrower839
+	JNE    narrower983
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16954,7 +18998,7 @@ narrower837:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop840:
+loop984:
 	VMOVUPD     192(R11), Z10
 	VFMADD231PD (DI), Z10, Z0
 	VFMADD231PD (DI)(BX*1), Z10, Z1
@@ -16971,7 +19015,7 @@ loop840:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop840
+	JG          loop984
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -16982,11 +19026,11 @@ loop840:
 	VMOVUPD     Z7, 3648(AX)
 	VMOVUPD     Z8, 4160(AX)
 	VMOVUPD     Z9, 4672(AX)
-	JMP         end836
+	JMP         end980
 
-narrower839:
+narrower983:
 	CMPQ   SI, $0x00000009
-	JNE    narrower841
+	JNE    narrower985
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17006,7 +19050,7 @@ narrower839:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop842:
+loop986:
 	VMOVUPD     192(R11), Z9
 	VFMADD231PD (DI), Z9, Z0
 	VFMADD231PD (DI)(BX*1), Z9, Z1
@@ -17022,7 +19066,7 @@ loop842:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop842
+	JG          loop986
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -17032,11 +19076,11 @@ loop842:
 	VMOVUPD     Z6, 3136(AX)
 	VMOVUPD     Z7, 3648(AX)
 	VMOVUPD     Z8, 4160(AX)
-	JMP         end836
+	JMP         end980
 
-narrower841:
+narrower985:
 	CMPQ   SI, $0x00000008
-	JNE    narrower843
+	JNE    narrower987
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17054,7 +19098,7 @@ narrower841:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop844:
+loop988:
 	VMOVUPD     192(R10), Z8
 	VFMADD231PD (DI), Z8, Z0
 	VFMADD231PD (DI)(BX*1), Z8, Z1
@@ -17068,7 +19112,7 @@ loop844:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop844
+	JG          loop988
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -17077,11 +19121,11 @@ loop844:
 	VMOVUPD     Z5, 2624(AX)
 	VMOVUPD     Z6, 3136(AX)
 	VMOVUPD     Z7, 3648(AX)
-	JMP         end836
+	JMP         end980
 
-narrower843:
+narrower987:
 	CMPQ   SI, $0x00000007
-	JNE    narrower845
+	JNE    narrower989
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17098,7 +19142,7 @@ narrower843:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop846:
+loop990:
 	VMOVUPD     192(R10), Z7
 	VFMADD231PD (DI), Z7, Z0
 	VFMADD231PD (DI)(BX*1), Z7, Z1
@@ -17111,7 +19155,7 @@ loop846:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop846
+	JG          loop990
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -17119,11 +19163,11 @@ loop846:
 	VMOVUPD     Z4, 2112(AX)
 	VMOVUPD     Z5, 2624(AX)
 	VMOVUPD     Z6, 3136(AX)
-	JMP         end836
+	JMP         end980
 
-narrower845:
+narrower989:
 	CMPQ   SI, $0x00000006
-	JNE    narrower847
+	JNE    narrower991
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17139,7 +19183,7 @@ narrower845:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop848:
+loop992:
 	VMOVUPD     192(R10), Z6
 	VFMADD231PD (DI), Z6, Z0
 	VFMADD231PD (DI)(BX*1), Z6, Z1
@@ -17151,18 +19195,18 @@ loop848:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop848
+	JG          loop992
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
 	VMOVUPD     Z3, 1600(AX)
 	VMOVUPD     Z4, 2112(AX)
 	VMOVUPD     Z5, 2624(AX)
-	JMP         end836
+	JMP         end980
 
-narrower847:
+narrower991:
 	CMPQ   SI, $0x00000005
-	JNE    narrower849
+	JNE    narrower993
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17177,7 +19221,7 @@ narrower847:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop850:
+loop994:
 	VMOVUPD     192(R10), Z5
 	VFMADD231PD (DI), Z5, Z0
 	VFMADD231PD (DI)(BX*1), Z5, Z1
@@ -17188,17 +19232,17 @@ loop850:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop850
+	JG          loop994
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
 	VMOVUPD     Z3, 1600(AX)
 	VMOVUPD     Z4, 2112(AX)
-	JMP         end836
+	JMP         end980
 
-narrower849:
+narrower993:
 	CMPQ   SI, $0x00000004
-	JNE    narrower851
+	JNE    narrower995
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17211,7 +19255,7 @@ narrower849:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop852:
+loop996:
 	VMOVUPD     192(R9), Z4
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD (DI)(BX*1), Z4, Z1
@@ -17220,16 +19264,16 @@ loop852:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop852
+	JG          loop996
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
 	VMOVUPD     Z3, 1600(AX)
-	JMP         end836
+	JMP         end980
 
-narrower851:
+narrower995:
 	CMPQ   SI, $0x00000003
-	JNE    narrower853
+	JNE    narrower997
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17241,7 +19285,7 @@ narrower851:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop854:
+loop998:
 	VMOVUPD     192(R8), Z3
 	VFMADD231PD (DI), Z3, Z0
 	VFMADD231PD (DI)(BX*1), Z3, Z1
@@ -17249,15 +19293,15 @@ loop854:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop854
+	JG          loop998
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
-	JMP         end836
+	JMP         end980
 
-narrower853:
+narrower997:
 	CMPQ   SI, $0x00000002
-	JNE    narrower855
+	JNE    narrower999
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   CX, DI
@@ -17268,21 +19312,21 @@ narrower853:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop856:
+loop1000:
 	VMOVUPD     192(R8), Z2
 	VFMADD231PD (DI), Z2, Z0
 	VFMADD231PD (DI)(BX*1), Z2, Z1
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop856
+	JG          loop1000
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
-	JMP         end836
+	JMP         end980
 
-narrower855:
+narrower999:
 	CMPQ   SI, $0x00000001
-	JNE    narrower857
+	JNE    narrower1001
 	VXORPS Z0, Z0, Z0
 	MOVQ   CX, DI
 	LEAQ   (BX)(BX*2), R8
@@ -17292,20 +19336,20 @@ narrower855:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop858:
+loop1002:
 	VMOVUPD     192(R8), Z1
 	VFMADD231PD (DI), Z1, Z0
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop858
+	JG          loop1002
 	VMOVUPD     Z0, 64(AX)
-	JMP         end836
+	JMP         end980
 
-narrower857:
-end836:
+narrower1001:
+end980:
 	CMPQ    SI, $0x0000000b
-	JNE     narrower860
+	JNE     narrower1004
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17328,7 +19372,7 @@ end836:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop861:
+loop1005:
 	VMOVUPD      64(R11), Z11
 	VFNMADD231PD (DI), Z0, Z11
 	VFNMADD231PD (DI)(BX*1), Z1, Z11
@@ -17347,12 +19391,12 @@ loop861:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop861
-	JMP          end859
+	JG           loop1005
+	JMP          end1003
 
-narrower860:
+narrower1004:
 	CMPQ    SI, $0x0000000a
-	JNE     narrower862
+	JNE     narrower1006
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17374,7 +19418,7 @@ narrower860:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop863:
+loop1007:
 	VMOVUPD      64(R11), Z10
 	VFNMADD231PD (DI), Z0, Z10
 	VFNMADD231PD (DI)(BX*1), Z1, Z10
@@ -17392,12 +19436,12 @@ loop863:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop863
-	JMP          end859
+	JG           loop1007
+	JMP          end1003
 
-narrower862:
+narrower1006:
 	CMPQ    SI, $0x00000009
-	JNE     narrower864
+	JNE     narrower1008
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17418,7 +19462,7 @@ narrower862:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop865:
+loop1009:
 	VMOVUPD      64(R11), Z9
 	VFNMADD231PD (DI), Z0, Z9
 	VFNMADD231PD (DI)(BX*1), Z1, Z9
@@ -17435,12 +19479,12 @@ loop865:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop865
-	JMP          end859
+	JG           loop1009
+	JMP          end1003
 
-narrower864:
+narrower1008:
 	CMPQ    SI, $0x00000008
-	JNE     narrower866
+	JNE     narrower1010
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17459,7 +19503,7 @@ narrower864:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop867:
+loop1011:
 	PREFETCHT0   (DI)
 	PREFETCHT0   64(DI)
 	PREFETCHT0   128(DI)
@@ -17483,12 +19527,12 @@ loop867:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop867
-	JMP          end859
+	JG           loop1011
+	JMP          end1003
 
-narrower866:
+narrower1010:
 	CMPQ    SI, $0x00000007
-	JNE     narrower868
+	JNE     narrower1012
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17506,7 +19550,7 @@ narrower866:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop869:
+loop1013:
 	VMOVUPD      64(R10), Z7
 	VFNMADD231PD (DI), Z0, Z7
 	VFNMADD231PD (DI)(BX*1), Z1, Z7
@@ -17520,12 +19564,12 @@ loop869:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop869
-	JMP          end859
+	JG           loop1013
+	JMP          end1003
 
-narrower868:
+narrower1012:
 	CMPQ    SI, $0x00000006
-	JNE     narrower870
+	JNE     narrower1014
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17542,7 +19586,7 @@ narrower868:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop871:
+loop1015:
 	VMOVUPD      64(R10), Z6
 	VFNMADD231PD (DI), Z0, Z6
 	VFNMADD231PD (DI)(BX*1), Z1, Z6
@@ -17555,12 +19599,12 @@ loop871:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop871
-	JMP          end859
+	JG           loop1015
+	JMP          end1003
 
-narrower870:
+narrower1014:
 	CMPQ    SI, $0x00000005
-	JNE     narrower872
+	JNE     narrower1016
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17576,7 +19620,7 @@ narrower870:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop873:
+loop1017:
 	VMOVUPD      64(R10), Z5
 	VFNMADD231PD (DI), Z0, Z5
 	VFNMADD231PD (DI)(BX*1), Z1, Z5
@@ -17588,12 +19632,12 @@ loop873:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop873
-	JMP          end859
+	JG           loop1017
+	JMP          end1003
 
-narrower872:
+narrower1016:
 	CMPQ    SI, $0x00000004
-	JNE     narrower874
+	JNE     narrower1018
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17607,7 +19651,7 @@ narrower872:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop875:
+loop1019:
 	VMOVUPD      64(R9), Z4
 	VFNMADD231PD (DI), Z0, Z4
 	VFNMADD231PD (DI)(BX*1), Z1, Z4
@@ -17617,12 +19661,12 @@ loop875:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop875
-	JMP          end859
+	JG           loop1019
+	JMP          end1003
 
-narrower874:
+narrower1018:
 	CMPQ    SI, $0x00000003
-	JNE     narrower876
+	JNE     narrower1020
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -17635,7 +19679,7 @@ narrower874:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop877:
+loop1021:
 	VMOVUPD      64(R8), Z3
 	VFNMADD231PD (DI), Z0, Z3
 	VFNMADD231PD (DI)(BX*1), Z1, Z3
@@ -17644,12 +19688,12 @@ loop877:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop877
-	JMP          end859
+	JG           loop1021
+	JMP          end1003
 
-narrower876:
+narrower1020:
 	CMPQ    SI, $0x00000002
-	JNE     narrower878
+	JNE     narrower1022
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	LEAQ    (CX)(BX*8), DI
@@ -17661,7 +19705,7 @@ narrower876:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop879:
+loop1023:
 	VMOVUPD      64(R8), Z2
 	VFNMADD231PD (DI), Z0, Z2
 	VFNMADD231PD (DI)(BX*1), Z1, Z2
@@ -17669,12 +19713,12 @@ loop879:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop879
-	JMP          end859
+	JG           loop1023
+	JMP          end1003
 
-narrower878:
+narrower1022:
 	CMPQ    SI, $0x00000001
-	JNE     narrower880
+	JNE     narrower1024
 	VMOVUPD 192(AX), Z0
 	LEAQ    (CX)(BX*8), DI
 	MOVQ    CX, DI
@@ -17685,44 +19729,44 @@ narrower878:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop881:
+loop1025:
 	VMOVUPD      64(R8), Z1
 	VFNMADD231PD (DI), Z0, Z1
 	VMOVUPD      Z1, 64(R8)
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop881
-	JMP          end859
+	JG           loop1025
+	JMP          end1003
 
-narrower880:
-end859:
+narrower1024:
+end1003:
 	ADDQ    $0x00001000, AX
 	LEAQ    (CX)(BX*8), CX
 	SUBQ    SI, DX
-	JG      strips835
+	JG      strips979
 	MOVQ    gap+80(FP), AX
 	VMOVUPD floatc7d2ced32a16a1b1_64<>+0(SB), Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    players+24(FP), CX
 	MOVQ    rows+8(FP), DX
 
-loop882:
+loop1026:
 	VMAXPD 64(CX), Z0, Z0
 	ADDQ   $0x00000200, CX
 	SUBQ   $0x00000001, DX
-	JG     loop882
+	JG     loop1026
 	MOVQ   players+24(FP), CX
 	MOVQ   rows+8(FP), DX
 	IMUL3Q $0x00000200, DX, DX
 	ADDQ   DX, CX
 	MOVQ   cols+16(FP), DX
 
-loop883:
+loop1027:
 	VADDPD  192(CX), Z1, Z1
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop883
+	JG      loop1027
 	VDIVPD  Z1, Z0, Z0
 	VMOVUPD floatc7d2ced32a16a1b1_64<>+0(SB), Z1
 	VXORPS  Z2, Z2, Z2
@@ -17732,19 +19776,19 @@ loop883:
 	ADDQ    DX, CX
 	MOVQ    cols+16(FP), DX
 
-loop884:
+loop1028:
 	VMAXPD 64(CX), Z1, Z1
 	ADDQ   $0x00000200, CX
 	SUBQ   $0x00000001, DX
-	JG     loop884
+	JG     loop1028
 	MOVQ   players+24(FP), CX
 	MOVQ   rows+8(FP), DX
 
-loop885:
+loop1029:
 	VADDPD  192(CX), Z2, Z2
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop885
+	JG      loop1029
 	VDIVPD  Z2, Z1, Z1
 	VADDPD  Z1, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -17791,7 +19835,7 @@ TEXT ·laneLoadAVX512F64(SB), $0-40
 	VXORPS       Z3, Z3, Z3
 	MOVQ         cells+16(FP), DI
 
-loop886:
+loop1030:
 	MOVQ         CX, R8
 	VBROADCASTSD (R8), Z4
 	VBROADCASTSD (R8)(DX*1), Z5
@@ -17818,7 +19862,7 @@ loop886:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000001, DI
-	JG           loop886
+	JG           loop1030
 	MOVQ         low+24(FP), AX
 	VMOVUPD      Z1, (AX)
 	MOVQ         high+32(FP), AX
@@ -17857,13 +19901,13 @@ TEXT ·lanePivotAVX512F64(SB), $128-104
 	MOVQ         heads+8(FP), DI
 	MOVQ         cols+24(FP), R8
 
-loop887:
+loop1031:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	VMOVUPD Z1, Z5
 	MOVQ    rows+16(FP), R11
 
-loop888:
+loop1032:
 	VMOVUPD     (R9), Z6
 	VSUBPD      Z0, Z6, Z6
 	VFMADD213PD Z3, Z2, Z6
@@ -17872,7 +19916,7 @@ loop888:
 	ADDQ        BX, R9
 	ADDQ        AX, R10
 	SUBQ        $0x00000001, R11
-	JG          loop888
+	JG          loop1032
 	VMOVUPD     Z1, (DI)
 	VMOVUPD     Z1, 64(DI)
 	VMOVUPD     Z4, 128(DI)
@@ -17882,17 +19926,17 @@ loop888:
 	ADDQ        $0x00000040, DX
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000001, R8
-	JG          loop887
+	JG          loop1031
 	MOVQ        cells+0(FP), CX
 	MOVQ        rows+16(FP), DX
 
-loop889:
+loop1033:
 	VMOVUPD Z1, (CX)
 	VMOVUPD Z4, 128(CX)
 	VPADDQ  integer64_64<>+0(SB), Z4, Z4
 	ADDQ    AX, CX
 	SUBQ    $0x00000001, DX
-	JG      loop889
+	JG      loop1033
 
 pivot:
 	VMOVUPD      64(SP), Z0
@@ -17906,7 +19950,7 @@ pivot:
 	MOVQ         heads+8(FP), CX
 	MOVQ         cols+24(FP), DX
 
-loop890:
+loop1034:
 	VMOVUPD      (CX), Z7
 	VFNMADD231PD 64(CX), Z0, Z7
 	VMOVUPD      Z7, (CX)
@@ -17923,7 +19967,7 @@ loop890:
 	VPADDQ       integer64_64<>+0(SB), Z3, Z3
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x00000001, DX
-	JG           loop890
+	JG           loop1034
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x1e, Z0, Z2, K1
 	KMOVW        K1, CX
@@ -17959,7 +20003,7 @@ loop890:
 	MOVQ         cells+0(FP), R11
 	MOVQ         rows+16(FP), R12
 
-loop891:
+loop1035:
 	VBROADCASTSD 192(R11)(CX*1), Z10
 	VBROADCASTSD 200(R11)(DX*1), Z11
 	VBLENDMPD    Z11, Z10, K2, Z10
@@ -17988,7 +20032,7 @@ loop891:
 	VPADDQ       Z5, Z3, Z3
 	ADDQ         AX, R11
 	SUBQ         $0x00000001, R12
-	JG           loop891
+	JG           loop1035
 	VMOVUPD.Z    Z2, K1, Z0
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x1e, Z1, Z0, K1
@@ -18033,7 +20077,7 @@ loop891:
 	MOVQ         heads+8(FP), R12
 	MOVQ         cols+24(FP), R13
 
-loop892:
+loop1036:
 	VPCMPEQQ     Z2, Z3, K5
 	VMOVUPD.Z    Z0, K5, Z4
 	VMOVUPD      128(R12), Z5
@@ -18060,7 +20104,7 @@ loop892:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000001, R13
-	JG           loop892
+	JG           loop1036
 	VMOVUPD      integer1_64<>+0(SB), Z0
 	VBLENDMPD    Z7, Z0, K1, Z0
 	VXORPS       Z2, Z2, Z2
@@ -18071,7 +20115,7 @@ loop892:
 	MOVQ         cells+0(FP), CX
 	MOVQ         rows+16(FP), DX
 
-loop893:
+loop1037:
 	VPCMPEQQ     Z0, Z2, K1
 	VMOVUPD      64(CX), Z7
 	VMOVUPD.Z    Z4, K1, Z8
@@ -18087,15 +20131,15 @@ loop893:
 	VPADDQ       Z3, Z2, Z2
 	ADDQ         AX, CX
 	SUBQ         $0x00000001, DX
-	JG           loop893
+	JG           loop1037
 	MOVQ         heads+8(FP), CX
 	MOVQ         cells+0(FP), DX
 	MOVQ         cols+24(FP), BX
 	SUBQ         $0x00000003, BX
 	CMPQ         BX, $0x00000004
-	JL           drained895
+	JL           drained1039
 
-drain894:
+drain1038:
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -18108,7 +20152,7 @@ drain894:
 	MOVQ    cells+0(FP), DI
 	MOVQ    rows+16(FP), R8
 
-loop896:
+loop1040:
 	VMOVUPD      64(DI), Z8
 	VMOVUPD      192(SI), Z9
 	VFNMADD231PD Z0, Z8, Z9
@@ -18129,7 +20173,7 @@ loop896:
 	ADDQ         AX, SI
 	ADDQ         AX, DI
 	SUBQ         $0x00000001, R8
-	JG           loop896
+	JG           loop1040
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -18138,12 +20182,12 @@ loop896:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain894
+	JGE          drain1038
 
-drained895:
+drained1039:
 	ADDQ    $0x00000003, BX
 	CMPQ    BX, $0x00000006
-	JNE     narrower898
+	JNE     narrower1042
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -18160,7 +20204,7 @@ drained895:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop899:
+loop1043:
 	VMOVUPD      64(SI), Z12
 	VMOVUPD      192(BX), Z13
 	VFNMADD231PD Z0, Z12, Z13
@@ -18189,7 +20233,7 @@ loop899:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop899
+	JG           loop1043
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -18198,11 +20242,11 @@ loop899:
 	VMOVUPD      Z11, 1472(CX)
 	ADDQ         $0x00000600, CX
 	ADDQ         $0x00000180, DX
-	JMP          end897
+	JMP          end1041
 
-narrower898:
+narrower1042:
 	CMPQ    BX, $0x00000005
-	JNE     narrower900
+	JNE     narrower1044
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -18217,7 +20261,7 @@ narrower898:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop901:
+loop1045:
 	VMOVUPD      64(SI), Z10
 	VMOVUPD      192(BX), Z11
 	VFNMADD231PD Z0, Z10, Z11
@@ -18242,7 +20286,7 @@ loop901:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop901
+	JG           loop1045
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -18250,11 +20294,11 @@ loop901:
 	VMOVUPD      Z9, 1216(CX)
 	ADDQ         $0x00000500, CX
 	ADDQ         $0x00000140, DX
-	JMP          end897
+	JMP          end1041
 
-narrower900:
+narrower1044:
 	CMPQ    BX, $0x00000004
-	JNE     narrower902
+	JNE     narrower1046
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -18267,7 +20311,7 @@ narrower900:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop903:
+loop1047:
 	VMOVUPD      64(SI), Z8
 	VMOVUPD      192(BX), Z9
 	VFNMADD231PD Z0, Z8, Z9
@@ -18288,18 +20332,18 @@ loop903:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop903
+	JG           loop1047
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
 	VMOVUPD      Z7, 960(CX)
 	ADDQ         $0x00000400, CX
 	ADDQ         $0x00000100, DX
-	JMP          end897
+	JMP          end1041
 
-narrower902:
+narrower1046:
 	CMPQ    BX, $0x00000003
-	JNE     narrower904
+	JNE     narrower1048
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -18310,7 +20354,7 @@ narrower902:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop905:
+loop1049:
 	VMOVUPD      64(SI), Z6
 	VMOVUPD      192(BX), Z7
 	VFNMADD231PD Z0, Z6, Z7
@@ -18327,17 +20371,17 @@ loop905:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop905
+	JG           loop1049
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
 	ADDQ         $0x00000300, CX
 	ADDQ         $0x000000c0, DX
-	JMP          end897
+	JMP          end1041
 
-narrower904:
+narrower1048:
 	CMPQ    BX, $0x00000002
-	JNE     narrower906
+	JNE     narrower1050
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -18346,7 +20390,7 @@ narrower904:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop907:
+loop1051:
 	VMOVUPD      64(SI), Z4
 	VMOVUPD      192(BX), Z5
 	VFNMADD231PD Z0, Z4, Z5
@@ -18359,23 +20403,23 @@ loop907:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop907
+	JG           loop1051
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	ADDQ         $0x00000200, CX
 	ADDQ         $0x00000080, DX
-	JMP          end897
+	JMP          end1041
 
-narrower906:
+narrower1050:
 	CMPQ    BX, $0x00000001
-	JNE     narrower908
+	JNE     narrower1052
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	MOVQ    DX, BX
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop909:
+loop1053:
 	VMOVUPD      64(SI), Z2
 	VMOVUPD      192(BX), Z3
 	VFNMADD231PD Z0, Z2, Z3
@@ -18384,14 +20428,14 @@ loop909:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop909
+	JG           loop1053
 	VMOVUPD      Z1, 192(CX)
 	ADDQ         $0x00000100, CX
 	ADDQ         $0x00000040, DX
-	JMP          end897
+	JMP          end1041
 
-narrower908:
-end897:
+narrower1052:
+end1041:
 	DECQ pivots+80(FP)
 	JG   pivot
 
@@ -18404,16 +20448,16 @@ solved:
 	IMUL3Q $0x00000040, BX, BX
 	XORL   SI, SI
 
-sweep910:
+sweep1054:
 	VMOVUPD Z0, (CX)(SI*1)
 	VMOVUPD Z0, (DX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, BX
-	JL      sweep910
+	JL      sweep1054
 	MOVQ    cells+0(FP), BX
 	MOVQ    rows+16(FP), SI
 
-loop911:
+loop1055:
 	MOVQ (BX), DI
 	MOVQ 128(BX), R8
 	MOVQ DI, (CX)(R8*1)
@@ -18440,11 +20484,11 @@ loop911:
 	MOVQ DI, 56(CX)(R8*1)
 	ADDQ AX, BX
 	SUBQ $0x00000001, SI
-	JG   loop911
+	JG   loop1055
 	MOVQ heads+8(FP), AX
 	MOVQ cols+24(FP), CX
 
-loop912:
+loop1056:
 	VSUBPD  (AX), Z0, Z1
 	VMAXPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
@@ -18474,7 +20518,7 @@ loop912:
 	MOVQ    BX, 56(DX)(SI*1)
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000001, CX
-	JG      loop912
+	JG      loop1056
 	VZEROUPPER
 	RET
 
@@ -18495,11 +20539,11 @@ TEXT ·laneCertifyAVX512F64(SB), $0-88
 	MOVQ   x+32(FP), AX
 	MOVQ   rows+8(FP), CX
 
-loop913:
+loop1057:
 	VADDPD  (AX), Z0, Z0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000001, CX
-	JG      loop913
+	JG      loop1057
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VDIVPD  Z0, Z1, Z0
 	MOVQ    x+32(FP), AX
@@ -18509,7 +20553,7 @@ loop913:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    rows+8(FP), SI
 
-loop914:
+loop1058:
 	VMULPD  (AX), Z0, Z1
 	VMOVUPD Z1, (AX)
 	MOVQ    CX, DI
@@ -18533,16 +20577,16 @@ loop914:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000001, SI
-	JG      loop914
+	JG      loop1058
 	VXORPS  Z0, Z0, Z0
 	MOVQ    y+40(FP), AX
 	MOVQ    cols+16(FP), CX
 
-loop915:
+loop1059:
 	VADDPD  (AX), Z0, Z0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000001, CX
-	JG      loop915
+	JG      loop1059
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VDIVPD  Z0, Z1, Z0
 	MOVQ    y+40(FP), AX
@@ -18552,7 +20596,7 @@ loop915:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    cols+16(FP), SI
 
-loop916:
+loop1060:
 	VMULPD  (AX), Z0, Z1
 	VMOVUPD Z1, (AX)
 	MOVQ    CX, DI
@@ -18576,7 +20620,7 @@ loop916:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000001, SI
-	JG      loop916
+	JG      loop1060
 	MOVQ    a+0(FP), AX
 	MOVQ    x+32(FP), CX
 	MOVQ    y+40(FP), DX
@@ -18589,16 +20633,16 @@ loop916:
 	VXORPS  Z2, Z2, Z2
 	XORL    DI, DI
 
-sweep917:
+sweep1061:
 	VMOVUPD Z0, (BX)(DI*1)
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, SI
-	JL      sweep917
+	JL      sweep1061
 	MOVQ    rows+8(FP), DI
 	CMPQ    DI, $0x00000003
-	JL      drained919
+	JL      drained1063
 
-drain918:
+drain1062:
 	MOVQ    AX, R8
 	VMOVUPD (CX), Z3
 	VXORPS  Z4, Z4, Z4
@@ -18613,7 +20657,7 @@ drain918:
 	ADDQ    SI, AX
 	XORL    R11, R11
 
-sweep920:
+sweep1064:
 	VMOVUPD     (DX)(R11*1), Z9
 	VMOVUPD     (BX)(R11*1), Z10
 	VMOVUPD     (R8)(R11*1), Z11
@@ -18631,27 +20675,27 @@ sweep920:
 	VMOVUPD     Z10, (BX)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, SI
-	JL          sweep920
+	JL          sweep1064
 	VMAXPD      Z4, Z2, Z2
 	VMAXPD      Z6, Z2, Z2
 	VMAXPD      Z8, Z2, Z2
 	ADDQ        $0x000000c0, CX
 	SUBQ        $0x00000003, DI
 	CMPQ        DI, $0x00000003
-	JGE         drain918
+	JGE         drain1062
 
-drained919:
+drained1063:
 	CMPQ DI, $0x00000001
-	JL   drained922
+	JL   drained1066
 
-drain921:
+drain1065:
 	MOVQ    AX, R8
 	VMOVUPD (CX), Z3
 	VXORPS  Z4, Z4, Z4
 	ADDQ    SI, AX
 	XORL    R9, R9
 
-sweep923:
+sweep1067:
 	VMOVUPD     (DX)(R9*1), Z5
 	VMOVUPD     (BX)(R9*1), Z6
 	VMOVUPD     (R8)(R9*1), Z7
@@ -18661,22 +20705,22 @@ sweep923:
 	VMOVUPD     Z6, (BX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, SI
-	JL          sweep923
+	JL          sweep1067
 	VMAXPD      Z4, Z2, Z2
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000001, DI
 	CMPQ        DI, $0x00000001
-	JGE         drain921
+	JGE         drain1065
 
-drained922:
+drained1066:
 	VMOVUPD (BX), Z3
 	XORL    AX, AX
 
-sweep924:
+sweep1068:
 	VMINPD      (BX)(AX*1), Z3, Z3
 	ADDQ        $0x00000040, AX
 	CMPQ        AX, SI
-	JL          sweep924
+	JL          sweep1068
 	MOVQ        gap+80(FP), AX
 	VSUBPD      Z3, Z2, Z4
 	VMAXPD      Z4, Z0, Z0
@@ -18685,5 +20729,2157 @@ sweep924:
 	VFMADD231PD float3fe0000000000000_64<>+0(SB), Z0, Z1
 	MOVQ        value+72(FP), AX
 	VMOVUPD     Z1, (AX)
+	VZEROUPPER
+	RET
+
+// func riseAlongAVX512F64(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float64, cells *float64, values *float64, policy *float64, regret *float64, step *[4]float64, goal int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·riseAlongAVX512F64(SB), $8-96
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+48(FP), AX
+	MOVL         $0x0000aaaa, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000cccc, CX
+	KMOVW        CX, K2
+	MOVL         $0x0000f0f0, CX
+	KMOVW        CX, K3
+	MOVQ         counts+16(FP), CX
+	MOVQ         entries+24(FP), DX
+	MOVQ         table+40(FP), BX
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other1070
+	CMPQ         factors+32(FP), $0x00000001
+	JNE          other1070
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSD (R9), Z0
+	VBROADCASTSD 8(R9), Z1
+	VBROADCASTSD 16(R9), Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         values+56(FP), R9
+
+slice1071:
+	MOVL    4(SI), R10
+	SUBL    (SI), R10
+	MOVL    (SI), R11
+	SHLQ    $0x06, R11
+	CMPQ    R10, $0x00000002
+	JNE     other1073
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1074:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Z6
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z7
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z8
+	VBLENDMPD    Z8, Z7, K1, Z7
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z8
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	VBLENDMPD    Z8, Z7, K2, Z7
+	MOVL         20(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z8
+	MOVL         24(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	MOVL         28(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	MOVL         32(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	VBLENDMPD    Z9, Z8, K2, Z8
+	VBLENDMPD    Z8, Z7, K3, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         $0x00000024, DX
+	DECL         R10
+	JG           entry1074
+	VFMADD231PD  (DI)(R11*1), Z5, Z4
+	VXORPS       Z6, Z6, Z6
+	MOVBLZX      (CX), R10
+	INCQ         CX
+
+entry1075:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Z7
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z8
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	VBLENDMPD    Z9, Z8, K2, Z8
+	MOVL         20(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	MOVL         24(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	MOVL         28(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	MOVL         32(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z11
+	VBLENDMPD    Z11, Z10, K1, Z10
+	VBLENDMPD    Z10, Z9, K2, Z9
+	VBLENDMPD    Z9, Z8, K3, Z8
+	VFMADD231PD  Z8, Z7, Z6
+	ADDQ         $0x00000024, DX
+	DECL         R10
+	JG           entry1075
+	VFMADD231PD  64(DI)(R11*1), Z6, Z4
+	VMOVUPD      Z4, (R9)
+	VSUBPD       Z4, Z5, Z5
+	VADDPD       (R8)(R11*1), Z5, Z7
+	VMULPD       Z0, Z7, Z8
+	VMULPD       Z1, Z7, Z7
+	VMAXPD       Z7, Z8, Z7
+	VMOVUPD      Z7, (R8)(R11*1)
+	VFMADD231PD  Z2, Z5, Z7
+	VMAXPD       Z3, Z7, Z5
+	VMOVUPD      Z5, (DI)(R11*1)
+	VSUBPD       Z4, Z6, Z4
+	VADDPD       64(R8)(R11*1), Z4, Z5
+	VMULPD       Z0, Z5, Z6
+	VMULPD       Z1, Z5, Z5
+	VMAXPD       Z5, Z6, Z5
+	VMOVUPD      Z5, 64(R8)(R11*1)
+	VFMADD231PD  Z2, Z4, Z5
+	VMAXPD       Z3, Z5, Z4
+	VMOVUPD      Z4, 64(DI)(R11*1)
+	JMP          sliced1072
+
+other1073:
+	CMPQ    R10, $0x00000003
+	JNE     other1076
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1077:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Z6
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z7
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z8
+	VBLENDMPD    Z8, Z7, K1, Z7
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z8
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	VBLENDMPD    Z8, Z7, K2, Z7
+	MOVL         20(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z8
+	MOVL         24(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	MOVL         28(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	MOVL         32(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	VBLENDMPD    Z9, Z8, K2, Z8
+	VBLENDMPD    Z8, Z7, K3, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         $0x00000024, DX
+	DECL         R10
+	JG           entry1077
+	VFMADD231PD  (DI)(R11*1), Z5, Z4
+	VXORPS       Z6, Z6, Z6
+	MOVBLZX      (CX), R10
+	INCQ         CX
+
+entry1078:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Z7
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z8
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	VBLENDMPD    Z9, Z8, K2, Z8
+	MOVL         20(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	MOVL         24(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	MOVL         28(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	MOVL         32(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z11
+	VBLENDMPD    Z11, Z10, K1, Z10
+	VBLENDMPD    Z10, Z9, K2, Z9
+	VBLENDMPD    Z9, Z8, K3, Z8
+	VFMADD231PD  Z8, Z7, Z6
+	ADDQ         $0x00000024, DX
+	DECL         R10
+	JG           entry1078
+	VFMADD231PD  64(DI)(R11*1), Z6, Z4
+	VXORPS       Z7, Z7, Z7
+	MOVBLZX      (CX), R10
+	INCQ         CX
+
+entry1079:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Z8
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z9
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z11
+	VBLENDMPD    Z11, Z10, K1, Z10
+	VBLENDMPD    Z10, Z9, K2, Z9
+	MOVL         20(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z10
+	MOVL         24(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z11
+	VBLENDMPD    Z11, Z10, K1, Z10
+	MOVL         28(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z11
+	MOVL         32(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z12
+	VBLENDMPD    Z12, Z11, K1, Z11
+	VBLENDMPD    Z11, Z10, K2, Z10
+	VBLENDMPD    Z10, Z9, K3, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         $0x00000024, DX
+	DECL         R10
+	JG           entry1079
+	VFMADD231PD  128(DI)(R11*1), Z7, Z4
+	VMOVUPD      Z4, (R9)
+	VSUBPD       Z4, Z5, Z5
+	VADDPD       (R8)(R11*1), Z5, Z8
+	VMULPD       Z0, Z8, Z9
+	VMULPD       Z1, Z8, Z8
+	VMAXPD       Z8, Z9, Z8
+	VMOVUPD      Z8, (R8)(R11*1)
+	VFMADD231PD  Z2, Z5, Z8
+	VMAXPD       Z3, Z8, Z5
+	VMOVUPD      Z5, (DI)(R11*1)
+	VSUBPD       Z4, Z6, Z5
+	VADDPD       64(R8)(R11*1), Z5, Z6
+	VMULPD       Z0, Z6, Z8
+	VMULPD       Z1, Z6, Z6
+	VMAXPD       Z6, Z8, Z6
+	VMOVUPD      Z6, 64(R8)(R11*1)
+	VFMADD231PD  Z2, Z5, Z6
+	VMAXPD       Z3, Z6, Z5
+	VMOVUPD      Z5, 64(DI)(R11*1)
+	VSUBPD       Z4, Z7, Z4
+	VADDPD       128(R8)(R11*1), Z4, Z5
+	VMULPD       Z0, Z5, Z6
+	VMULPD       Z1, Z5, Z5
+	VMAXPD       Z5, Z6, Z5
+	VMOVUPD      Z5, 128(R8)(R11*1)
+	VFMADD231PD  Z2, Z4, Z5
+	VMAXPD       Z3, Z5, Z4
+	VMOVUPD      Z4, 128(DI)(R11*1)
+	JMP          sliced1072
+
+other1076:
+	VXORPS Z4, Z4, Z4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop1080:
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry1081:
+	MOVL         (DX), R15
+	VMOVUPD      (BX)(R15*8), Z6
+	MOVL         4(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z7
+	MOVL         8(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z8
+	VBLENDMPD    Z8, Z7, K1, Z7
+	MOVL         12(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z8
+	MOVL         16(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	VBLENDMPD    Z8, Z7, K2, Z7
+	MOVL         20(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z8
+	MOVL         24(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	MOVL         28(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z9
+	MOVL         32(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	VBLENDMPD    Z9, Z8, K2, Z8
+	VBLENDMPD    Z8, Z7, K3, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         $0x00000024, DX
+	DECL         R14
+	JG           entry1081
+	VFMADD231PD  (DI)(R12*1), Z5, Z4
+	VMOVUPD      Z5, (DI)(R12*1)
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000001, R13
+	JG           loop1080
+	VMOVUPD      Z4, (R9)
+	MOVQ         R10, R10
+
+loop1082:
+	VMOVUPD     (DI)(R11*1), Z5
+	VSUBPD      Z4, Z5, Z5
+	VADDPD      (R8)(R11*1), Z5, Z6
+	VMULPD      Z0, Z6, Z7
+	VMULPD      Z1, Z6, Z6
+	VMAXPD      Z6, Z7, Z6
+	VMOVUPD     Z6, (R8)(R11*1)
+	VFMADD231PD Z2, Z5, Z6
+	VMAXPD      Z3, Z6, Z5
+	VMOVUPD     Z5, (DI)(R11*1)
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R10
+	JG          loop1082
+
+sliced1072:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000004, SI
+	DECQ slices+8(FP)
+	JG   slice1071
+	JMP  end1069
+
+other1070:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other1083
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other1083
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), R8
+
+slice1084:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	MOVQ   R9, R9
+
+loop1086:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry1087:
+	MOVL         (DX), R12
+	VMOVUPD      (BX)(R12*8), Z2
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z3
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	VBLENDMPD    Z4, Z3, K2, Z3
+	MOVL         20(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	MOVL         24(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	MOVL         28(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	MOVL         32(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z6
+	VBLENDMPD    Z6, Z5, K1, Z5
+	VBLENDMPD    Z5, Z4, K2, Z4
+	VBLENDMPD    Z4, Z3, K3, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         $0x00000024, DX
+	DECL         R11
+	JG           entry1087
+	VFMADD231PD  (DI)(R10*1), Z1, Z0
+	ADDQ         $0x00000040, R10
+	SUBQ         $0x00000001, R9
+	JG           loop1086
+	VMOVUPD      Z0, (R8)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000004, SI
+	DECQ         slices+8(FP)
+	JG           slice1084
+	JMP          end1069
+
+other1083:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other1088
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other1088
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), DI
+
+slice1089:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x06, R9
+	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Z0
+	MOVQ    R8, R8
+
+loop1091:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1092:
+	MOVL         (DX), R11
+	VMOVUPD      (BX)(R11*8), Z2
+	MOVL         4(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z3
+	MOVL         8(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	MOVL         12(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z4
+	MOVL         16(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	VBLENDMPD    Z4, Z3, K2, Z3
+	MOVL         20(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z4
+	MOVL         24(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	MOVL         28(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z5
+	MOVL         32(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z6
+	VBLENDMPD    Z6, Z5, K1, Z5
+	VBLENDMPD    Z5, Z4, K2, Z4
+	VBLENDMPD    Z4, Z3, K3, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         $0x00000024, DX
+	DECL         R10
+	JG           entry1092
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000001, R8
+	JG           loop1091
+	VMOVUPD      Z0, (DI)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000004, SI
+	DECQ         slices+8(FP)
+	JG           slice1089
+	JMP          end1069
+
+other1088:
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other1093
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSD (R9), Z0
+	VBROADCASTSD 8(R9), Z1
+	VBROADCASTSD 16(R9), Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         values+56(FP), R9
+
+slice1094:
+	MOVL   4(SI), R10
+	SUBL   (SI), R10
+	MOVL   (SI), R11
+	SHLQ   $0x06, R11
+	VXORPS Z4, Z4, Z4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop1096:
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry1097:
+	MOVL    (DX), R15
+	VMOVUPD (BX)(R15*8), Z6
+	MOVQ    factors+32(FP), R15
+	DECQ    R15
+
+factor1098:
+	MOVL         4(DX), BP
+	VBROADCASTSD (AX)(BP*8), Z7
+	MOVL         8(DX), BP
+	VBROADCASTSD (AX)(BP*8), Z8
+	VBLENDMPD    Z8, Z7, K1, Z7
+	MOVL         12(DX), BP
+	VBROADCASTSD (AX)(BP*8), Z8
+	MOVL         16(DX), BP
+	VBROADCASTSD (AX)(BP*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	VBLENDMPD    Z8, Z7, K2, Z7
+	MOVL         20(DX), BP
+	VBROADCASTSD (AX)(BP*8), Z8
+	MOVL         24(DX), BP
+	VBROADCASTSD (AX)(BP*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	MOVL         28(DX), BP
+	VBROADCASTSD (AX)(BP*8), Z9
+	MOVL         32(DX), BP
+	VBROADCASTSD (AX)(BP*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	VBLENDMPD    Z9, Z8, K2, Z8
+	VBLENDMPD    Z8, Z7, K3, Z7
+	VMULPD       Z7, Z6, Z6
+	ADDQ         $0x00000020, DX
+	DECQ         R15
+	JG           factor1098
+	MOVL         4(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z7
+	MOVL         8(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z8
+	VBLENDMPD    Z8, Z7, K1, Z7
+	MOVL         12(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z8
+	MOVL         16(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	VBLENDMPD    Z8, Z7, K2, Z7
+	MOVL         20(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z8
+	MOVL         24(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z9
+	VBLENDMPD    Z9, Z8, K1, Z8
+	MOVL         28(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z9
+	MOVL         32(DX), R15
+	VBROADCASTSD (AX)(R15*8), Z10
+	VBLENDMPD    Z10, Z9, K1, Z9
+	VBLENDMPD    Z9, Z8, K2, Z8
+	VBLENDMPD    Z8, Z7, K3, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         $0x00000024, DX
+	DECL         R14
+	JG           entry1097
+	VFMADD231PD  (DI)(R12*1), Z5, Z4
+	VMOVUPD      Z5, (DI)(R12*1)
+	ADDQ         $0x00000040, R12
+	SUBQ         $0x00000001, R13
+	JG           loop1096
+	VMOVUPD      Z4, (R9)
+	MOVQ         R10, R10
+
+loop1099:
+	VMOVUPD     (DI)(R11*1), Z5
+	VSUBPD      Z4, Z5, Z5
+	VADDPD      (R8)(R11*1), Z5, Z6
+	VMULPD      Z0, Z6, Z7
+	VMULPD      Z1, Z6, Z6
+	VMAXPD      Z6, Z7, Z6
+	VMOVUPD     Z6, (R8)(R11*1)
+	VFMADD231PD Z2, Z5, Z6
+	VMAXPD      Z3, Z6, Z5
+	VMOVUPD     Z5, (DI)(R11*1)
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R10
+	JG          loop1099
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1094
+	JMP         end1069
+
+other1093:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other1100
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), R8
+
+slice1101:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	MOVQ   R9, R9
+
+loop1103:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry1104:
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Z2
+	MOVQ    factors+32(FP), R12
+	DECQ    R12
+
+factor1105:
+	MOVL         4(DX), R13
+	VBROADCASTSD (AX)(R13*8), Z3
+	MOVL         8(DX), R13
+	VBROADCASTSD (AX)(R13*8), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	MOVL         12(DX), R13
+	VBROADCASTSD (AX)(R13*8), Z4
+	MOVL         16(DX), R13
+	VBROADCASTSD (AX)(R13*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	VBLENDMPD    Z4, Z3, K2, Z3
+	MOVL         20(DX), R13
+	VBROADCASTSD (AX)(R13*8), Z4
+	MOVL         24(DX), R13
+	VBROADCASTSD (AX)(R13*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	MOVL         28(DX), R13
+	VBROADCASTSD (AX)(R13*8), Z5
+	MOVL         32(DX), R13
+	VBROADCASTSD (AX)(R13*8), Z6
+	VBLENDMPD    Z6, Z5, K1, Z5
+	VBLENDMPD    Z5, Z4, K2, Z4
+	VBLENDMPD    Z4, Z3, K3, Z3
+	VMULPD       Z3, Z2, Z2
+	ADDQ         $0x00000020, DX
+	DECQ         R12
+	JG           factor1105
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z3
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	VBLENDMPD    Z4, Z3, K2, Z3
+	MOVL         20(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	MOVL         24(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	MOVL         28(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	MOVL         32(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z6
+	VBLENDMPD    Z6, Z5, K1, Z5
+	VBLENDMPD    Z5, Z4, K2, Z4
+	VBLENDMPD    Z4, Z3, K3, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         $0x00000024, DX
+	DECL         R11
+	JG           entry1104
+	VFMADD231PD  (DI)(R10*1), Z1, Z0
+	ADDQ         $0x00000040, R10
+	SUBQ         $0x00000001, R9
+	JG           loop1103
+	VMOVUPD      Z0, (R8)
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000004, SI
+	DECQ         slices+8(FP)
+	JG           slice1101
+	JMP          end1069
+
+other1100:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other1106
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), DI
+
+slice1107:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x06, R9
+	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Z0
+	MOVQ    R8, R8
+
+loop1109:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1110:
+	MOVL    (DX), R11
+	VMOVUPD (BX)(R11*8), Z2
+	MOVQ    factors+32(FP), R11
+	DECQ    R11
+
+factor1111:
+	MOVL         4(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z3
+	MOVL         8(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	MOVL         12(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	MOVL         16(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	VBLENDMPD    Z4, Z3, K2, Z3
+	MOVL         20(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	MOVL         24(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	MOVL         28(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	MOVL         32(DX), R12
+	VBROADCASTSD (AX)(R12*8), Z6
+	VBLENDMPD    Z6, Z5, K1, Z5
+	VBLENDMPD    Z5, Z4, K2, Z4
+	VBLENDMPD    Z4, Z3, K3, Z3
+	VMULPD       Z3, Z2, Z2
+	ADDQ         $0x00000020, DX
+	DECQ         R11
+	JG           factor1111
+	MOVL         4(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z3
+	MOVL         8(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	MOVL         12(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z4
+	MOVL         16(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	VBLENDMPD    Z4, Z3, K2, Z3
+	MOVL         20(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z4
+	MOVL         24(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	MOVL         28(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z5
+	MOVL         32(DX), R11
+	VBROADCASTSD (AX)(R11*8), Z6
+	VBLENDMPD    Z6, Z5, K1, Z5
+	VBLENDMPD    Z5, Z4, K2, Z4
+	VBLENDMPD    Z4, Z3, K3, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         $0x00000024, DX
+	DECL         R10
+	JG           entry1110
+	VMAXPD       Z1, Z0, Z0
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000001, R8
+	JG           loop1109
+	VMOVUPD      Z0, (DI)
+	ADDQ         $0x00000040, DI
+	ADDQ         $0x00000004, SI
+	DECQ         slices+8(FP)
+	JG           slice1107
+	JMP          end1069
+
+other1106:
+end1069:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func fallAlongAVX512F64(rows *int32, slices int, parents *int32, cells *float64, weights *float64, policy *float64, sum *float64, weight float64, least float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·fallAlongAVX512F64(SB), $8-72
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+24(FP), AX
+	MOVL         $0x0000aaaa, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000cccc, CX
+	KMOVW        CX, K2
+	MOVL         $0x0000f0f0, CX
+	KMOVW        CX, K3
+	MOVQ         rows+0(FP), CX
+	MOVQ         parents+16(FP), DX
+	MOVQ         slices+8(FP), BX
+	MOVQ         weights+32(FP), SI
+	MOVQ         policy+40(FP), DI
+	MOVQ         sum+48(FP), R8
+	VBROADCASTSD weight+56(FP), Z0
+	VBROADCASTSD least+64(FP), Z1
+	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z2
+
+slice:
+	MOVL         (CX)(BX*4), R9
+	SUBL         -4(CX)(BX*4), R9
+	MOVL         -4(CX)(BX*4), R10
+	SHLQ         $0x06, R10
+	IMUL3Q       $0x00000020, BX, R11
+	MOVL         -32(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Z3
+	MOVL         -28(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+	MOVL         -24(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	MOVL         -20(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	VBLENDMPD    Z4, Z3, K2, Z3
+	MOVL         -16(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Z4
+	MOVL         -12(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	VBLENDMPD    Z5, Z4, K1, Z4
+	MOVL         -8(DX)(R11*1), R12
+	VBROADCASTSD (AX)(R12*8), Z5
+	MOVL         -4(DX)(R11*1), R11
+	VBROADCASTSD (AX)(R11*8), Z6
+	VBLENDMPD    Z6, Z5, K1, Z5
+	VBLENDMPD    Z5, Z4, K2, Z4
+	VBLENDMPD    Z4, Z3, K3, Z3
+	VMOVUPD      Z3, Z3
+	CMPQ         R9, $0x00000002
+	JNE          other1113
+	VXORPS       Z4, Z4, Z4
+	VADDPD       (SI)(R10*1), Z4, Z4
+	VADDPD       64(SI)(R10*1), Z4, Z4
+	VCMPPD       $0x1a, Z1, Z4, K4
+	VMOVUPD.Z    Z2, K4, Z5
+	VFMADD231PD  float4000000000000000_64<>+0(SB), Z5, Z4
+	VDIVPD       Z4, Z2, Z4
+	VADDPD       (SI)(R10*1), Z5, Z6
+	VMULPD       Z4, Z6, Z6
+	VMOVUPD      (R8)(R10*1), Z7
+	VFMADD231PD  (AX)(R10*1), Z0, Z7
+	VMOVUPD      Z7, (R8)(R10*1)
+	VMOVUPD      Z6, (DI)(R10*1)
+	VMULPD       Z3, Z6, Z6
+	VMOVUPD      Z6, (AX)(R10*1)
+	VADDPD       64(SI)(R10*1), Z5, Z5
+	VMULPD       Z4, Z5, Z4
+	VMOVUPD      64(R8)(R10*1), Z5
+	VFMADD231PD  64(AX)(R10*1), Z0, Z5
+	VMOVUPD      Z5, 64(R8)(R10*1)
+	VMOVUPD      Z4, 64(DI)(R10*1)
+	VMULPD       Z3, Z4, Z3
+	VMOVUPD      Z3, 64(AX)(R10*1)
+	JMP          sliced1112
+
+other1113:
+	CMPQ        R9, $0x00000003
+	JNE         other1114
+	VXORPS      Z4, Z4, Z4
+	VADDPD      (SI)(R10*1), Z4, Z4
+	VADDPD      64(SI)(R10*1), Z4, Z4
+	VADDPD      128(SI)(R10*1), Z4, Z4
+	VCMPPD      $0x1a, Z1, Z4, K4
+	VMOVUPD.Z   Z2, K4, Z5
+	VFMADD231PD float4008000000000000_64<>+0(SB), Z5, Z4
+	VDIVPD      Z4, Z2, Z4
+	VADDPD      (SI)(R10*1), Z5, Z6
+	VMULPD      Z4, Z6, Z6
+	VMOVUPD     (R8)(R10*1), Z7
+	VFMADD231PD (AX)(R10*1), Z0, Z7
+	VMOVUPD     Z7, (R8)(R10*1)
+	VMOVUPD     Z6, (DI)(R10*1)
+	VMULPD      Z3, Z6, Z6
+	VMOVUPD     Z6, (AX)(R10*1)
+	VADDPD      64(SI)(R10*1), Z5, Z6
+	VMULPD      Z4, Z6, Z6
+	VMOVUPD     64(R8)(R10*1), Z7
+	VFMADD231PD 64(AX)(R10*1), Z0, Z7
+	VMOVUPD     Z7, 64(R8)(R10*1)
+	VMOVUPD     Z6, 64(DI)(R10*1)
+	VMULPD      Z3, Z6, Z6
+	VMOVUPD     Z6, 64(AX)(R10*1)
+	VADDPD      128(SI)(R10*1), Z5, Z5
+	VMULPD      Z4, Z5, Z4
+	VMOVUPD     128(R8)(R10*1), Z5
+	VFMADD231PD 128(AX)(R10*1), Z0, Z5
+	VMOVUPD     Z5, 128(R8)(R10*1)
+	VMOVUPD     Z4, 128(DI)(R10*1)
+	VMULPD      Z3, Z4, Z3
+	VMOVUPD     Z3, 128(AX)(R10*1)
+	JMP         sliced1112
+
+other1114:
+	VXORPS       Z4, Z4, Z4
+	VXORPS       X5, X5, X5
+	VCVTSI2SDQ   R9, X5, X5
+	VBROADCASTSD X5, Z5
+	MOVQ         R10, R11
+	MOVQ         R9, R12
+
+loop1115:
+	VADDPD      (SI)(R11*1), Z4, Z4
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R12
+	JG          loop1115
+	VCMPPD      $0x1a, Z1, Z4, K4
+	VMOVUPD.Z   Z2, K4, Z6
+	VFMADD231PD Z5, Z6, Z4
+	VDIVPD      Z4, Z2, Z4
+	MOVQ        R9, R9
+
+loop1116:
+	VADDPD      (SI)(R10*1), Z6, Z5
+	VMULPD      Z4, Z5, Z5
+	VMOVUPD     (R8)(R10*1), Z7
+	VFMADD231PD (AX)(R10*1), Z0, Z7
+	VMOVUPD     Z7, (R8)(R10*1)
+	VMOVUPD     Z5, (DI)(R10*1)
+	VMULPD      Z3, Z5, Z5
+	VMOVUPD     Z5, (AX)(R10*1)
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000001, R9
+	JG          loop1116
+
+sliced1112:
+	DECQ     BX
+	JG       slice
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func riseAcrossAVX512F64(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float64, cells *float64, values *float64, policy *float64, regret *float64, step *[4]float64, goal int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·riseAcrossAVX512F64(SB), $8-96
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+48(FP), AX
+	MOVL         $0x0000aaaa, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000cccc, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000f0f0, CX
+	KMOVW        CX, K1
+	MOVQ         counts+16(FP), CX
+	MOVQ         entries+24(FP), DX
+	MOVQ         table+40(FP), BX
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other1118
+	CMPQ         factors+32(FP), $0x00000001
+	JNE          other1118
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSD (R9), Z0
+	VBROADCASTSD 8(R9), Z1
+	VBROADCASTSD 16(R9), Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         values+56(FP), R9
+
+slice1119:
+	MOVL    4(SI), R10
+	SUBL    (SI), R10
+	MOVL    (SI), R11
+	SHLQ    $0x06, R11
+	CMPQ    R10, $0x00000002
+	JNE     other1121
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1122:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z6
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z6, Z5
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1122
+	VFMADD231PD (DI)(R11*1), Z5, Z4
+	VXORPS      Z6, Z6, Z6
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry1123:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z7
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z7, Z6
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1123
+	VFMADD231PD 64(DI)(R11*1), Z6, Z4
+	VMOVUPD     Z4, (R9)
+	VSUBPD      Z4, Z5, Z5
+	VADDPD      (R8)(R11*1), Z5, Z7
+	VMULPD      Z0, Z7, Z8
+	VMULPD      Z1, Z7, Z7
+	VMAXPD      Z7, Z8, Z7
+	VMOVUPD     Z7, (R8)(R11*1)
+	VFMADD231PD Z2, Z5, Z7
+	VMAXPD      Z3, Z7, Z5
+	VMOVUPD     Z5, (DI)(R11*1)
+	VSUBPD      Z4, Z6, Z4
+	VADDPD      64(R8)(R11*1), Z4, Z5
+	VMULPD      Z0, Z5, Z6
+	VMULPD      Z1, Z5, Z5
+	VMAXPD      Z5, Z6, Z5
+	VMOVUPD     Z5, 64(R8)(R11*1)
+	VFMADD231PD Z2, Z4, Z5
+	VMAXPD      Z3, Z5, Z4
+	VMOVUPD     Z4, 64(DI)(R11*1)
+	JMP         sliced1120
+
+other1121:
+	CMPQ    R10, $0x00000003
+	JNE     other1124
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1125:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z6
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z6, Z5
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1125
+	VFMADD231PD (DI)(R11*1), Z5, Z4
+	VXORPS      Z6, Z6, Z6
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry1126:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z7
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z7, Z6
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1126
+	VFMADD231PD 64(DI)(R11*1), Z6, Z4
+	VXORPS      Z7, Z7, Z7
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry1127:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z8
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z8, Z7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1127
+	VFMADD231PD 128(DI)(R11*1), Z7, Z4
+	VMOVUPD     Z4, (R9)
+	VSUBPD      Z4, Z5, Z5
+	VADDPD      (R8)(R11*1), Z5, Z8
+	VMULPD      Z0, Z8, Z9
+	VMULPD      Z1, Z8, Z8
+	VMAXPD      Z8, Z9, Z8
+	VMOVUPD     Z8, (R8)(R11*1)
+	VFMADD231PD Z2, Z5, Z8
+	VMAXPD      Z3, Z8, Z5
+	VMOVUPD     Z5, (DI)(R11*1)
+	VSUBPD      Z4, Z6, Z5
+	VADDPD      64(R8)(R11*1), Z5, Z6
+	VMULPD      Z0, Z6, Z8
+	VMULPD      Z1, Z6, Z6
+	VMAXPD      Z6, Z8, Z6
+	VMOVUPD     Z6, 64(R8)(R11*1)
+	VFMADD231PD Z2, Z5, Z6
+	VMAXPD      Z3, Z6, Z5
+	VMOVUPD     Z5, 64(DI)(R11*1)
+	VSUBPD      Z4, Z7, Z4
+	VADDPD      128(R8)(R11*1), Z4, Z5
+	VMULPD      Z0, Z5, Z6
+	VMULPD      Z1, Z5, Z5
+	VMAXPD      Z5, Z6, Z5
+	VMOVUPD     Z5, 128(R8)(R11*1)
+	VFMADD231PD Z2, Z4, Z5
+	VMAXPD      Z3, Z5, Z4
+	VMOVUPD     Z4, 128(DI)(R11*1)
+	JMP         sliced1120
+
+other1124:
+	VXORPS Z4, Z4, Z4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop1128:
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry1129:
+	MOVL        (DX), R15
+	VMOVUPD     (BX)(R15*8), Z6
+	MOVL        4(DX), R15
+	VFMADD231PD (AX)(R15*8), Z6, Z5
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          entry1129
+	VFMADD231PD (DI)(R12*1), Z5, Z4
+	VMOVUPD     Z5, (DI)(R12*1)
+	ADDQ        $0x00000040, R12
+	SUBQ        $0x00000001, R13
+	JG          loop1128
+	VMOVUPD     Z4, (R9)
+	MOVQ        R10, R10
+
+loop1130:
+	VMOVUPD     (DI)(R11*1), Z5
+	VSUBPD      Z4, Z5, Z5
+	VADDPD      (R8)(R11*1), Z5, Z6
+	VMULPD      Z0, Z6, Z7
+	VMULPD      Z1, Z6, Z6
+	VMAXPD      Z6, Z7, Z6
+	VMOVUPD     Z6, (R8)(R11*1)
+	VFMADD231PD Z2, Z5, Z6
+	VMAXPD      Z3, Z6, Z5
+	VMOVUPD     Z5, (DI)(R11*1)
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R10
+	JG          loop1130
+
+sliced1120:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000004, SI
+	DECQ slices+8(FP)
+	JG   slice1119
+	JMP  end1117
+
+other1118:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other1131
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other1131
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), R8
+
+slice1132:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	MOVQ   R9, R9
+
+loop1134:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry1135:
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z2
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z2, Z1
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          entry1135
+	VFMADD231PD (DI)(R10*1), Z1, Z0
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000001, R9
+	JG          loop1134
+	VMOVUPD     Z0, (R8)
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1132
+	JMP         end1117
+
+other1131:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other1136
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other1136
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), DI
+
+slice1137:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x06, R9
+	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Z0
+	MOVQ    R8, R8
+
+loop1139:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1140:
+	MOVL        (DX), R11
+	VMOVUPD     (BX)(R11*8), Z2
+	MOVL        4(DX), R11
+	VFMADD231PD (AX)(R11*8), Z2, Z1
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1140
+	VMAXPD      Z1, Z0, Z0
+	ADDQ        $0x00000040, R9
+	SUBQ        $0x00000001, R8
+	JG          loop1139
+	VMOVUPD     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1137
+	JMP         end1117
+
+other1136:
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other1141
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSD (R9), Z0
+	VBROADCASTSD 8(R9), Z1
+	VBROADCASTSD 16(R9), Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         values+56(FP), R9
+
+slice1142:
+	MOVL   4(SI), R10
+	SUBL   (SI), R10
+	MOVL   (SI), R11
+	SHLQ   $0x06, R11
+	VXORPS Z4, Z4, Z4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop1144:
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry1145:
+	MOVL    (DX), R15
+	VMOVUPD (BX)(R15*8), Z6
+	MOVQ    factors+32(FP), R15
+	DECQ    R15
+
+factor1146:
+	MOVL        4(DX), BP
+	VMULPD      (AX)(BP*8), Z6, Z6
+	ADDQ        $0x00000004, DX
+	DECQ        R15
+	JG          factor1146
+	MOVL        4(DX), R15
+	VFMADD231PD (AX)(R15*8), Z6, Z5
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          entry1145
+	VFMADD231PD (DI)(R12*1), Z5, Z4
+	VMOVUPD     Z5, (DI)(R12*1)
+	ADDQ        $0x00000040, R12
+	SUBQ        $0x00000001, R13
+	JG          loop1144
+	VMOVUPD     Z4, (R9)
+	MOVQ        R10, R10
+
+loop1147:
+	VMOVUPD     (DI)(R11*1), Z5
+	VSUBPD      Z4, Z5, Z5
+	VADDPD      (R8)(R11*1), Z5, Z6
+	VMULPD      Z0, Z6, Z7
+	VMULPD      Z1, Z6, Z6
+	VMAXPD      Z6, Z7, Z6
+	VMOVUPD     Z6, (R8)(R11*1)
+	VFMADD231PD Z2, Z5, Z6
+	VMAXPD      Z3, Z6, Z5
+	VMOVUPD     Z5, (DI)(R11*1)
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R10
+	JG          loop1147
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1142
+	JMP         end1117
+
+other1141:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other1148
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), R8
+
+slice1149:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	MOVQ   R9, R9
+
+loop1151:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry1152:
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Z2
+	MOVQ    factors+32(FP), R12
+	DECQ    R12
+
+factor1153:
+	MOVL        4(DX), R13
+	VMULPD      (AX)(R13*8), Z2, Z2
+	ADDQ        $0x00000004, DX
+	DECQ        R12
+	JG          factor1153
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z2, Z1
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          entry1152
+	VFMADD231PD (DI)(R10*1), Z1, Z0
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000001, R9
+	JG          loop1151
+	VMOVUPD     Z0, (R8)
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1149
+	JMP         end1117
+
+other1148:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other1154
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), DI
+
+slice1155:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x06, R9
+	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Z0
+	MOVQ    R8, R8
+
+loop1157:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1158:
+	MOVL    (DX), R11
+	VMOVUPD (BX)(R11*8), Z2
+	MOVQ    factors+32(FP), R11
+	DECQ    R11
+
+factor1159:
+	MOVL        4(DX), R12
+	VMULPD      (AX)(R12*8), Z2, Z2
+	ADDQ        $0x00000004, DX
+	DECQ        R11
+	JG          factor1159
+	MOVL        4(DX), R11
+	VFMADD231PD (AX)(R11*8), Z2, Z1
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1158
+	VMAXPD      Z1, Z0, Z0
+	ADDQ        $0x00000040, R9
+	SUBQ        $0x00000001, R8
+	JG          loop1157
+	VMOVUPD     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1155
+	JMP         end1117
+
+other1154:
+end1117:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func fallAcrossAVX512F64(rows *int32, slices int, parents *int32, cells *float64, weights *float64, policy *float64, sum *float64, weight float64, least float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·fallAcrossAVX512F64(SB), $8-72
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+24(FP), AX
+	MOVL         $0x0000aaaa, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000cccc, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000f0f0, CX
+	KMOVW        CX, K1
+	MOVQ         rows+0(FP), CX
+	MOVQ         parents+16(FP), DX
+	MOVQ         slices+8(FP), BX
+	MOVQ         weights+32(FP), SI
+	MOVQ         policy+40(FP), DI
+	MOVQ         sum+48(FP), R8
+	VBROADCASTSD weight+56(FP), Z0
+	VBROADCASTSD least+64(FP), Z1
+	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z2
+
+slice:
+	MOVL        (CX)(BX*4), R9
+	SUBL        -4(CX)(BX*4), R9
+	MOVL        -4(CX)(BX*4), R10
+	SHLQ        $0x06, R10
+	IMUL3Q      $0x00000004, BX, R11
+	MOVL        -4(DX)(R11*1), R11
+	VMOVUPD     (AX)(R11*8), Z3
+	CMPQ        R9, $0x00000002
+	JNE         other1161
+	VXORPS      Z4, Z4, Z4
+	VADDPD      (SI)(R10*1), Z4, Z4
+	VADDPD      64(SI)(R10*1), Z4, Z4
+	VCMPPD      $0x1a, Z1, Z4, K1
+	VMOVUPD.Z   Z2, K1, Z5
+	VFMADD231PD float4000000000000000_64<>+0(SB), Z5, Z4
+	VDIVPD      Z4, Z2, Z4
+	VADDPD      (SI)(R10*1), Z5, Z6
+	VMULPD      Z4, Z6, Z6
+	VMOVUPD     (R8)(R10*1), Z7
+	VFMADD231PD (AX)(R10*1), Z0, Z7
+	VMOVUPD     Z7, (R8)(R10*1)
+	VMOVUPD     Z6, (DI)(R10*1)
+	VMULPD      Z3, Z6, Z6
+	VMOVUPD     Z6, (AX)(R10*1)
+	VADDPD      64(SI)(R10*1), Z5, Z5
+	VMULPD      Z4, Z5, Z4
+	VMOVUPD     64(R8)(R10*1), Z5
+	VFMADD231PD 64(AX)(R10*1), Z0, Z5
+	VMOVUPD     Z5, 64(R8)(R10*1)
+	VMOVUPD     Z4, 64(DI)(R10*1)
+	VMULPD      Z3, Z4, Z3
+	VMOVUPD     Z3, 64(AX)(R10*1)
+	JMP         sliced1160
+
+other1161:
+	CMPQ        R9, $0x00000003
+	JNE         other1162
+	VXORPS      Z4, Z4, Z4
+	VADDPD      (SI)(R10*1), Z4, Z4
+	VADDPD      64(SI)(R10*1), Z4, Z4
+	VADDPD      128(SI)(R10*1), Z4, Z4
+	VCMPPD      $0x1a, Z1, Z4, K1
+	VMOVUPD.Z   Z2, K1, Z5
+	VFMADD231PD float4008000000000000_64<>+0(SB), Z5, Z4
+	VDIVPD      Z4, Z2, Z4
+	VADDPD      (SI)(R10*1), Z5, Z6
+	VMULPD      Z4, Z6, Z6
+	VMOVUPD     (R8)(R10*1), Z7
+	VFMADD231PD (AX)(R10*1), Z0, Z7
+	VMOVUPD     Z7, (R8)(R10*1)
+	VMOVUPD     Z6, (DI)(R10*1)
+	VMULPD      Z3, Z6, Z6
+	VMOVUPD     Z6, (AX)(R10*1)
+	VADDPD      64(SI)(R10*1), Z5, Z6
+	VMULPD      Z4, Z6, Z6
+	VMOVUPD     64(R8)(R10*1), Z7
+	VFMADD231PD 64(AX)(R10*1), Z0, Z7
+	VMOVUPD     Z7, 64(R8)(R10*1)
+	VMOVUPD     Z6, 64(DI)(R10*1)
+	VMULPD      Z3, Z6, Z6
+	VMOVUPD     Z6, 64(AX)(R10*1)
+	VADDPD      128(SI)(R10*1), Z5, Z5
+	VMULPD      Z4, Z5, Z4
+	VMOVUPD     128(R8)(R10*1), Z5
+	VFMADD231PD 128(AX)(R10*1), Z0, Z5
+	VMOVUPD     Z5, 128(R8)(R10*1)
+	VMOVUPD     Z4, 128(DI)(R10*1)
+	VMULPD      Z3, Z4, Z3
+	VMOVUPD     Z3, 128(AX)(R10*1)
+	JMP         sliced1160
+
+other1162:
+	VXORPS       Z4, Z4, Z4
+	VXORPS       X5, X5, X5
+	VCVTSI2SDQ   R9, X5, X5
+	VBROADCASTSD X5, Z5
+	MOVQ         R10, R11
+	MOVQ         R9, R12
+
+loop1163:
+	VADDPD      (SI)(R11*1), Z4, Z4
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R12
+	JG          loop1163
+	VCMPPD      $0x1a, Z1, Z4, K1
+	VMOVUPD.Z   Z2, K1, Z6
+	VFMADD231PD Z5, Z6, Z4
+	VDIVPD      Z4, Z2, Z4
+	MOVQ        R9, R9
+
+loop1164:
+	VADDPD      (SI)(R10*1), Z6, Z5
+	VMULPD      Z4, Z5, Z5
+	VMOVUPD     (R8)(R10*1), Z7
+	VFMADD231PD (AX)(R10*1), Z0, Z7
+	VMOVUPD     Z7, (R8)(R10*1)
+	VMOVUPD     Z5, (DI)(R10*1)
+	VMULPD      Z3, Z5, Z5
+	VMOVUPD     Z5, (AX)(R10*1)
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000001, R9
+	JG          loop1164
+
+sliced1160:
+	DECQ     BX
+	JG       slice
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func riseAcrossAVX512F32(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float32, cells *float32, values *float32, policy *float32, regret *float32, step *[4]float32, goal int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·riseAcrossAVX512F32(SB), $8-96
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+48(FP), AX
+	MOVL         $0x0000aaaa, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000cccc, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000f0f0, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000ff00, CX
+	KMOVW        CX, K1
+	MOVQ         counts+16(FP), CX
+	MOVQ         entries+24(FP), DX
+	MOVQ         table+40(FP), BX
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other1166
+	CMPQ         factors+32(FP), $0x00000001
+	JNE          other1166
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSS (R9), Z0
+	VBROADCASTSS 4(R9), Z1
+	VBROADCASTSS 8(R9), Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         values+56(FP), R9
+
+slice1167:
+	MOVL    4(SI), R10
+	SUBL    (SI), R10
+	MOVL    (SI), R11
+	SHLQ    $0x06, R11
+	CMPQ    R10, $0x00000002
+	JNE     other1169
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1170:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z6
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z6, Z5
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1170
+	VFMADD231PS (DI)(R11*1), Z5, Z4
+	VXORPS      Z6, Z6, Z6
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry1171:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z7
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z7, Z6
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1171
+	VFMADD231PS 64(DI)(R11*1), Z6, Z4
+	VMOVUPS     Z4, (R9)
+	VSUBPS      Z4, Z5, Z5
+	VADDPS      (R8)(R11*1), Z5, Z7
+	VMULPS      Z0, Z7, Z8
+	VMULPS      Z1, Z7, Z7
+	VMAXPS      Z7, Z8, Z7
+	VMOVUPS     Z7, (R8)(R11*1)
+	VFMADD231PS Z2, Z5, Z7
+	VMAXPS      Z3, Z7, Z5
+	VMOVUPS     Z5, (DI)(R11*1)
+	VSUBPS      Z4, Z6, Z4
+	VADDPS      64(R8)(R11*1), Z4, Z5
+	VMULPS      Z0, Z5, Z6
+	VMULPS      Z1, Z5, Z5
+	VMAXPS      Z5, Z6, Z5
+	VMOVUPS     Z5, 64(R8)(R11*1)
+	VFMADD231PS Z2, Z4, Z5
+	VMAXPS      Z3, Z5, Z4
+	VMOVUPS     Z4, 64(DI)(R11*1)
+	JMP         sliced1168
+
+other1169:
+	CMPQ    R10, $0x00000003
+	JNE     other1172
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1173:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z6
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z6, Z5
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1173
+	VFMADD231PS (DI)(R11*1), Z5, Z4
+	VXORPS      Z6, Z6, Z6
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry1174:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z7
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z7, Z6
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1174
+	VFMADD231PS 64(DI)(R11*1), Z6, Z4
+	VXORPS      Z7, Z7, Z7
+	MOVBLZX     (CX), R10
+	INCQ        CX
+
+entry1175:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z8
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z8, Z7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1175
+	VFMADD231PS 128(DI)(R11*1), Z7, Z4
+	VMOVUPS     Z4, (R9)
+	VSUBPS      Z4, Z5, Z5
+	VADDPS      (R8)(R11*1), Z5, Z8
+	VMULPS      Z0, Z8, Z9
+	VMULPS      Z1, Z8, Z8
+	VMAXPS      Z8, Z9, Z8
+	VMOVUPS     Z8, (R8)(R11*1)
+	VFMADD231PS Z2, Z5, Z8
+	VMAXPS      Z3, Z8, Z5
+	VMOVUPS     Z5, (DI)(R11*1)
+	VSUBPS      Z4, Z6, Z5
+	VADDPS      64(R8)(R11*1), Z5, Z6
+	VMULPS      Z0, Z6, Z8
+	VMULPS      Z1, Z6, Z6
+	VMAXPS      Z6, Z8, Z6
+	VMOVUPS     Z6, 64(R8)(R11*1)
+	VFMADD231PS Z2, Z5, Z6
+	VMAXPS      Z3, Z6, Z5
+	VMOVUPS     Z5, 64(DI)(R11*1)
+	VSUBPS      Z4, Z7, Z4
+	VADDPS      128(R8)(R11*1), Z4, Z5
+	VMULPS      Z0, Z5, Z6
+	VMULPS      Z1, Z5, Z5
+	VMAXPS      Z5, Z6, Z5
+	VMOVUPS     Z5, 128(R8)(R11*1)
+	VFMADD231PS Z2, Z4, Z5
+	VMAXPS      Z3, Z5, Z4
+	VMOVUPS     Z4, 128(DI)(R11*1)
+	JMP         sliced1168
+
+other1172:
+	VXORPS Z4, Z4, Z4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop1176:
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry1177:
+	MOVL        (DX), R15
+	VMOVUPS     (BX)(R15*8), Z6
+	MOVL        4(DX), R15
+	VFMADD231PS (AX)(R15*8), Z6, Z5
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          entry1177
+	VFMADD231PS (DI)(R12*1), Z5, Z4
+	VMOVUPS     Z5, (DI)(R12*1)
+	ADDQ        $0x00000040, R12
+	SUBQ        $0x00000001, R13
+	JG          loop1176
+	VMOVUPS     Z4, (R9)
+	MOVQ        R10, R10
+
+loop1178:
+	VMOVUPS     (DI)(R11*1), Z5
+	VSUBPS      Z4, Z5, Z5
+	VADDPS      (R8)(R11*1), Z5, Z6
+	VMULPS      Z0, Z6, Z7
+	VMULPS      Z1, Z6, Z6
+	VMAXPS      Z6, Z7, Z6
+	VMOVUPS     Z6, (R8)(R11*1)
+	VFMADD231PS Z2, Z5, Z6
+	VMAXPS      Z3, Z6, Z5
+	VMOVUPS     Z5, (DI)(R11*1)
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R10
+	JG          loop1178
+
+sliced1168:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000004, SI
+	DECQ slices+8(FP)
+	JG   slice1167
+	JMP  end1165
+
+other1166:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other1179
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other1179
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), R8
+
+slice1180:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	MOVQ   R9, R9
+
+loop1182:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry1183:
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z2
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z2, Z1
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          entry1183
+	VFMADD231PS (DI)(R10*1), Z1, Z0
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000001, R9
+	JG          loop1182
+	VMOVUPS     Z0, (R8)
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1180
+	JMP         end1165
+
+other1179:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other1184
+	CMPQ   factors+32(FP), $0x00000001
+	JNE    other1184
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), DI
+
+slice1185:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x06, R9
+	VMOVUPS floatf149f2ca_32<>+0(SB), Z0
+	MOVQ    R8, R8
+
+loop1187:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1188:
+	MOVL        (DX), R11
+	VMOVUPS     (BX)(R11*8), Z2
+	MOVL        4(DX), R11
+	VFMADD231PS (AX)(R11*8), Z2, Z1
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1188
+	VMAXPS      Z1, Z0, Z0
+	ADDQ        $0x00000040, R9
+	SUBQ        $0x00000001, R8
+	JG          loop1187
+	VMOVUPS     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1185
+	JMP         end1165
+
+other1184:
+	CMPQ         goal+88(FP), $0x00000000
+	JNE          other1189
+	MOVQ         rows+0(FP), SI
+	MOVQ         policy+64(FP), DI
+	MOVQ         regret+72(FP), R8
+	MOVQ         step+80(FP), R9
+	VBROADCASTSS (R9), Z0
+	VBROADCASTSS 4(R9), Z1
+	VBROADCASTSS 8(R9), Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         values+56(FP), R9
+
+slice1190:
+	MOVL   4(SI), R10
+	SUBL   (SI), R10
+	MOVL   (SI), R11
+	SHLQ   $0x06, R11
+	VXORPS Z4, Z4, Z4
+	MOVQ   R11, R12
+	MOVQ   R10, R13
+
+loop1192:
+	VXORPS  Z5, Z5, Z5
+	MOVBLZX (CX), R14
+	INCQ    CX
+
+entry1193:
+	MOVL    (DX), R15
+	VMOVUPS (BX)(R15*8), Z6
+	MOVQ    factors+32(FP), R15
+	DECQ    R15
+
+factor1194:
+	MOVL        4(DX), BP
+	VMULPS      (AX)(BP*8), Z6, Z6
+	ADDQ        $0x00000004, DX
+	DECQ        R15
+	JG          factor1194
+	MOVL        4(DX), R15
+	VFMADD231PS (AX)(R15*8), Z6, Z5
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          entry1193
+	VFMADD231PS (DI)(R12*1), Z5, Z4
+	VMOVUPS     Z5, (DI)(R12*1)
+	ADDQ        $0x00000040, R12
+	SUBQ        $0x00000001, R13
+	JG          loop1192
+	VMOVUPS     Z4, (R9)
+	MOVQ        R10, R10
+
+loop1195:
+	VMOVUPS     (DI)(R11*1), Z5
+	VSUBPS      Z4, Z5, Z5
+	VADDPS      (R8)(R11*1), Z5, Z6
+	VMULPS      Z0, Z6, Z7
+	VMULPS      Z1, Z6, Z6
+	VMAXPS      Z6, Z7, Z6
+	VMOVUPS     Z6, (R8)(R11*1)
+	VFMADD231PS Z2, Z5, Z6
+	VMAXPS      Z3, Z6, Z5
+	VMOVUPS     Z5, (DI)(R11*1)
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R10
+	JG          loop1195
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1190
+	JMP         end1165
+
+other1189:
+	CMPQ   goal+88(FP), $0x00000001
+	JNE    other1196
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), R8
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), R8
+
+slice1197:
+	MOVL   4(SI), R9
+	SUBL   (SI), R9
+	MOVL   (SI), R10
+	SHLQ   $0x06, R10
+	VXORPS Z0, Z0, Z0
+	MOVQ   R9, R9
+
+loop1199:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R11
+	INCQ    CX
+
+entry1200:
+	MOVL    (DX), R12
+	VMOVUPS (BX)(R12*8), Z2
+	MOVQ    factors+32(FP), R12
+	DECQ    R12
+
+factor1201:
+	MOVL        4(DX), R13
+	VMULPS      (AX)(R13*8), Z2, Z2
+	ADDQ        $0x00000004, DX
+	DECQ        R12
+	JG          factor1201
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z2, Z1
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          entry1200
+	VFMADD231PS (DI)(R10*1), Z1, Z0
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000001, R9
+	JG          loop1199
+	VMOVUPS     Z0, (R8)
+	ADDQ        $0x00000040, R8
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1197
+	JMP         end1165
+
+other1196:
+	CMPQ   goal+88(FP), $0x00000002
+	JNE    other1202
+	MOVQ   rows+0(FP), SI
+	MOVQ   policy+64(FP), DI
+	MOVQ   regret+72(FP), DI
+	VXORPS Z0, Z0, Z0
+	MOVQ   values+56(FP), DI
+
+slice1203:
+	MOVL    4(SI), R8
+	SUBL    (SI), R8
+	MOVL    (SI), R9
+	SHLQ    $0x06, R9
+	VMOVUPS floatf149f2ca_32<>+0(SB), Z0
+	MOVQ    R8, R8
+
+loop1205:
+	VXORPS  Z1, Z1, Z1
+	MOVBLZX (CX), R10
+	INCQ    CX
+
+entry1206:
+	MOVL    (DX), R11
+	VMOVUPS (BX)(R11*8), Z2
+	MOVQ    factors+32(FP), R11
+	DECQ    R11
+
+factor1207:
+	MOVL        4(DX), R12
+	VMULPS      (AX)(R12*8), Z2, Z2
+	ADDQ        $0x00000004, DX
+	DECQ        R11
+	JG          factor1207
+	MOVL        4(DX), R11
+	VFMADD231PS (AX)(R11*8), Z2, Z1
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          entry1206
+	VMAXPS      Z1, Z0, Z0
+	ADDQ        $0x00000040, R9
+	SUBQ        $0x00000001, R8
+	JG          loop1205
+	VMOVUPS     Z0, (DI)
+	ADDQ        $0x00000040, DI
+	ADDQ        $0x00000004, SI
+	DECQ        slices+8(FP)
+	JG          slice1203
+	JMP         end1165
+
+other1202:
+end1165:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func fallAcrossAVX512F32(rows *int32, slices int, parents *int32, cells *float32, weights *float32, policy *float32, sum *float32, weight float32, least float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·fallAcrossAVX512F32(SB), $8-64
+	VSTMXCSR     (SP)
+	VSTMXCSR     4(SP)
+	ORL          $0x00008040, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         cells+24(FP), AX
+	MOVL         $0x0000aaaa, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000cccc, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000f0f0, CX
+	KMOVW        CX, K1
+	MOVL         $0x0000ff00, CX
+	KMOVW        CX, K1
+	MOVQ         rows+0(FP), CX
+	MOVQ         parents+16(FP), DX
+	MOVQ         slices+8(FP), BX
+	MOVQ         weights+32(FP), SI
+	MOVQ         policy+40(FP), DI
+	MOVQ         sum+48(FP), R8
+	VBROADCASTSS weight+56(FP), Z0
+	VBROADCASTSS least+60(FP), Z1
+	VMOVUPS      float3f800000_32<>+0(SB), Z2
+
+slice:
+	MOVL        (CX)(BX*4), R9
+	SUBL        -4(CX)(BX*4), R9
+	MOVL        -4(CX)(BX*4), R10
+	SHLQ        $0x06, R10
+	IMUL3Q      $0x00000004, BX, R11
+	MOVL        -4(DX)(R11*1), R11
+	VMOVUPS     (AX)(R11*8), Z3
+	CMPQ        R9, $0x00000002
+	JNE         other1209
+	VXORPS      Z4, Z4, Z4
+	VADDPS      (SI)(R10*1), Z4, Z4
+	VADDPS      64(SI)(R10*1), Z4, Z4
+	VCMPPS      $0x1a, Z1, Z4, K1
+	VMOVUPS.Z   Z2, K1, Z5
+	VFMADD231PS float40000000_32<>+0(SB), Z5, Z4
+	VDIVPS      Z4, Z2, Z4
+	VADDPS      (SI)(R10*1), Z5, Z6
+	VMULPS      Z4, Z6, Z6
+	VMOVUPS     (R8)(R10*1), Z7
+	VFMADD231PS (AX)(R10*1), Z0, Z7
+	VMOVUPS     Z7, (R8)(R10*1)
+	VMOVUPS     Z6, (DI)(R10*1)
+	VMULPS      Z3, Z6, Z6
+	VMOVUPS     Z6, (AX)(R10*1)
+	VADDPS      64(SI)(R10*1), Z5, Z5
+	VMULPS      Z4, Z5, Z4
+	VMOVUPS     64(R8)(R10*1), Z5
+	VFMADD231PS 64(AX)(R10*1), Z0, Z5
+	VMOVUPS     Z5, 64(R8)(R10*1)
+	VMOVUPS     Z4, 64(DI)(R10*1)
+	VMULPS      Z3, Z4, Z3
+	VMOVUPS     Z3, 64(AX)(R10*1)
+	JMP         sliced1208
+
+other1209:
+	CMPQ        R9, $0x00000003
+	JNE         other1210
+	VXORPS      Z4, Z4, Z4
+	VADDPS      (SI)(R10*1), Z4, Z4
+	VADDPS      64(SI)(R10*1), Z4, Z4
+	VADDPS      128(SI)(R10*1), Z4, Z4
+	VCMPPS      $0x1a, Z1, Z4, K1
+	VMOVUPS.Z   Z2, K1, Z5
+	VFMADD231PS float40400000_32<>+0(SB), Z5, Z4
+	VDIVPS      Z4, Z2, Z4
+	VADDPS      (SI)(R10*1), Z5, Z6
+	VMULPS      Z4, Z6, Z6
+	VMOVUPS     (R8)(R10*1), Z7
+	VFMADD231PS (AX)(R10*1), Z0, Z7
+	VMOVUPS     Z7, (R8)(R10*1)
+	VMOVUPS     Z6, (DI)(R10*1)
+	VMULPS      Z3, Z6, Z6
+	VMOVUPS     Z6, (AX)(R10*1)
+	VADDPS      64(SI)(R10*1), Z5, Z6
+	VMULPS      Z4, Z6, Z6
+	VMOVUPS     64(R8)(R10*1), Z7
+	VFMADD231PS 64(AX)(R10*1), Z0, Z7
+	VMOVUPS     Z7, 64(R8)(R10*1)
+	VMOVUPS     Z6, 64(DI)(R10*1)
+	VMULPS      Z3, Z6, Z6
+	VMOVUPS     Z6, 64(AX)(R10*1)
+	VADDPS      128(SI)(R10*1), Z5, Z5
+	VMULPS      Z4, Z5, Z4
+	VMOVUPS     128(R8)(R10*1), Z5
+	VFMADD231PS 128(AX)(R10*1), Z0, Z5
+	VMOVUPS     Z5, 128(R8)(R10*1)
+	VMOVUPS     Z4, 128(DI)(R10*1)
+	VMULPS      Z3, Z4, Z3
+	VMOVUPS     Z3, 128(AX)(R10*1)
+	JMP         sliced1208
+
+other1210:
+	VXORPS       Z4, Z4, Z4
+	VXORPS       X5, X5, X5
+	VCVTSI2SSQ   R9, X5, X5
+	VBROADCASTSS X5, Z5
+	MOVQ         R10, R11
+	MOVQ         R9, R12
+
+loop1211:
+	VADDPS      (SI)(R11*1), Z4, Z4
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000001, R12
+	JG          loop1211
+	VCMPPS      $0x1a, Z1, Z4, K1
+	VMOVUPS.Z   Z2, K1, Z6
+	VFMADD231PS Z5, Z6, Z4
+	VDIVPS      Z4, Z2, Z4
+	MOVQ        R9, R9
+
+loop1212:
+	VADDPS      (SI)(R10*1), Z6, Z5
+	VMULPS      Z4, Z5, Z5
+	VMOVUPS     (R8)(R10*1), Z7
+	VFMADD231PS (AX)(R10*1), Z0, Z7
+	VMOVUPS     Z7, (R8)(R10*1)
+	VMOVUPS     Z5, (DI)(R10*1)
+	VMULPS      Z3, Z5, Z5
+	VMOVUPS     Z5, (AX)(R10*1)
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000001, R9
+	JG          loop1212
+
+sliced1208:
+	DECQ     BX
+	JG       slice
+	VLDMXCSR (SP)
 	VZEROUPPER
 	RET

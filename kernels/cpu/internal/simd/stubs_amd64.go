@@ -62,6 +62,24 @@ func lanePivotAVX2F64(cells *float64, heads *float64, rows int, cols int, a *flo
 func laneCertifyAVX2F64(a *float64, rows int, cols int, low *float64, x *float64, y *float64, scratch *float64, row *float64, col *float64, value *float64, gap *float64)
 
 //go:noescape
+func riseAlongAVX2F64(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float64, cells *float64, values *float64, policy *float64, regret *float64, step *[4]float64, goal int)
+
+//go:noescape
+func fallAlongAVX2F64(rows *int32, slices int, parents *int32, cells *float64, weights *float64, policy *float64, sum *float64, weight float64, least float64)
+
+//go:noescape
+func riseAcrossAVX2F64(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float64, cells *float64, values *float64, policy *float64, regret *float64, step *[4]float64, goal int)
+
+//go:noescape
+func fallAcrossAVX2F64(rows *int32, slices int, parents *int32, cells *float64, weights *float64, policy *float64, sum *float64, weight float64, least float64)
+
+//go:noescape
+func riseAcrossAVX2F32(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float32, cells *float32, values *float32, policy *float32, regret *float32, step *[4]float32, goal int)
+
+//go:noescape
+func fallAcrossAVX2F32(rows *int32, slices int, parents *int32, cells *float32, weights *float32, policy *float32, sum *float32, weight float32, least float32)
+
+//go:noescape
 func extentAVX512F64(a *float64, count int) (low float64, high float64)
 
 //go:noescape
@@ -117,3 +135,21 @@ func lanePivotAVX512F64(cells *float64, heads *float64, rows int, cols int, a *f
 
 //go:noescape
 func laneCertifyAVX512F64(a *float64, rows int, cols int, low *float64, x *float64, y *float64, scratch *float64, row *float64, col *float64, value *float64, gap *float64)
+
+//go:noescape
+func riseAlongAVX512F64(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float64, cells *float64, values *float64, policy *float64, regret *float64, step *[4]float64, goal int)
+
+//go:noescape
+func fallAlongAVX512F64(rows *int32, slices int, parents *int32, cells *float64, weights *float64, policy *float64, sum *float64, weight float64, least float64)
+
+//go:noescape
+func riseAcrossAVX512F64(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float64, cells *float64, values *float64, policy *float64, regret *float64, step *[4]float64, goal int)
+
+//go:noescape
+func fallAcrossAVX512F64(rows *int32, slices int, parents *int32, cells *float64, weights *float64, policy *float64, sum *float64, weight float64, least float64)
+
+//go:noescape
+func riseAcrossAVX512F32(rows *int32, slices int, counts *uint8, entries *int32, factors int, table *float32, cells *float32, values *float32, policy *float32, regret *float32, step *[4]float32, goal int)
+
+//go:noescape
+func fallAcrossAVX512F32(rows *int32, slices int, parents *int32, cells *float32, weights *float32, policy *float32, sum *float32, weight float32, least float32)

@@ -1,0 +1,78 @@
+package cpu
+
+import (
+	"context"
+
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/keys"
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A treeProgram is a layout whose Entries and Parents are in the form that simd.TreeRoutines take.
+type treeProgram struct {
+	*kernels.TreeLayout
+	entrySize int     // in indices
+	counts    []uint8 // [row]
+	// table is [row, Width]: positions in kernels.Coefficients. Few rows are distinct, so they stay
+	// in the cache, and an entry is little more than its cells.
+	table []int32
+}
+
+// newTreeProgram lays a tree out for cells of the given size.
+func newTreeProgram(t *tree.Tree, width, cellBytes int) *treeProgram {
+	l := kernels.LayOut(t, width)
+	p := &treeProgram{TreeLayout: l, entrySize: 1 + l.Factors*width, counts: make([]uint8, len(l.Starts)-1)}
+	for row := range p.counts {
+		p.counts[row] = uint8(l.Starts[row+1] - l.Starts[row])
+	}
+	unit := int32(cellBytes / 8)
+	for k := range l.Parents {
+		l.Parents[k] *= unit
+	}
+	var distinct keys.Table
+	to := 0
+	for from := 0; from < len(l.Entries); from, to = from+width+p.entrySize-1, to+p.entrySize {
+		coefficients := l.Entries[from:][:width]
+		row, added := distinct.Add(0, kernels.Bytes(coefficients))
+		if added {
+			p.table = append(p.table, coefficients...)
+		}
+		l.Entries[to] = int32(row*width) * unit
+		for k, cell := range l.Entries[from+width:][:p.entrySize-1] {
+			l.Entries[to+1+k] = cell * unit
+		}
+	}
+	l.Entries = l.Entries[:to]
+	return p
+}
+
+// levelShare is the least entries that are worth waking a thread for.
+const levelShare = 1 << 14
+
+// sweep calls body on runs of slices that cover a player's levels, going up or down. The runs of
+// one level may be at once.
+func (p *treeProgram) sweep(ctx context.Context, threads, player int, up bool, body func(from, to int)) error {
+	levels := p.Levels[player]
+	last := len(levels) - 1
+	entries := func(from, to int32) int { return int(p.Starts[p.Rows[to]] - p.Starts[p.Rows[from]]) }
+	if entries(levels[0], levels[last]) < 4*levelShare {
+		body(int(levels[0]), int(levels[last]))
+		return nil
+	}
+	for k := range last {
+		if !up {
+			k = last - 1 - k
+		}
+		first, count := int(levels[k]), int(levels[k+1]-levels[k])
+		grain := 1 + count*levelShare/entries(levels[k], levels[k+1])
+		err := parallel.For(ctx, threads, count, grain, func(_, from, to int) error {
+			body(first+from, first+to)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
