@@ -23,7 +23,14 @@ const (
 	Linear   Method = "linear"
 	DCFR     Method = "dcfr"
 	PCFRPlus Method = "pcfr+"
+
+	// These two sample a game tree, and need never enumerate it.
+	External Method = "external"
+	Outcome  Method = "outcome"
 )
+
+// Samples says whether m is External or Outcome.
+func (m Method) Samples() bool { return m == External || m == Outcome }
 
 // ParseMethod reads a method's name in any letter case. "cfr" and "cfr+" are RM and RMPlus.
 func ParseMethod(name string) (Method, error) {
@@ -36,8 +43,8 @@ func ParseMethod(name string) (Method, error) {
 	case "cfr+":
 		return RMPlus, nil
 	}
-	if _, ok := rules[method]; !ok && method != Simplex {
-		return Auto, fmt.Errorf("unknown method %q: choose auto, simplex, rm (cfr), rm+ (cfr+), linear, dcfr or pcfr+", name)
+	if _, ok := rules[method]; !ok && method != Simplex && !method.Samples() {
+		return Auto, fmt.Errorf("unknown method %q: choose auto, simplex, rm (cfr), rm+ (cfr+), linear, dcfr, pcfr+, external or outcome", name)
 	}
 	return method, nil
 }

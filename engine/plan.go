@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -24,8 +25,16 @@ type plan struct {
 	begun, ended float64 // games
 }
 
-// withPlan opens a device for the length of the call if the options have none.
-func withPlan(opts Options, games int, call func(*plan) error) (err error) {
+// withPlan is withAnyPlan for matrices.
+func withPlan(opts Options, games int, call func(*plan) error) error {
+	if method := opts.method(); method.Samples() {
+		return fmt.Errorf("%s samples one game tree, and cannot solve a batch of matrices", method)
+	}
+	return withAnyPlan(opts, games, call)
+}
+
+// withAnyPlan opens a device for the length of the call if the options have none.
+func withAnyPlan(opts Options, games int, call func(*plan) error) (err error) {
 	if err := opts.Validate(); err != nil {
 		return err
 	}

@@ -34,8 +34,17 @@ type matcher struct {
 
 // A watch looks for a stall.
 type watch struct {
-	gap  float64 // when it last fell by a tenth
-	idle int     // milestones since
+	Gap       float64 `json:"gap"` // at the milestone where it last fell by a tenth
+	Iteration int     `json:"iteration"`
+}
+
+func newWatch() watch { return watch{Gap: kernels.NoBound} }
+
+func (w *watch) stalled(gap float64, milestone int) bool {
+	if gap < 0.9*w.Gap || w.Iteration == 0 {
+		*w = watch{min(gap, kernels.NoBound), milestone}
+	}
+	return milestone >= w.Iteration<<patience
 }
 
 func (m *matcher) solve(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) error {
@@ -76,11 +85,10 @@ func (m *matcher) open(ctx context.Context, device kernels.Device, b *batch, c *
 	case !b.Trace && b.Time == 0 && (b.hasTol || b.Iterations <= firstMilestone):
 		return m.sprint(ctx, device, b, c, games)
 	}
-	all := make([]int32, games.Count)
-	for k := range all {
-		all[k], c.out.Gap[k] = int32(k), math.NaN()
+	for k := range c.out.Gap {
+		c.out.Gap[k] = math.NaN()
 	}
-	return all, nil
+	return indices(games.Count), nil
 }
 
 // sprint runs every game to the first milestone, straight into the result. Nearly all finish
@@ -149,7 +157,7 @@ func (m *matcher) reset(b *batch, c *chunk) {
 	}
 	m.watches = kernels.Resized(m.watches, count)
 	for k := range m.watches {
-		m.watches[k] = watch{gap: math.Inf(1)}
+		m.watches[k] = newWatch()
 	}
 	if b.start != nil {
 		m.warm(b.Method, c)
@@ -194,7 +202,7 @@ func (m *matcher) settle(b *batch, c *chunk, last bool) {
 		milestone := power && iteration >= firstMilestone
 		leftEarly := int(m.round.Ran[k]) < len(m.round.Steps)
 		finished := last || leftEarly || status == Solved && iteration%kernels.CheckEvery == 0
-		if milestone && b.hasTol && m.watches[k].stalled(gap) {
+		if milestone && b.hasTol && m.watches[k].stalled(gap, iteration) {
 			finished = true
 		}
 		if b.Trace && status != Invalid && (power || finished) {
@@ -215,11 +223,4 @@ func (m *matcher) settle(b *batch, c *chunk, last bool) {
 		}
 	}
 	m.running = m.running[:kept]
-}
-
-func (w *watch) stalled(gap float64) bool {
-	if w.idle++; gap < 0.9*w.gap {
-		w.gap, w.idle = gap, 0
-	}
-	return w.idle >= patience
 }

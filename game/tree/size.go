@@ -12,7 +12,7 @@ import (
 )
 
 // MaxHistories is the most that any tree may have.
-const MaxHistories = 1 << 30
+const MaxHistories = 1 << 29
 
 // ErrTooLarge is the error for a tree beyond its Options.
 var ErrTooLarge = errors.New("the tree is too large to enumerate")

@@ -7,7 +7,7 @@ package tree
 
 import (
 	"context"
-	"slices"
+	"sync/atomic"
 
 	"github.com/matrixgame/matrixgame/game"
 )
@@ -31,6 +31,7 @@ type Tree struct {
 	Classes []int32 // [leaf]
 
 	firstSeen []int // [infoset]: the histories that a walk has met on reaching it
+	names     atomic.Pointer[[]string]
 }
 
 // Size counts a tree's nodes, with simultaneous moves spelt out as in game.InTurns.
@@ -107,52 +108,4 @@ func (t *Tree) Visit(ctx context.Context, visit func(infoset int, s game.State) 
 		return 0, visit(next-1, s)
 	}
 	return w.run()
-}
-
-// Bounds are the extremes of the payoffs seen so far.
-type Bounds struct {
-	Low, High       []float64 // [player]
-	LowSum, HighSum float64   // of all players' payoffs together
-}
-
-// Include widens the bounds to hold the payoffs of one ending.
-func (b *Bounds) Include(payoffs []float64) {
-	sum := 0.0
-	for _, payoff := range payoffs {
-		sum += payoff
-	}
-	if b.Low == nil {
-		*b = Bounds{slices.Clone(payoffs), slices.Clone(payoffs), sum, sum}
-	}
-	for p, payoff := range payoffs {
-		widen(&b.Low[p], &b.High[p], payoff)
-	}
-	widen(&b.LowSum, &b.HighSum, sum)
-}
-
-func widen(low, high *float64, x float64) {
-	if x < *low {
-		*low = x
-	} else if x > *high {
-		*high = x
-	}
-}
-
-// Range is the widest spread of any player's payoffs.
-func (b Bounds) Range() float64 {
-	widest := 0.0
-	for p, low := range b.Low {
-		widest = max(widest, b.High[p]-low)
-	}
-	return widest
-}
-
-// Solvable says whether minimising regret is sure to lead to a Nash equilibrium: there is one
-// player, or there are two whose payoffs have a constant sum, up to rounding.
-func (b Bounds) Solvable() bool {
-	if len(b.Low) != 2 {
-		return len(b.Low) == 1
-	}
-	size := max(-b.Low[0], -b.Low[1], b.High[0], b.High[1])
-	return b.HighSum-b.LowSum <= 1e-12*b.Range()+1e-15*size
 }

@@ -43,11 +43,23 @@ func Same(a, b string) bool {
 // It does not wait for the disk, which would take longer than solving a batch does. So it
 // guards against a process that fails, and not against a machine that loses power.
 func Write(ctx context.Context, path string, fill func(io.Writer) error) error {
+	return write(ctx, path, fill, false)
+}
+
+// WriteDurably is like Write, but the new content is on the disk before it replaces the old.
+func WriteDurably(ctx context.Context, path string, fill func(io.Writer) error) error {
+	return write(ctx, path, fill, true)
+}
+
+func write(ctx context.Context, path string, fill func(io.Writer) error, durably bool) error {
 	temporary, target, err := create(path)
 	if err != nil {
 		return failure(path, err)
 	}
 	err = fill(writer{ctx, temporary})
+	if err == nil && durably {
+		err = temporary.Sync()
+	}
 	if closeErr := temporary.Close(); err == nil {
 		err = closeErr
 	}

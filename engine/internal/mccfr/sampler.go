@@ -1,0 +1,153 @@
+package mccfr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/internal/parallel"
+)
+
+// ErrFull is the error for a table that has outgrown the memory.
+var ErrFull = errors.New("the table of information sets has filled the memory")
+
+// Settings decide a Sampler's results.
+type Settings struct {
+	Outcome bool // outcome sampling, not external
+	Seed    uint64
+	Workers int
+}
+
+// Progress is a Sampler's state, apart from its table.
+type Progress struct {
+	Iterations int         `json:"iterations"`
+	Nodes      int         `json:"nodes"`
+	Bounds     tree.Bounds `json:"bounds"` // of the payoffs sampled
+}
+
+// A Sampler is one run. Iteration t has weight t, in the regrets and in the average.
+type Sampler struct {
+	Settings
+	Progress
+
+	game    game.Game // in turns
+	info    game.Info
+	start   game.State
+	memory  func() int
+	central [shards]table
+	workers []*worker
+}
+
+// New begins a run.
+func New(g game.Game, settings Settings) (*Sampler, error) {
+	if err := tree.CheckInfo(g); err != nil {
+		return nil, err
+	}
+	s := &Sampler{Settings: settings, game: game.InTurns(g), info: g.Info(), memory: sync.OnceValue(memory.Available)}
+	s.start, s.workers = s.game.Start(), make([]*worker, settings.Workers)
+	return s, nil
+}
+
+// roundNodes are sampled by a worker in a few milliseconds, beside which a merge is short.
+const roundNodes = 1 << 18
+
+// RoundLength is the iterations that the next round should have.
+func (s *Sampler) RoundLength() int {
+	if s.Iterations == 0 {
+		return s.Workers
+	}
+	each := roundNodes / (1 + s.Nodes/s.Iterations)
+	if s.Workers > 1 {
+		// Workers do not see each other's changes, so a round must be a small part of the run.
+		each = min(each, 4+s.Iterations/(8*s.Workers))
+	}
+	return max(1, each) * s.Workers
+}
+
+// Round runs some iterations. If ctx ends, or with ErrFull, it leaves the Sampler as it was.
+func (s *Sampler) Round(ctx context.Context, iterations int) error {
+	if bytes := s.bytes(); bytes > memory.Certain && bytes > s.memory()/4 { // saving it takes as much again, twice over
+		return fmt.Errorf("%w: it takes %s", ErrFull, memory.Format(float64(bytes)))
+	}
+	err := parallel.For(ctx, s.Workers, s.Workers, 1, func(_, k, _ int) error {
+		if s.workers[k] == nil {
+			s.workers[k] = &worker{Sampler: s, key: make([]byte, 0, 128), legal: make([]int, 0, 16), numbers: make([]float64, 0, 16)}
+		}
+		w := s.workers[k]
+		w.ctx, w.err, w.nodes = ctx, nil, 0
+		w.local.reset()
+		for shard := range w.byShard {
+			w.byShard[shard] = w.byShard[shard][:0]
+		}
+		for t := 1 + k; t <= iterations && w.err == nil; t += s.Workers {
+			w.iterate(s.Iterations + t)
+		}
+		return w.err
+	})
+	if err != nil {
+		return err
+	}
+	touched := 0
+	for _, w := range s.workers {
+		touched, s.Nodes = touched+len(w.local.entries), s.Nodes+w.nodes
+		s.Bounds.Merge(w.bounds)
+	}
+	s.Iterations += iterations
+	return parallel.For(context.WithoutCancel(ctx), min(s.Workers, 1+touched/4096), shards, 1, func(_, shard, _ int) error {
+		for _, w := range s.workers {
+			if err := w.mergeInto(shard); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *Sampler) bytes() int {
+	total := 0
+	for k := range s.central {
+		total += s.central[k].bytes()
+	}
+	return total
+}
+
+// InfosetCounts is the number of information sets met so far, for each player.
+func (s *Sampler) InfosetCounts() []int {
+	counts := make([]int, s.info.Players)
+	for k := range s.central {
+		for _, e := range s.central[k].entries {
+			counts[e.player]++
+		}
+	}
+	return counts
+}
+
+// Policy is the average strategy at the information sets met so far.
+func (s *Sampler) Policy() (game.Policy, error) {
+	p := game.Policy{Game: s.info.Name, Partial: true}
+	for _, count := range s.InfosetCounts() {
+		p.Players = append(p.Players, make(map[string]game.Mix, count))
+	}
+	for k := range s.central {
+		t := &s.central[k]
+		for id := range t.entries {
+			e, name := &t.entries[id], string(t.name(id))
+			_, taken := p.Players[e.player][name]
+			if err := tree.CheckName(name, int(e.player), taken); err != nil {
+				return p, err
+			}
+			mix := game.Mix{Actions: make([]int, e.count), Probabilities: slices.Clone(t.field(e, centralFields, sumField))}
+			for a, action := range t.actionsOf(e) {
+				mix.Actions[a] = int(action)
+			}
+			tree.Normalise(mix.Probabilities)
+			p.Players[e.player][name] = mix
+		}
+	}
+	return p, nil
+}

@@ -1,0 +1,75 @@
+// Package mccfr is Monte Carlo CFR, which meets a game's information sets only as it samples them.
+//
+// Work goes in rounds. In a round the central table does not change: each worker plays from its
+// own copies of the entries that it meets, and updates those. Then the workers' changes are added
+// to the table in a fixed order, so a seed and a number of workers decide the result.
+package mccfr
+
+import (
+	"hash/crc32"
+
+	"github.com/matrixgame/matrixgame/internal/keys"
+)
+
+// A table is information sets with some numbers for each action.
+type table struct {
+	keys    keys.Table
+	entries []entry
+	actions []int32
+	numbers []float64 // for each entry, [field, action]
+	names   []byte
+}
+
+type entry struct {
+	first, count, player int32 // first is in actions
+	central              int32 // in a worker's table: the id in its shard, or -1 if it is new there
+	nameEnd              int
+}
+
+// The fields of an entry. Only workers have the last.
+const (
+	regretField = iota
+	sumField
+	copiedField // the regret as the round began
+
+	centralFields = copiedField
+	workerFields  = copiedField + 1
+)
+
+// push adds the entry of the key that has just been added.
+func (t *table) push(player int, actions []int32, name []byte, fields int) *entry {
+	t.names = append(t.names, name...)
+	t.entries = append(t.entries, entry{int32(len(t.actions)), int32(len(actions)), int32(player), -1, len(t.names)})
+	t.actions = append(t.actions, actions...)
+	t.numbers = append(t.numbers, make([]float64, fields*len(actions))...)
+	return &t.entries[len(t.entries)-1]
+}
+
+func (t *table) actionsOf(e *entry) []int32 { return t.actions[e.first:][:e.count] }
+
+func (t *table) field(e *entry, fields, field int) []float64 {
+	return t.numbers[int(e.first)*fields+field*int(e.count):][:e.count]
+}
+
+func (t *table) name(id int) []byte {
+	if id == 0 {
+		return t.names[:t.entries[0].nameEnd]
+	}
+	return t.names[t.entries[id-1].nameEnd:t.entries[id].nameEnd]
+}
+
+func (t *table) reset() {
+	t.keys.Reset()
+	t.entries, t.actions, t.numbers, t.names = t.entries[:0], t.actions[:0], t.numbers[:0], t.names[:0]
+}
+
+func (t *table) bytes() int {
+	return (keys.BytesEach+24)*cap(t.entries) + 4*cap(t.actions) + 8*cap(t.numbers) + cap(t.names)
+}
+
+// The central table is in shards, so that several threads can merge into it.
+const shards = 64
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func shardOf(key []byte) int { return int(crc32.Checksum(key, castagnoli) * 0x9e3779b1 >> 26) }

@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/matrixgame/matrixgame/engine/internal/mccfr"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// MostScored is the most histories that sampling enumerates in order to score its answer, unless it
+// has a tolerance to check.
+const MostScored = 1 << 22
+
+const sampledKind = "sampling"
+
+// A sampledHeader is the part of a checkpoint that is not the table.
+type sampledHeader struct {
+	Game    string `json:"game"`
+	Method  Method `json:"method"`
+	Seed    uint64 `json:"seed"`
+	Threads int    `json:"threads"`
+	Checked int    `json:"checked"` // the nodes sampled at the last look at NashConv
+	mccfr.Progress
+}
+
+// A sampleLoop is the stopping loop for sampling.
+type sampleLoop struct {
+	*gamePlan
+	sampler *mccfr.Sampler
+	header  sampledHeader
+	tree    *tree.Tree         // may be nil, and then so is
+	solver  kernels.TreeSolver // which scores
+	result  *GameResult
+}
+
+func (p *gamePlan) sample(ctx context.Context, g game.Game, t *tree.Tree) (*GameResult, error) {
+	l := &sampleLoop{gamePlan: p, tree: t, result: &GameResult{Tree: t, Solutions: make([]GameSolution, 1)}}
+	l.header = sampledHeader{Game: g.Info().Name, Method: p.Method, Seed: p.seed, Threads: p.Device.Threads()}
+	began := time.Now()
+	p.deadline = began.Add(p.Time)
+	if err := l.begin(g); err != nil {
+		return nil, err
+	}
+	cut := l.run(ctx)
+	if errors.Is(cut, mccfr.ErrFull) {
+		cut = fmt.Errorf("%w; outcome sampling meets fewer, and Deep CFR (train deepcfr) keeps no table", cut)
+	} else if cut != nil && !errors.Is(cut, ctx.Err()) {
+		return nil, fmt.Errorf("%s: %w", l.header.Game, cut)
+	}
+	if err := l.conclude(); err != nil {
+		return nil, err
+	}
+	l.result.Report = Report{Method: p.Method, Device: p.Device.CPU().Name(), Setup: p.compiling, Elapsed: time.Since(began) - p.keeper.spent}
+	return l.result, cut
+}
+
+func (l *sampleLoop) begin(g game.Game) (err error) {
+	var table mccfr.Snapshot
+	saved, k := l.header, &l.keeper
+	if k.resume {
+		if err := k.load(sampledKind, &saved, table.Arrays()); err != nil {
+			return err
+		}
+		if err := cmp.Or(
+			unchanged(k, "game", saved.Game, l.header.Game), unchanged(k, "method", saved.Method, l.Method),
+			unchanged(k, "seed", saved.Seed, l.seed), unchanged(k, "number of threads", saved.Threads, l.header.Threads),
+		); err != nil {
+			return err
+		}
+	}
+	l.header = saved
+	if l.sampler, err = mccfr.New(g, mccfr.Settings{Outcome: l.Method == Outcome, Seed: l.seed, Workers: saved.Threads}); err != nil {
+		return err
+	}
+	if err := l.sampler.Restore(saved.Progress, table); err != nil {
+		return fmt.Errorf("checkpoint %s: %w", k.path, err)
+	}
+	if l.tree != nil {
+		l.solver, err = l.Device.CPU().Plant(l.tree)
+	}
+	return err
+}
+
+// run goes from round to round. Only a whole round is ever saved, so a resumed run has the rounds
+// of an unbroken one.
+func (l *sampleLoop) run(ctx context.Context) error {
+	s, limit, progress, timed := l.sampler, l.iterationLimit(), meter{plan: l.plan, games: 1}, ctx
+	if l.Time > 0 {
+		var cancel context.CancelFunc
+		timed, cancel = context.WithDeadline(ctx, l.deadline)
+		defer cancel()
+	}
+	var err error
+	met := false
+	for err == nil && s.Iterations+s.RoundLength() <= limit {
+		if met, err = l.check(); met || err != nil {
+			break
+		}
+		if l.keeper.due() {
+			if err := l.save(); err != nil {
+				return err
+			}
+		}
+		err = s.Round(timed, s.RoundLength())
+		l.report(&progress, s.Iterations, limit, 0)
+	}
+	if full := errors.Is(err, mccfr.ErrFull); err != nil && !full && !errors.Is(err, timed.Err()) {
+		return err
+	} else if l.keeper.dueAtEnd(ctx) || full && l.keeper.path != "" {
+		if err := l.save(); err != nil {
+			return err
+		}
+	}
+	if err == nil && !met && s.Iterations < limit {
+		err = s.Round(timed, limit-s.Iterations)
+	}
+	if errors.Is(err, timed.Err()) {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (l *sampleLoop) save() error {
+	l.header.Progress = l.sampler.Progress
+	return l.keeper.save(sampledKind, l.header, l.sampler.Snapshot().Arrays())
+}
+
+// check says whether the tolerance is met. It looks once the run has grown by a sixteenth, and by
+// enough to make the look cheap.
+func (l *sampleLoop) check() (bool, error) {
+	if !l.hasTol || l.sampler.Nodes-l.header.Checked < max(l.header.Checked/16, 8*l.tree.Histories) {
+		return false, nil
+	}
+	err := l.conclude()
+	met := l.result.Solutions[0].Status == Solved
+	if !met {
+		l.header.Checked = l.sampler.Nodes
+	}
+	return met, err
+}
+
+// conclude puts the average policy into the result, with its score if there is a tree.
+func (l *sampleLoop) conclude() error {
+	r, s := l.result, &l.result.Solutions[0]
+	policy, err := l.sampler.Policy()
+	if s.Iterations = l.sampler.Iterations; err != nil {
+		return err
+	}
+	if l.tree == nil {
+		r.sampled, r.Infosets, s.Score = policy, l.sampler.InfosetCounts(), unknownScore(len(policy.Players))
+		s.Promised = l.sampler.Bounds.Solvable()
+		return nil
+	}
+	if s.Probabilities, err = l.tree.Flatten(context.Background(), policy); err != nil {
+		return err
+	}
+	scores, err := certify(context.Background(), l.solver, l.tree, s.Probabilities)
+	if err != nil {
+		return err
+	}
+	r.Infosets, s.Score = l.tree.InfosetCounts(), scores[0]
+	l.judge(s, l.tree.Variants[0].Bounds)
+	return nil
+}

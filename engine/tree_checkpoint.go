@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/format/checkpoint"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+const treeKind = "a whole tree"
+
+// A treeHeader is the part of a checkpoint that is not arrays.
+type treeHeader struct {
+	Game           string   `json:"game"` // the first
+	Fingerprint    uint32   `json:"fingerprint"`
+	Method         Method   `json:"method"`
+	Tol            float64  `json:"tol"`
+	Exploitability float64  `json:"exploitability"`
+	Iterations     int      `json:"iterations"`
+	Courses        []course `json:"games"`
+}
+
+// fingerprint tells trees apart, since a user's rules may change and keep their name.
+func fingerprint(t *tree.Tree) uint32 {
+	hash := crc32.NewIEEE()
+	for _, part := range [][]byte{kernels.Bytes(t.Infosets), kernels.Bytes(t.Actions), kernels.Bytes(t.Leaves), kernels.Bytes(t.Classes)} {
+		hash.Write(part)
+	}
+	// Processors may round a game's own arithmetic differently, so only the leading bits count.
+	var rough []float32
+	for _, v := range t.Variants {
+		rough = rough[:0]
+		for _, x := range v.Outcomes {
+			rough = append(rough, float32(x))
+		}
+		hash.Write(kernels.Bytes(rough))
+	}
+	return hash.Sum32()
+}
+
+func (l *treeLoop) header() treeHeader {
+	h := treeHeader{
+		Game: l.tree.Variants[0].Game.Info().Name, Fingerprint: fingerprint(l.tree), Method: l.Method,
+		Tol: l.Tol, Exploitability: l.Exploitability, Iterations: l.done, Courses: l.courses,
+	}
+	if l.hasTol && l.Exploitability == 0 {
+		h.Tol = l.tol.Share
+	}
+	return h
+}
+
+func (l *treeLoop) arrays(state *kernels.TreeState) checkpoint.Arrays {
+	return checkpoint.Arrays{
+		"regret": checkpoint.Of(&state.Regret), "current": checkpoint.Of(&state.Current), "sum": checkpoint.Of(&state.Sum),
+		"noted": checkpoint.Of(&l.policies),
+	}
+}
+
+// save returns only the device's errors.
+func (l *treeLoop) save() error {
+	_, state, err := l.unload()
+	if err == nil {
+		l.failure = l.keeper.save(treeKind, l.header(), l.arrays(&state))
+	}
+	return err
+}
+
+func (l *treeLoop) restore() (state kernels.TreeState, err error) {
+	var saved treeHeader
+	now, k := l.header(), &l.keeper
+	if err := k.load(treeKind, &saved, l.arrays(&state)); err != nil {
+		return state, err
+	}
+	if err := cmp.Or(
+		unchanged(k, "game", saved.Game, now.Game), unchanged(k, "number of games", len(saved.Courses), len(l.tree.Variants)),
+		unchanged(k, "method", saved.Method, now.Method),
+	); err != nil {
+		return state, err
+	}
+	if saved.Fingerprint != now.Fingerprint {
+		return state, fmt.Errorf("checkpoint %s: the rules or parameters of %s have changed since", k.path, now.Game)
+	}
+	l.done, l.courses, l.loaded = saved.Iterations, saved.Courses, indices(len(saved.Courses))
+	l.loaded = l.running()
+	if len(l.loaded) < len(l.courses) { // those that have ended cannot go further
+		if err := cmp.Or(unchanged(k, "tol", saved.Tol, now.Tol), unchanged(k, "exploitability", saved.Exploitability, now.Exploitability)); err != nil {
+			return state, err
+		}
+	}
+	fields, size := state.Fields(), l.tree.Sequences()
+	if l.done < 0 || len(l.loaded) == 0 || len(l.policies) != len(l.courses)*size ||
+		slices.ContainsFunc(fields[:], func(field []float64) bool { return len(field) != len(l.loaded)*size }) {
+		return state, fmt.Errorf("checkpoint %s: its arrays do not fit the game", k.path)
+	}
+	return state, nil
+}

@@ -1,0 +1,74 @@
+// Package openspiel reads the reference figures in ../shared/data/openspiel.json, for tests.
+package openspiel
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// A Game is what was measured of one game.
+type Game struct {
+	String      string `json:"game_string"`
+	Players     int
+	Histories   int
+	Terminals   int
+	ChanceNodes int       `json:"chance_nodes"`
+	Depth       int       `json:"max_depth"`
+	Infosets    []int     `json:"infosets_per_player"`
+	Sequences   []int     `json:"infoset_actions_per_player"`
+	Samples     []Sample  `json:"sample_infostates"`
+	NashConv    float64   `json:"uniform_nash_conv"`
+	Values      []float64 `json:"uniform_values"`
+	CFR         []Point
+	CFRPlus     []Point  `json:"cfr_plus"`
+	Value       *float64 `json:"lp_value_p0"`
+}
+
+// A Sample is one information set.
+type Sample struct {
+	Player  int
+	Name    string `json:"string"`
+	History []int
+	Actions []int    `json:"legal_actions"`
+	Names   []string `json:"action_names"`
+}
+
+// A Point is the average policy after some iterations.
+type Point struct {
+	Iterations int
+	NashConv   float64 `json:"nash_conv"`
+	Values     []float64
+}
+
+// Games returns the games by their short names: kuhn2, kuhn3, leduc, liars4, liars6, goof4 and
+// goof5. It skips the test if the file is not there.
+func Games(t testing.TB) map[string]Game {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	data, err := os.ReadFile(filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "data", "openspiel.json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("there is no ../shared/data/openspiel.json")
+	}
+	var file struct{ Games map[string]Game }
+	if err == nil {
+		err = json.Unmarshal(data, &file)
+	}
+	if err != nil || len(file.Games) == 0 {
+		t.Fatalf("openspiel.json has %d games: %v", len(file.Games), err)
+	}
+	return file.Games
+}
+
+// Agrees says whether a NashConv after a point's iterations matches it, in the game with a short
+// name. Iterates agree only until rounding has broken a tie otherwise; later, sizes are compared.
+func (p Point) Agrees(name string, nashConv float64) bool {
+	if p.Iterations <= 2 || p.Iterations <= 100 && name != "goof5" {
+		return nashConv-p.NashConv <= 2e-8 && p.NashConv-nashConv <= 2e-8
+	}
+	return nashConv >= p.NashConv/2 && nashConv <= 2*p.NashConv
+}
