@@ -27,6 +27,10 @@ const (
 	childSettings = "MATRIXGAME_STANDIN_CHILD_SETTINGS"
 )
 
+// entered is what a child logs once it has found its call. With settings that differ from run to
+// run, such as a temporary folder, it would find none, and pass without testing anything.
+const entered = "running on the stand-in"
+
 // Library is a build of the stand-in. The zero value has the project's own kernels.
 type Library struct {
 	// Kernels is a pattern for other .cu files, relative to the module's root.
@@ -61,7 +65,11 @@ func (l Library) Run(t *testing.T, env ...string) bool {
 	settings := strings.Join(env, "\n")
 	switch target := os.Getenv(childTest); {
 	case target == t.Name():
-		return os.Getenv(childSettings) == settings
+		if os.Getenv(childSettings) != settings {
+			return false
+		}
+		t.Log(entered)
+		return true
 	case strings.HasPrefix(target, t.Name()+"/"):
 		return true // on the way to the subtest that this process is for
 	}
@@ -72,7 +80,7 @@ func (l Library) Run(t *testing.T, env ...string) bool {
 		t.Errorf("on the stand-in %q: %v\n%s", env, err, text)
 	case strings.Contains(text, "--- SKIP: "+t.Name()+" ("):
 		t.Skipf("on the stand-in %q:\n%s", env, text)
-	case !strings.Contains(text, "--- PASS: "+t.Name()+" ("):
+	case !strings.Contains(text, "--- PASS: "+t.Name()+" (") || !strings.Contains(text, entered):
 		t.Errorf("on the stand-in %q, the test did not run:\n%s", env, text)
 	default:
 		t.Logf("on the stand-in %q:\n%s", env, text)
