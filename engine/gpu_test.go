@@ -19,7 +19,7 @@ func eager(t *testing.T) *tensor.Device {
 	device := open(t, tensor.Auto, 2)
 	curves := []tensor.Curve{{Size: 1, Points: []tensor.Point{{Games: 1, CPU: 1e6, Pageable: 1e-9, Pinned: 1e-9}}}}
 	err := device.SetProfile(&tensor.Profile{
-		Version: tensor.ProfileVersion, Threads: 1, Curves: map[tensor.Kind][]tensor.Curve{tensor.Pivoting: curves, tensor.Matching: curves},
+		Version: tensor.ProfileVersion, Threads: 1, Curves: map[tensor.Kind][]tensor.Curve{tensor.Pivoting: curves, tensor.Matching: curves, tensor.Trees: curves},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -85,9 +85,10 @@ func TestABatchLargerThanTheGPUGoesInChunks(t *testing.T) {
 }
 
 func TestAutoUsesAGPUThatPays(t *testing.T) {
-	if !standin.Run(t, "XDG_CONFIG_HOME="+t.TempDir()) {
+	if !standin.Run(t) {
 		return
 	}
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	games, cautious := uniform(t, 300, 10, 10), open(t, tensor.Auto, 0)
 	if got := must(engine.Solve(t.Context(), games, engine.Options{Device: cautious}))(t); got.Device != "cpu" || cautious.GPU() != nil {
 		t.Errorf("a small batch started the GPU: %+v", got.Report)

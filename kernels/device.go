@@ -5,9 +5,13 @@
 // stopping, repair and the choice of device are written once, above it.
 package kernels
 
-import "context"
+import (
+	"context"
 
-// A Device computes on batches of zero-sum games in which the row player maximises.
+	"github.com/matrixgame/matrixgame/game/tree"
+)
+
+// A Device computes on trees, and on batches of zero-sum games in which the row player maximises.
 // Its methods are safe for concurrent use, and return the context's error once it ends.
 // What they write for a game depends on that game alone, never on its neighbours or on
 // the number of threads.
@@ -27,13 +31,16 @@ type Device interface {
 	// Certify fills in Value, Gap and Status for the strategies that out holds.
 	Certify(ctx context.Context, games Games, tol Tolerance, out Solutions) error
 
+	// Plant returns a solver for the variants of a tree, with none loaded yet.
+	Plant(t *tree.Tree) (TreeSolver, error)
+
 	// Pinned returns zeroed host memory that the device reads and writes at full speed.
 	Pinned(bytes int) (HostBuffer, error)
 
 	// Upload copies data into the device's own memory.
 	Upload(data []byte) (Buffer, error)
 
-	// Close releases the device and every buffer that it made.
+	// Close releases the device and every buffer and solver that it made.
 	Close() error
 }
 

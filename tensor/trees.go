@@ -1,6 +1,11 @@
 package tensor
 
-import "github.com/matrixgame/matrixgame/game/tree"
+import (
+	"context"
+
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/kernels/conformance"
+)
 
 // treeWork has curves by TreeSize and number of variants, whose seconds are for one iteration.
 type treeWork struct{}
@@ -47,6 +52,14 @@ func (c costs) treeIteration(size, variants, threads int) (onCPU, onGPU float64)
 	return c.at(s, 1, batch, c.cpu) * c.slowdown(threads, batch*max(1, s/threadShare)), c.at(s, 1, batch, c.gpu)
 }
 
-func (treeWork) check(d *Device, _ Job) error {
-	return works[Matching].check(d, batchOf(Matching, 1, 10))
+// check uses the job's own tree, unless that is slow to lay out: all large ones run the same kernels.
+func (treeWork) check(d *Device, job Job) (err error) {
+	const mostSize = 1 << 20
+	ctx, t := context.Background(), job.Tree
+	if TreeSize(t) > mostSize {
+		if t, err = conformance.LargeTree().Compile(ctx, 1); err != nil {
+			return err
+		}
+	}
+	return conformance.AgreeOnTree(ctx, t, d.gpu, d.cpu)
 }

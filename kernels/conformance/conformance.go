@@ -70,7 +70,7 @@ func Cases(quick bool) []Case {
 		add("views", uniform, s, checkViews)
 		add("invalid", uniform, s, checkInvalid)
 	}
-	return cases
+	return append(cases, treeCases(quick)...)
 }
 
 // A batch is the input of a case.

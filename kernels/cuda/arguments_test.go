@@ -11,6 +11,7 @@ import (
 var argumentSizes = map[string]uintptr{
 	"certify": unsafe.Sizeof(arguments{}),
 	"pivot":   unsafe.Sizeof(arguments{}),
+	"tree":    unsafe.Sizeof(treeArguments{}),
 	"regret":  unsafe.Sizeof(arguments{}),
 }
 

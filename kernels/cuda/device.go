@@ -75,6 +75,7 @@ type Device struct {
 
 	turn    chan struct{} // holds a token during each call, and guards what follows
 	loaded  map[string]*kernel
+	solvers map[*treeSolver]bool
 	lanes   []*lane
 	budget  int            // bytes of device memory for all lanes
 	control *driver.Stream // carries stop past the running kernels
@@ -98,7 +99,7 @@ func Open(ordinal, threads int) (_ *Device, err error) {
 	}
 	d := &Device{
 		info: describe(library, all[ordinal]), props: all[ordinal],
-		turn: make(chan struct{}, 1), loaded: map[string]*kernel{}, buffers: map[*buffer]bool{},
+		turn: make(chan struct{}, 1), loaded: map[string]*kernel{}, buffers: map[*buffer]bool{}, solvers: map[*treeSolver]bool{},
 		lanes: make([]*lane, min(max(parallel.Threads(threads), leastLanes), mostLanes)),
 	}
 	if d.props.Major < 7 {
@@ -137,8 +138,8 @@ func (d *Device) Name() string { return d.info.Name }
 // Info describes the GPU.
 func (d *Device) Info() Info { return d.info }
 
-// Setup is all the time so far spent on starting, compiling kernels and allocating, which
-// later calls of the same kind do not spend again.
+// Setup is all the time so far spent on starting, compiling kernels, laying trees out and
+// allocating, which later calls of the same kind do not spend again.
 func (d *Device) Setup() time.Duration { return time.Duration(d.setup.Load()) }
 
 func (d *Device) addSetup(began time.Time) { d.setup.Add(int64(time.Since(began))) }
@@ -150,6 +151,17 @@ func (d *Device) signal(stop byte) error {
 		}
 		return d.control.Sync()
 	})
+}
+
+// stoppably runs f, and tells the kernels that it waits for to stop if the context ends.
+func (d *Device) stoppably(ctx context.Context, f func() error) error {
+	signalled := make(chan error, 1)
+	unwatch := context.AfterFunc(ctx, func() { signalled <- d.signal(1) })
+	err := f()
+	if !unwatch() {
+		return errors.Join(ctx.Err(), <-signalled, d.signal(0))
+	}
+	return err
 }
 
 // exclusively runs f with the context current, when no other call is running.
@@ -174,6 +186,9 @@ func (d *Device) Close() error {
 		var errs []error
 		for _, l := range d.lanes {
 			errs = append(errs, l.release(d.context))
+		}
+		for s := range d.solvers {
+			errs = append(errs, s.release())
 		}
 		for _, k := range d.loaded {
 			errs = append(errs, k.module.Unload())

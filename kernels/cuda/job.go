@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -68,16 +67,13 @@ func (d *Device) run(ctx context.Context, j *job) error {
 		if err != nil {
 			return err
 		}
-		signalled := make(chan error, 1)
-		unwatch := context.AfterFunc(ctx, func() { signalled <- d.signal(1) })
-		err = parallel.For(ctx, lanes, j.games.Count, j.chunk, func(k, from, to int) error {
-			return d.context.Do(func() error { return d.lanes[k].solve(j, from, to) })
+		err = d.stoppably(ctx, func() error {
+			return parallel.For(ctx, lanes, j.games.Count, j.chunk, func(k, from, to int) error {
+				return d.context.Do(func() error { return d.lanes[k].solve(j, from, to) })
+			})
 		})
 		for _, l := range d.lanes {
 			l.stepsOf = nil
-		}
-		if !unwatch() {
-			return errors.Join(ctx.Err(), <-signalled, d.signal(0))
 		}
 		return err
 	})

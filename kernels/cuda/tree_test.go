@@ -1,0 +1,203 @@
+package cuda
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/families"
+	"github.com/matrixgame/matrixgame/internal/standin"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// With the least shared memory, this game goes level by level, and ends each iteration with a
+// launch of many blocks.
+var lopsided = families.Tree{Cards: []int{1, 1100}, Movers: 2, Depth: 2, Actions: 2}
+
+const leastShared = "49152"
+
+func require(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func grown(t *testing.T, g families.Tree) *tree.Tree {
+	t.Helper()
+	compiled, err := g.Compile(t.Context(), 2)
+	require(t, err)
+	return compiled
+}
+
+// planted loads both variants on a device that lasts as long as the test.
+func planted(t *testing.T, of *tree.Tree) *treeSolver {
+	t.Helper()
+	device, err := Open(0, 1)
+	require(t, err)
+	t.Cleanup(func() { require(t, device.Close()) })
+	solver, err := device.Plant(of)
+	require(t, err)
+	require(t, solver.Load([]int32{0, 1}, true, kernels.TreeState{}))
+	return solver.(*treeSolver)
+}
+
+func risingSteps(n int) []kernels.Step {
+	steps := make([]kernels.Step, n)
+	for k := range steps {
+		steps[k] = kernels.Step{Positive: 0.99, Negative: 0.5, Predict: 0.5, Weight: float64(k + 1)}
+	}
+	return steps
+}
+
+func sums(t *testing.T, s *treeSolver) []float64 {
+	t.Helper()
+	sum := make([]float64, 2*s.tree.Sequences())
+	require(t, s.Store([]int32{0, 1}, kernels.TreeState{Sum: sum}))
+	return sum
+}
+
+func TestEveryPathGivesTheSameBits(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	of := grown(t, lopsided)
+	var want []float64
+	for _, c := range []struct{ kernel, shared, order string }{
+		{"tree_fused_whole", "232448", "forward"}, {"tree_fused_cells", "98304", "reverse"},
+		{"tree_levels", leastShared, "forward"}, {"tree_levels", leastShared, "reverse"},
+	} {
+		t.Run(c.kernel+"/"+c.order, func(t *testing.T) {
+			t.Setenv("MATRIXGAME_STANDIN_SHARED", c.shared)
+			t.Setenv("MATRIXGAME_STANDIN_ORDER", c.order)
+			s := planted(t, of)
+			require(t, s.Advance(t.Context(), risingSteps(mostQueued+3)))
+			got := sums(t, s)
+			if want == nil {
+				want = got
+			}
+			if s.advance.name != c.kernel || !slices.Equal(got, want) {
+				t.Errorf("%s gave %v..., want %v...", s.advance.name, got[:4], want[:4])
+			}
+		})
+	}
+}
+
+func TestARoundLongerThanTheRoomForSteps(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	of, steps := grown(t, families.Tree{Cards: []int{1, 1}, Movers: 2, Depth: 2, Actions: 2}), risingSteps(mostSteps+5)
+	whole, halves := planted(t, of), planted(t, of)
+	require(t, whole.Advance(t.Context(), steps), halves.Advance(t.Context(), steps[:mostSteps/2]), halves.Advance(t.Context(), steps[mostSteps/2:]))
+	if got, want := sums(t, whole), sums(t, halves); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestLeducIsOneLaunchOfTwoBlocksToAMultiprocessor(t *testing.T) {
+	if !standin.Run(t, "MATRIXGAME_STANDIN_FAIL_LAUNCH=2") {
+		return
+	}
+	games, err := builtin.Sweep("leduc_poker(raise1=[1,2])")
+	require(t, err)
+	leduc, err := tree.CompileVariants(t.Context(), games, tree.Options{})
+	require(t, err)
+	s := planted(t, leduc)
+	require(t, s.Advance(t.Context(), risingSteps(40)))
+	if s.advance.name != "tree_fused_whole" || s.advance.resident != 2*s.device.props.SMs {
+		t.Errorf("%+v", s.advance)
+	}
+}
+
+// The stand-in cannot take the signal while a kernel runs, so here it comes first.
+func TestAFusedKernelHeedsTheStopWord(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	s := planted(t, grown(t, lopsided))
+	require(t, s.device.signal(1), s.Advance(t.Context(), risingSteps(3)))
+	if most := slices.Max(sums(t, s)); most != 0 {
+		t.Errorf("a sum has grown to %v", most)
+	}
+}
+
+// The steps would take the stand-in many minutes.
+func TestCancellationEndsTheReplays(t *testing.T) {
+	if !standin.Run(t, "MATRIXGAME_STANDIN_SHARED="+leastShared) {
+		return
+	}
+	s, steps := planted(t, grown(t, lopsided)), risingSteps(1<<20)
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if err := s.Advance(ctx, steps); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	require(t, s.Load([]int32{1}, true, kernels.TreeState{}), s.Advance(t.Context(), steps[:1]))
+}
+
+func TestSolversGiveTheirMemoryBack(t *testing.T) {
+	if !standin.Run(t, "MATRIXGAME_STANDIN_SHARED="+leastShared) {
+		return
+	}
+	of := grown(t, lopsided)
+	// Each device's stop word is an allocation, and a solver makes two.
+	for failing := 3; failing <= 5; failing++ {
+		t.Setenv("MATRIXGAME_STANDIN_FAIL_ALLOC", strconv.Itoa(failing))
+		witness, err := Open(0, 1) // keeps the context alive
+		require(t, err)
+		free := func() (bytes int) {
+			require(t, witness.context.Do(func() (err error) { bytes, _, err = witness.context.MemInfo(); return err }))
+			return bytes
+		}
+		before := free()
+		device, err := Open(0, 1)
+		require(t, err)
+		solver, err := device.Plant(of)
+		if err == nil {
+			if err = solver.Load([]int32{0}, true, kernels.TreeState{}); err == nil {
+				err = solver.Advance(t.Context(), risingSteps(1))
+			}
+		}
+		if errors.Is(err, ErrOutOfMemory) != (failing < 5) || failing == 5 && err != nil {
+			t.Errorf("with allocation %d failing: %v", failing, err)
+		}
+		if require(t, device.Close()); solver != nil {
+			require(t, solver.Close())
+		}
+		if after := free(); after != before {
+			t.Errorf("with allocation %d failing, %d bytes are still held", failing, before-after)
+		}
+		require(t, witness.Close())
+	}
+}
+
+func TestMisuseOfASolverIsAnError(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	s := planted(t, grown(t, lopsided))
+	empty, err := s.device.Plant(s.tree)
+	require(t, err)
+	closed, err := s.device.Plant(s.tree)
+	require(t, err)
+	require(t, closed.Close(), closed.Close())
+	for name, err := range map[string]error{
+		"no such variant":  s.Load([]int32{2}, true, kernels.TreeState{}),
+		"short state":      s.Load([]int32{0}, true, kernels.TreeState{Sum: []float64{1}}),
+		"no such position": s.Store([]int32{-1}, kernels.TreeState{}),
+		"short scores":     s.Score(t.Context(), make([]float64, 7)),
+		"not loaded":       empty.Advance(t.Context(), risingSteps(1)),
+		"closed":           closed.Load([]int32{0}, true, kernels.TreeState{}),
+	} {
+		if err == nil {
+			t.Errorf("%s: no error", name)
+		}
+	}
+	require(t, s.Load(nil, true, kernels.TreeState{}), s.Advance(t.Context(), risingSteps(1)), s.Score(t.Context(), nil))
+}

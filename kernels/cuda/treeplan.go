@@ -1,0 +1,168 @@
+package cuda
+
+import (
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
+)
+
+// What a stage does to its slices. The first three go down the tree, and the rest up.
+const (
+	plantOnesOp   = iota // fills row 0 of the cells
+	playCurrentOp        // x from σ
+	playAverageOp        // x from S
+	updateOp
+	expectOp
+	bestOp
+)
+
+// A stage is work on slices that do not depend on each other.
+type stage struct {
+	op, from, to int32
+	score        int32 // where among its variant's scores the value goes, or -1
+}
+
+// treeArguments is the one parameter of the kernels for trees. TreeArgs in src/tree.cuh mirrors it.
+type treeArguments struct {
+	stages                         driver.Ptr
+	rows, parents, starts, entries driver.Ptr // of a kernels.TreeLayout
+	coefficients                   driver.Ptr // [variant, coefficientCount]
+	state                          driver.Ptr // [3, variant, stateCells]: R, σ and S
+	cells                          driver.Ptr // [variant, cellCount]; each call makes them anew
+	scores                         driver.Ptr // [variant, player, 2]
+	steps                          driver.Ptr
+	cursors                        driver.Ptr // [variant]: the step that a replay is at
+	stop                           driver.Ptr
+
+	leastTotal float64
+
+	variants, players, factors, coefficientCount, stateCells, cellCount int32
+
+	first, loop, last int32 // stages; a fused kernel's later steps begin at loop
+	budget            int32 // steps of a fused kernel
+	share             int32 // slices for each block; 0 if a block has the whole variant
+	ticks             int32 // the launch ends an iteration
+}
+
+// A program is a range of stages.
+type program struct{ first, last int32 }
+
+// A treePlan is the stages of everything that a solver does.
+type treePlan struct {
+	*kernels.TreeLayout
+	stages                []stage
+	begin, iterate, score program // iterate follows on from begin
+}
+
+func newTreePlan(l *kernels.TreeLayout) *treePlan {
+	p := &treePlan{TreeLayout: l}
+	record := func(add func()) program {
+		first := len(p.stages)
+		add()
+		return program{int32(first), int32(len(p.stages))}
+	}
+	playAll := func(op int32) {
+		p.stages = append(p.stages, stage{op: plantOnesOp})
+		for player := range l.Levels {
+			p.down(player, op)
+		}
+	}
+	p.begin = record(func() { playAll(playCurrentOp) })
+	p.iterate = record(func() {
+		for player, levels := range l.Levels {
+			// Above the first choices there is only the player's value, which no step needs.
+			top := len(levels) - 1
+			for top > 0 && !p.chooses(levels[top]-1) {
+				top--
+			}
+			p.up(levels[:top+1], updateOp)
+			p.down(player, playCurrentOp)
+		}
+	})
+	p.score = record(func() {
+		playAll(playAverageOp)
+		for player, levels := range l.Levels {
+			for k, op := range []int32{expectOp, bestOp} {
+				p.up(levels, op)
+				p.stages[len(p.stages)-1].score = int32(2*player + k)
+			}
+			if player+1 < len(l.Levels) {
+				p.down(player, playAverageOp) // going up has overwritten x
+			}
+		}
+	})
+	return p
+}
+
+// chooses says whether a slice has real information sets. In a level they follow the made-up ones.
+func (p *treePlan) chooses(slice int32) bool { return p.Rows[slice+1]-p.Rows[slice] > 1 }
+
+func (p *treePlan) up(levels []int32, op int32) {
+	for k, to := range levels[1:] {
+		p.stages = append(p.stages, stage{op, levels[k], to, -1})
+	}
+}
+
+func (p *treePlan) down(player int, op int32) {
+	levels := p.Levels[player]
+	for k := len(levels) - 1; k > 0; k-- {
+		from := levels[k]
+		for from > levels[k-1] && p.chooses(from-1) {
+			from--
+		}
+		if from < levels[k] {
+			p.stages = append(p.stages, stage{op, from, levels[k], -1})
+		}
+	}
+}
+
+func (p *treePlan) rowsOf(s stage) int { return int(p.Rows[s.to] - p.Rows[s.from]) }
+
+// threads gives one block a warp for each row of a program's widest stage, up to a limit.
+func (p *treePlan) threads(of program, limit int) int {
+	rows := 1
+	for _, s := range p.stages[of.first:of.last] {
+		rows = max(rows, p.rowsOf(s))
+	}
+	return min(rows*warp, limit)
+}
+
+// fused returns the kernel that keeps the most of a variant in shared memory, if any fits.
+func (p *treePlan) fused(maxShared int) (l launch, fits bool) {
+	l = launch{name: "tree_fused_whole", shared: 8 * (p.Cells() + 3*p.StateCells())}
+	if l.shared > maxShared {
+		l = launch{name: "tree_fused_cells", shared: 8 * p.Cells()}
+	}
+	l.threads, l.perBlock, l.blocks = p.threads(p.iterate, sources()[l.name].maxThreads), 1, 1
+	return l, l.shared <= maxShared
+}
+
+const (
+	// One block gets through a stage of this many rows in about the time of another launch.
+	smallStage = 96
+	// A wider stage goes to blocks of this many warps, with about this many rows each.
+	sharingWarps, sharedRows = 8, 32
+)
+
+// A pass is one launch of a program that goes level by level.
+type pass struct {
+	program
+	share          int32 // as in treeArguments
+	parts, threads int   // the blocks for each variant, and their size
+}
+
+func (p *treePlan) passes(of program, maxThreads int) (passes []pass) {
+	for k := of.first; k < of.last; k = passes[len(passes)-1].last {
+		run := program{k, k}
+		for run.last < of.last && p.rowsOf(p.stages[run.last]) <= smallStage {
+			run.last++
+		}
+		if run.last > k {
+			passes = append(passes, pass{run, 0, 1, p.threads(run, maxThreads)})
+			continue
+		}
+		slices := int(p.stages[k].to - p.stages[k].from)
+		share := min(divideUp(sharedRows*slices, p.rowsOf(p.stages[k])), sharingWarps)
+		passes = append(passes, pass{program{k, k + 1}, int32(share), divideUp(slices, share), sharingWarps * warp})
+	}
+	return passes
+}

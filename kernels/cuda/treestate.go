@@ -1,0 +1,175 @@
+package cuda
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
+)
+
+// A part is an array within an allocation.
+type part struct {
+	at    *driver.Ptr
+	bytes int
+	data  []byte // what it starts with, if anything
+}
+
+func holding[T any](at *driver.Ptr, data []T) part {
+	return part{at, len(kernels.Bytes(data)), kernels.Bytes(data)}
+}
+
+const partAlignment = 256
+
+func sizeOf(parts []part) (bytes int) {
+	for _, p := range parts {
+		bytes += roundUp(p.bytes, partAlignment)
+	}
+	return bytes
+}
+
+// place gives each part its address, and queues the upload of its data.
+func (s *treeSolver) place(memory driver.Ptr, parts []part) error {
+	for _, p := range parts {
+		*p.at, memory = memory, memory.Add(roundUp(p.bytes, partAlignment))
+		if err := s.stream.Upload(*p.at, p.data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkState refuses an index that is not below limit, or a field with no room for them all.
+func (s *treeSolver) checkState(indices []int32, limit int, state kernels.TreeState) error {
+	if len(indices) > 0 && (slices.Min(indices) < 0 || int(slices.Max(indices)) >= limit) {
+		return fmt.Errorf("cuda: variants %d to %d are not all among %d", slices.Min(indices), slices.Max(indices), limit)
+	}
+	for _, field := range state.Fields() {
+		if want := len(indices) * s.tree.Sequences(); field != nil && len(field) < want {
+			return fmt.Errorf("cuda: a field of the state has %d numbers, not %d", len(field), want)
+		}
+	}
+	return nil
+}
+
+func (s *treeSolver) Load(variants []int32, _ bool, state kernels.TreeState) error {
+	if err := s.checkState(variants, len(s.tree.Variants), state); err != nil {
+		return err
+	}
+	a, n := &s.args, len(variants)
+	coefficients := make([]float64, 0, n*int(a.coefficientCount))
+	for _, variant := range variants {
+		coefficients = kernels.Coefficients(coefficients, s.tree.Variants[variant])
+	}
+	parts := []part{
+		holding(&a.coefficients, coefficients), {at: &a.scores, bytes: 8 * n * 2 * s.tree.Players}, {at: &a.cursors, bytes: 4 * n},
+		{at: &a.state, bytes: 8 * 3 * n * s.plan.StateCells()}, {at: &a.cells, bytes: 8 * n * s.plan.Cells()},
+	}
+	return s.do(context.Background(), func() error {
+		err := s.iteration.Destroy()
+		s.loaded, s.iteration, a.variants = false, nil, int32(n)
+		if err == nil {
+			err = s.reserve(sizeOf(parts))
+		}
+		if err == nil {
+			err = s.place(s.varying, parts)
+		}
+		for f, field := range state.Fields() {
+			if err == nil && n > 0 {
+				err = s.loadField(f, field)
+			}
+		}
+		err = s.wait(err)
+		s.loaded = err == nil
+		return err
+	})
+}
+
+func (s *treeSolver) reserve(bytes int) (err error) {
+	if bytes <= s.varyingBytes {
+		return nil
+	}
+	defer s.device.addSetup(time.Now())
+	old := s.varying
+	s.varying, s.varyingBytes = 0, 0
+	if err := s.device.context.Free(old); err != nil {
+		return err
+	}
+	if s.varying, err = s.device.context.Alloc(bytes); err == nil {
+		s.varyingBytes = bytes
+	}
+	return err
+}
+
+// fieldAt is the address of a loaded variant's R, σ or S.
+func (s *treeSolver) fieldAt(f, position int) driver.Ptr {
+	return s.args.state.Add(8 * (f*int(s.args.variants) + position) * s.plan.StateCells())
+}
+
+// staging returns room on the host for a field of some of n variants, and for how many.
+func (s *treeSolver) staging(n int) (room []float64, variants int) {
+	variants = max(1, min(n, stagedChunk/(8*s.plan.StateCells())))
+	return make([]float64, variants*s.plan.StateCells()), variants
+}
+
+func (s *treeSolver) loadField(f int, field []float64) error {
+	const current = 1 // among the fields
+	n, cells := int(s.args.variants), s.plan.StateCells()
+	if field == nil && f != current {
+		return s.stream.Zero(s.fieldAt(f, 0), 8*n*cells)
+	}
+	room, most := s.staging(n)
+	for k := 0; k < most && f == current; k++ {
+		kernels.Uniform(s.plan.TreeLayout, room[k*cells:], 1) // spare lanes need one too
+	}
+	for from := 0; from < n; from += most {
+		count := min(most, n-from)
+		for k := 0; k < count && field != nil; k++ {
+			kernels.Scatter(s.plan.TreeLayout, room[k*cells:], 1, field[(from+k)*s.tree.Sequences():])
+		}
+		if err := s.wait(s.stream.Upload(s.fieldAt(f, from), kernels.Bytes(room[:count*cells]))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *treeSolver) Store(positions []int32, state kernels.TreeState) error {
+	if err := s.checkState(positions, int(s.args.variants), state); err != nil {
+		return err
+	}
+	return s.use(context.Background(), func() error {
+		for f, field := range state.Fields() {
+			if err := s.storeField(f, positions, field); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *treeSolver) storeField(f int, positions []int32, field []float64) error {
+	if field == nil || len(positions) == 0 {
+		return nil
+	}
+	room, most := s.staging(int(slices.Max(positions)-slices.Min(positions)) + 1)
+	for cells := s.plan.StateCells(); len(positions) > 0; {
+		// Near neighbours come in one copy, which costs less than a wait for each.
+		first, count := int(positions[0]), 1
+		for count < len(positions) && positions[count] >= positions[count-1] && int(positions[count]) < first+most {
+			count++
+		}
+		span := room[:(int(positions[count-1])+1-first)*cells]
+		if err := s.wait(s.stream.Download(kernels.Bytes(span), s.fieldAt(f, first))); err != nil {
+			return err
+		}
+		for _, position := range positions[:count] {
+			kernels.Gather(s.plan.TreeLayout, field, span[(int(position)-first)*cells:], 1)
+			field = field[s.tree.Sequences():]
+		}
+		positions = positions[count:]
+	}
+	return nil
+}
