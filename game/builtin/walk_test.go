@@ -1,6 +1,7 @@
 package builtin_test
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/matrixgame/matrixgame/game"
@@ -83,4 +84,13 @@ func takeCensus(g game.Game) census {
 		}
 	})
 	return c
+}
+
+// playOut visits the states of one random game.
+func playOut(g game.Game, random *rand.Rand, visit func(game.State)) {
+	s := after(g)
+	for visit(s); s.Turn() != game.Terminal; visit(s) {
+		actions := s.Actions(s.Turn(), nil)
+		s.Play(actions[random.IntN(len(actions))])
+	}
 }
