@@ -164,3 +164,12 @@ func (b *batch) findBadCells(c *chunk) error {
 	}
 	return nil
 }
+
+// indices lists the numbers below count.
+func indices(count int) []int32 {
+	all := make([]int32, count)
+	for k := range all {
+		all[k] = int32(k)
+	}
+	return all
+}

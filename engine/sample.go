@@ -10,7 +10,6 @@ import (
 	"github.com/matrixgame/matrixgame/engine/internal/mccfr"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
-	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // MostScored is the most histories that sampling enumerates in order to score its answer, unless it
@@ -34,8 +33,7 @@ type sampleLoop struct {
 	*gamePlan
 	sampler *mccfr.Sampler
 	header  sampledHeader
-	tree    *tree.Tree         // may be nil, and then so is
-	solver  kernels.TreeSolver // which scores
+	tree    *tree.Tree // may be nil
 	result  *GameResult
 }
 
@@ -81,10 +79,7 @@ func (l *sampleLoop) begin(g game.Game) (err error) {
 	if err := l.sampler.Restore(saved.Progress, table); err != nil {
 		return fmt.Errorf("checkpoint %s: %w", k.path, err)
 	}
-	if l.tree != nil {
-		l.solver, err = l.Device.CPU().Plant(l.tree)
-	}
-	return err
+	return nil
 }
 
 // run goes from round to round. Only a whole round is ever saved, so a resumed run has the rounds
@@ -160,11 +155,7 @@ func (l *sampleLoop) conclude() error {
 	if s.Probabilities, err = l.tree.Flatten(context.Background(), policy); err != nil {
 		return err
 	}
-	scores, err := certify(context.Background(), l.solver, l.tree, s.Probabilities)
-	if err != nil {
-		return err
-	}
-	r.Infosets, s.Score = l.tree.InfosetCounts(), scores[0]
+	r.Infosets, s.Score = l.tree.InfosetCounts(), certify(l.tree, s.Probabilities, 1)[0]
 	l.judge(s, l.tree.Variants[0].Bounds)
 	return nil
 }

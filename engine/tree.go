@@ -11,7 +11,6 @@ import (
 
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/memory"
-	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/tensor"
 )
@@ -40,7 +39,7 @@ type treeLoop struct {
 	loaded  []int32 // the variants in the solver
 	idle    int     // iterations that ended ones have taken there
 	steps   []kernels.Step
-	raw     []float64
+	scores  []float64
 	failure error // of a checkpoint, for which the device is not to blame
 }
 
@@ -69,18 +68,26 @@ func (p *gamePlan) iterate(ctx context.Context, t *tree.Tree) (*GameResult, erro
 	if limit == DefaultIterations && p.Iterations == 0 && slices.ContainsFunc(t.Variants, func(v tree.Variant) bool { return !v.Solvable() }) {
 		limit = DefaultUnpromisedIterations
 	}
-	run, err := p.Device.Start(tensor.Job{Kind: tensor.Trees, Tree: t, Variants: len(t.Variants), Iterations: p.expected(t, limit)})
+	folding := time.Now()
+	folded := t.Folded()
+	p.compiling += time.Since(folding)
+	run, err := p.Device.Start(tensor.Job{Kind: tensor.Trees, Tree: folded, Variants: len(t.Variants), Iterations: p.expected(t, limit)})
 	if err != nil {
 		return nil, err
 	}
 	began, setup := time.Now(), run.Setup
 	p.deadline = began.Add(p.Time)
-	result := &GameResult{Tree: t, Infosets: t.InfosetCounts()}
-	var l *treeLoop
+	l := new(treeLoop)
 	var arranging time.Duration
-	err = withSolver(run, t, func(solver kernels.TreeSolver) error {
-		l = &treeLoop{gamePlan: p, tree: t, solver: solver, meter: meter{plan: p.plan, games: 1}}
+	err = run.Do(func(device kernels.Device) (err error) { // again, on the CPU, if a GPU fails
+		*l = treeLoop{gamePlan: p, tree: t, meter: meter{plan: p.plan, games: 1}}
 		loading, read := time.Now(), p.keeper.spent
+		if l.solver, err = device.(interface {
+			Plant(*tree.Tree) (kernels.TreeSolver, error)
+		}).Plant(folded); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, l.solver.Close()) }()
 		if err := l.begin(); err != nil || l.failure != nil {
 			return err
 		}
@@ -90,14 +97,12 @@ func (p *gamePlan) iterate(ctx context.Context, t *tree.Tree) (*GameResult, erro
 		if err := l.run(ctx, limit); err != nil || l.failure != nil {
 			return err
 		}
-		return l.conclude(result)
+		return l.finish()
 	})
-	if l != nil {
-		err = cmp.Or(err, l.failure)
-	}
-	if err != nil {
+	if err := cmp.Or(err, l.failure); err != nil {
 		return nil, err
 	}
+	result := &GameResult{Tree: t, Infosets: t.InfosetCounts(), Solutions: l.solutions()}
 	result.Report = Report{
 		Method: p.Method, Device: run.Device.Name(), Fallback: run.Fallback, Setup: p.compiling + run.Setup + arranging,
 		Elapsed: max(0, time.Since(began)-(run.Setup-setup)-arranging-p.keeper.spent),
@@ -188,9 +193,13 @@ func (l *treeLoop) running() []int32 {
 // look gives the NashConv of each loaded variant, in the working precision.
 func (l *treeLoop) look() (gap func(position int32) float64, err error) {
 	size := 2 * l.tree.Players
-	l.raw = kernels.Resized(l.raw, size*len(l.loaded))
-	return func(k int32) float64 { return nashConvOf(l.tree.Variants[l.loaded[k]], l.raw[int(k)*size:]) },
-		l.solver.Score(context.Background(), l.raw)
+	l.scores = kernels.Resized(l.scores, size*len(l.loaded))
+	return func(k int32) (sum float64) {
+		for pair := range slices.Chunk(l.scores[int(k)*size:][:size], 2) {
+			sum += max(0, pair[1]-pair[0])
+		}
+		return sum * kernels.Scale(l.tree.Variants[l.loaded[k]])
+	}, l.solver.Score(context.Background(), l.scores)
 }
 
 // check ends the variants that meet the tolerance or have stalled, unless that is all of them.
@@ -272,30 +281,23 @@ func (l *treeLoop) unload() (variants []int32, state kernels.TreeState, err erro
 	return variants, state, l.solver.Store(positions, state)
 }
 
-// conclude certifies each variant's best policy or, with only a budget, its last.
-func (l *treeLoop) conclude(result *GameResult) (err error) {
-	t, size := l.tree, l.tree.Sequences()
+// finish notes each running variant's best policy or, with only a budget, its last.
+func (l *treeLoop) finish() (err error) {
 	gap := func(int32) float64 { return -1 }
 	if l.hasTol && l.done > firstTreeMilestone {
 		if gap, err = l.look(); err != nil {
 			return err
 		}
 	}
-	if err := l.note(l.running(), gap); err != nil {
-		return err
+	return l.note(l.running(), gap)
+}
+
+func (l *treeLoop) solutions() []GameSolution {
+	t, size := l.tree, l.tree.Sequences()
+	solutions := make([]GameSolution, len(t.Variants))
+	for k, score := range certify(t, l.policies, l.Device.Threads()) {
+		solutions[k] = GameSolution{Score: score, Probabilities: l.policies[k*size:][:size:size], Iterations: cmp.Or(l.courses[k].Ended, l.done)}
+		l.judge(&solutions[k], t.Variants[k].Bounds)
 	}
-	_ = parallel.For(context.Background(), l.Device.Threads(), len(t.Variants), 1+(1<<14)/(1+size), func(_, from, to int) error {
-		for k := from; k < to; k++ {
-			t.Normalise(l.policies[k*size:][:size])
-		}
-		return nil // so nothing fails
-	})
-	scores, err := certify(context.Background(), l.solver, t, l.policies)
-	result.Solutions = make([]GameSolution, len(scores))
-	for k, score := range scores {
-		s := &result.Solutions[k]
-		s.Score, s.Probabilities, s.Iterations = score, l.policies[k*size:][:size:size], cmp.Or(l.courses[k].Ended, l.done)
-		l.judge(s, t.Variants[k].Bounds)
-	}
-	return err
+	return solutions
 }

@@ -58,9 +58,9 @@ func TestTreesMatchOpenSpiel(t *testing.T) {
 					t.Errorf("%q has the actions %v, want %v", sample.Name, mix.Actions, sample.Actions)
 				}
 			}
-			scores, err := engine.EvaluateTree(t.Context(), got, got.Uniform(), nil)
-			if err != nil || !near(append(scores[0].Values, scores[0].NashConv), append(want.Values, want.NashConv), 1e-12) {
-				t.Errorf("uniform play scores %+v (%v), want %v and %v", scores, err, want.Values, want.NashConv)
+			score, err := engine.EvaluateTree(got, 0, got.Uniform())
+			if err != nil || !near(append(score.Values, score.NashConv), append(want.Values, want.NashConv), 1e-12) {
+				t.Errorf("uniform play scores %+v (%v), want %v and %v", score, err, want.Values, want.NashConv)
 			}
 			for _, set := range cpu.InstructionSets() {
 				t.Setenv("MATRIXGAME_ISA", set)

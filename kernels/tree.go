@@ -54,16 +54,16 @@ func LeastTotal[T Float]() T {
 	return T(least)
 }
 
-// The first two of a variant's Coefficients.
+// Positions in a variant's Coefficients.
 const (
 	zeroCoefficient = iota
 	oneCoefficient
-	leafCoefficients
+	LeafCoefficients // the first of the leaves'
 )
 
 // CoefficientCount is the length of each variant's Coefficients.
 func CoefficientCount(t *tree.Tree) int {
-	return leafCoefficients + len(t.Variants[0].Outcomes)/(1+t.Players)*t.Players
+	return LeafCoefficients + len(t.Variants[0].Outcomes)/(1+t.Players)*t.Players
 }
 
 // Coefficients appends 0, 1 and then, for each class of leaves and each player, chance × (payoff −

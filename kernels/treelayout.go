@@ -28,7 +28,7 @@ type TreeLayout struct {
 	Starts  []int32 // [row+1]: its first entry
 	Entries []int32 // [entry, 1+Factors, Width]: the position in Coefficients, and then the cells
 
-	Places []int32 // [sequence]: its cell, or -1 if it is forced
+	Places []int32 // [sequence]: its cell, which twins share, or -1 if it is forced
 }
 
 // MostEntries bounds the serial work in a row.
@@ -104,8 +104,9 @@ func LayOut(t *tree.Tree, width int) *TreeLayout {
 		}
 	}
 	for s := range l.Places {
-		if l.Places[s] = cells[s]; p.rowOf[s] != int32(s) {
-			l.Places[s] = -1
+		if l.Places[s] = -1; p.rowOf[s] == int32(s) {
+			cells[s] = cells[p.twin[s]]
+			l.Places[s] = cells[s]
 		}
 	}
 
@@ -123,7 +124,7 @@ func LayOut(t *tree.Tree, width int) *TreeLayout {
 						entry[0], entry[width] = oneCoefficient, values[^item]
 						continue
 					}
-					entry[0] = leafCoefficients + t.Classes[item]*int32(t.Players) + node.player
+					entry[0] = LeafCoefficients + t.Classes[item]*int32(t.Players) + node.player
 					factor := width
 					for other, sequence := range t.Leaves[int(item)*t.Players:][:t.Players] {
 						if other != int(node.player) {

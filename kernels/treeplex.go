@@ -15,6 +15,7 @@ type treeplex struct {
 	rows  []span
 	items []int32 // a leaf, or the complement of a node
 	rowOf []int32 // [sequence]: itself or, if it is forced, the last choice before it
+	twin  []int32 // [sequence or root]: the row that is summed in its stead
 }
 
 // A node is an information set with a choice, or a made-up one.
@@ -36,19 +37,30 @@ func newTreeplex(t *tree.Tree) *treeplex {
 		nodes: make([]node, 0, t.Players+len(t.Infosets)),
 		rows:  make([]span, t.Sequences()+t.Players), rowOf: make([]int32, t.Sequences()),
 	}
+	p.twin = make([]int32, len(p.rows))
 	for player := range t.Players {
 		root := p.row(player, tree.Empty)
+		p.twin[root] = root
 		p.nodes = append(p.nodes, node{player: int32(player), parent: root, first: root, count: 1})
 	}
-	for _, infoset := range t.Infosets {
+	twinOf := func(infoset int) int {
+		if t.Twins == nil {
+			return infoset
+		}
+		return int(t.Twins[infoset])
+	}
+	nodeOf := make([]int32, len(t.Infosets))
+	for k, infoset := range t.Infosets {
 		parent := p.row(int(infoset.Player), infoset.Parent)
 		if infoset.Count == 1 {
 			p.rowOf[infoset.First] = parent
 			continue
 		}
-		p.nodes = append(p.nodes, node{player: infoset.Player, parent: parent, first: infoset.First, count: infoset.Count})
-		for s := infoset.First; s < infoset.First+infoset.Count; s++ {
-			p.rowOf[s] = s
+		if nodeOf[k] = int32(len(p.nodes)); twinOf(k) == k {
+			p.nodes = append(p.nodes, node{player: infoset.Player, parent: parent, first: infoset.First, count: infoset.Count})
+		}
+		for a := range infoset.Count {
+			p.rowOf[infoset.First+a], p.twin[infoset.First+a] = infoset.First+a, t.Infosets[twinOf(k)].First+a
 		}
 	}
 
@@ -64,13 +76,15 @@ func newTreeplex(t *tree.Tree) *treeplex {
 	eachItem := func(visit func(row *span, item int32)) {
 		for leaf, class := range t.Classes {
 			for player, sequence := range t.Leaves[leaf*t.Players:][:t.Players] {
-				if pays[leafCoefficients+int(class)*t.Players+player] {
-					visit(&p.rows[p.row(player, sequence)], int32(leaf))
+				if row := p.row(player, sequence); p.twin[row] == row && pays[LeafCoefficients+int(class)*t.Players+player] {
+					visit(&p.rows[row], int32(leaf))
 				}
 			}
 		}
-		for n := t.Players; n < len(p.nodes); n++ {
-			visit(&p.rows[p.nodes[n].parent], ^int32(n))
+		for k, infoset := range t.Infosets {
+			if row := p.row(int(infoset.Player), infoset.Parent); p.twin[row] == row && infoset.Count > 1 {
+				visit(&p.rows[row], ^nodeOf[twinOf(k)])
+			}
 		}
 	}
 	eachItem(func(row *span, _ int32) { row.to++ })

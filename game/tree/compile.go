@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"slices"
+	"sync/atomic"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/keys"
@@ -38,7 +38,7 @@ func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tre
 	if err != nil {
 		return nil, err
 	}
-	t, first := b.tree, recording{sweep: len(games) > 1, seed: maphash.MakeSeed()}
+	t, first := b.tree, recording{sweep: len(games) > 1}
 	b.decide = func(s game.State, player int, actions []int) (int32, error) {
 		infoset, err := b.identify(s, player, actions)
 		first.decision(b.walker, player, b.key, actions)
@@ -46,7 +46,7 @@ func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tre
 	}
 	b.end = func(chance float64, payoffs []float64, newLeaf bool) {
 		if first.ending(chance, payoffs, newLeaf); newLeaf {
-			t.Leaves = append(t.Leaves, b.last...)
+			t.Leaves = append(roomy(t.Leaves, t.Players), b.last...)
 		}
 	}
 	guard := guard{Options: opts, builder: b}
@@ -83,6 +83,15 @@ func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tre
 	return t, nil
 }
 
+// roomy makes room for more elements by doubling. Append grows a long slice by a quarter, and so
+// copies each element five times.
+func roomy[T any](s []T, more int) []T {
+	if len(s)+more <= cap(s) {
+		return s
+	}
+	return append(make([]T, 0, 2*len(s)+more), s...)
+}
+
 // A builder is a walker that gathers information sets.
 type builder struct {
 	*walker
@@ -96,7 +105,7 @@ func newBuilder(ctx context.Context, g game.Game) (*builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &builder{walker: w, tree: &Tree{Players: w.info.Players}}, nil
+	return &builder{walker: w, tree: &Tree{Players: w.info.Players, names: new(atomic.Pointer[[]string])}}, nil
 }
 
 // identify finds or adds the information set of the player to move.
@@ -105,8 +114,9 @@ func (b *builder) identify(s game.State, player int, actions []int) (int, error)
 	b.key = s.Key(player, b.key[:0])
 	id, added := b.table.Add(player, b.key)
 	if added {
-		t.Infosets = append(t.Infosets, Infoset{int32(player), b.last[player], int32(len(t.Actions)), int32(len(actions))})
-		t.firstSeen = append(t.firstSeen, b.Histories)
+		t.Infosets = append(roomy(t.Infosets, 1), Infoset{int32(player), b.last[player], int32(len(t.Actions)), int32(len(actions))})
+		t.firstSeen = append(roomy(t.firstSeen, 1), b.Histories)
+		t.Actions = roomy(t.Actions, len(actions))
 		for _, action := range actions {
 			t.Actions = append(t.Actions, int32(action))
 		}

@@ -30,8 +30,12 @@ type Tree struct {
 	// Leaves of one class have the same chance and payoffs in every variant.
 	Classes []int32 // [leaf]
 
+	// Twins, which only Folded sets, is [infoset]: the last information set of its kind. A solver then
+	// keeps one state for each kind, and so takes only policies that treat twins alike.
+	Twins []int32
+
 	firstSeen []int // [infoset]: the histories that a walk has met on reaching it
-	names     atomic.Pointer[[]string]
+	names     *atomic.Pointer[[]string]
 }
 
 // Size counts a tree's nodes, with simultaneous moves spelt out as in game.InTurns.

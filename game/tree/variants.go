@@ -2,8 +2,8 @@ package tree
 
 import (
 	"context"
+	"encoding/binary"
 	"fmt"
-	"hash/maphash"
 	"math"
 	"slices"
 	"unsafe"
@@ -19,7 +19,6 @@ type recording struct {
 
 	// In a sweep, shape is a hash of where the decisions are, and of their keys and actions.
 	sweep bool
-	seed  maphash.Seed
 	shape uint64
 }
 
@@ -27,21 +26,27 @@ func (r *recording) decision(w *walker, player int, key []byte, actions []int) {
 	if !r.sweep {
 		return
 	}
-	const odd = 0x9e3779b97f4a7c15
-	hash := maphash.Bytes(r.seed, key) + uint64(w.Histories*MaxPlayers+player)
-	for _, action := range actions {
-		hash = hash*odd + uint64(action)
+	hash := uint64(w.Histories*MaxPlayers + player)
+	for ; len(key) >= 8; key = key[8:] {
+		hash = blend(hash, binary.LittleEndian.Uint64(key))
 	}
-	r.shape = (r.shape^r.shape>>29)*odd + hash
+	for _, b := range key {
+		hash = blend(hash, uint64(b))
+	}
+	for _, action := range actions {
+		hash = blend(hash, uint64(action))
+	}
+	r.shape += hash
 }
 
 func (r *recording) ending(chance float64, payoffs []float64, newLeaf bool) {
 	r.bounds.Include(payoffs)
 	if newLeaf {
-		r.outcomes = append(r.outcomes, chance)
+		outcomes := append(roomy(r.outcomes, 1+len(payoffs)), chance)
 		for _, payoff := range payoffs { // too few to be worth a call of memmove
-			r.outcomes = append(r.outcomes, payoff)
+			outcomes = append(outcomes, payoff)
 		}
+		r.outcomes = outcomes
 		return
 	}
 	leaf := r.outcomes[len(r.outcomes)-1-len(payoffs):]
@@ -58,7 +63,7 @@ func (r *recording) replay(ctx context.Context, g game.Game, t *Tree, first *rec
 	if err != nil {
 		return err
 	}
-	*r = recording{outcomes: r.outcomes[:0], sweep: true, seed: first.seed}
+	*r = recording{outcomes: r.outcomes[:0], sweep: true}
 	differs := fmt.Errorf("%s and %s do not share a tree: the games of a batch may differ only in payoffs and in the probabilities of chance",
 		t.Variants[0].Game.Info().Name, w.info.Name)
 	var key []byte

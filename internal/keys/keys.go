@@ -1,7 +1,7 @@
 // Package keys numbers byte strings in the order that they are first seen.
 //
-// It does the job of a map[string]int32 where that is the inner loop: a key of up to seven bytes
-// is found with one multiplication and one cache line, and nothing in it holds a pointer.
+// It does the job of a map[string]int32 where that is the inner loop: a key of up to eight bytes
+// is found in one cache line, and nothing in it holds a pointer.
 package keys
 
 import (
@@ -20,59 +20,52 @@ type Table struct {
 }
 
 type slot struct {
-	code uint64 // 0 if the slot is free
+	code uint64 // a short key itself, or else a hash
+	kind uint32 // the tag above the length; 0 if the slot is free
 	id   int32
-	tag  int32
 }
 
 // BytesEach is about what a short key takes, just after the table has grown.
 const BytesEach = 80
 
-const longest = 7 // of a key that is its own code
+const longest = 8 // of a key that is its own code
 
 var seed = maphash.MakeSeed()
 
-// codeOf is a short key itself, under its length, and else a hash with the top bit set.
-func codeOf(key []byte) uint64 {
+// probe returns the slot that holds a key, or the free one that would, and what belongs in it.
+func (t *Table) probe(tag int, key []byte) (*slot, slot) {
 	n := uint(len(key))
-	if n > longest {
-		return maphash.Bytes(seed, key) | 1<<63
-	}
-	var code uint64
-	if cap(key) >= 8 {
-		code = binary.LittleEndian.Uint64(key[:8]) & (1<<(8*n) - 1)
-	} else {
+	want := slot{kind: uint32(tag)<<4 | uint32(min(n, longest+1)+1)}
+	switch {
+	case n > longest:
+		want.code = maphash.Bytes(seed, key)
+	case cap(key) >= longest:
+		want.code = binary.LittleEndian.Uint64(key[:longest]) & (1<<(8*n) - 1)
+	default:
 		for i, b := range key {
-			code |= uint64(b) << (8 * i)
+			want.code |= uint64(b) << (8 * i)
 		}
 	}
-	return code | uint64(n+1)<<56
-}
-
-// probe returns the slot that holds a key, or the free one that would.
-func (t *Table) probe(tag int, key []byte, code uint64) *slot {
-	i := t.home(code, int32(tag))
-	for {
+	for i := t.home(want); ; i = (i + 1) & (len(t.slots) - 1) {
 		s := &t.slots[i]
-		if s.code == 0 || s.code == code && s.tag == int32(tag) && (len(key) <= longest || bytes.Equal(t.Key(int(s.id)), key)) {
-			return s
+		if s.code == want.code && s.kind == want.kind && (n <= longest || bytes.Equal(t.Key(int(s.id)), key)) || s.kind == 0 {
+			return s, want
 		}
-		i = (i + 1) & (len(t.slots) - 1)
 	}
 }
 
-func (t *Table) home(code uint64, tag int32) int {
-	high, low := bits.Mul64(code^uint64(tag)<<60^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
-	return int((high ^ low) >> (t.shift & 63))
+func (t *Table) home(s slot) int {
+	high, low := bits.Mul64(s.code^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15^uint64(s.kind)<<1)
+	return int((high ^ low) * 0x9e3779b97f4a7c15 >> (t.shift & 63))
 }
 
 // Len is the number of keys.
 func (t *Table) Len() int { return len(t.ends) }
 
-// Find returns the id of a key, or -1. Equal keys with different tags are different.
+// Find returns the id of a key, or -1. Equal keys with different tags, which are below 2²⁸, differ.
 func (t *Table) Find(tag int, key []byte) int {
 	if len(t.slots) > 0 {
-		if s := t.probe(tag, key, codeOf(key)); s.code != 0 {
+		if s, _ := t.probe(tag, key); s.kind != 0 {
 			return int(s.id)
 		}
 	}
@@ -84,12 +77,11 @@ func (t *Table) Add(tag int, key []byte) (id int, added bool) {
 	if 2*len(t.ends) >= len(t.slots) {
 		t.grow()
 	}
-	code := codeOf(key)
-	s := t.probe(tag, key, code)
-	if s.code != 0 {
+	s, want := t.probe(tag, key)
+	if s.kind != 0 {
 		return int(s.id), false
 	}
-	*s = slot{code, int32(len(t.ends)), int32(tag)}
+	*s, s.id = want, int32(len(t.ends))
 	t.text = append(t.text, key...)
 	t.ends = append(t.ends, len(t.text))
 	return int(s.id), true
@@ -100,11 +92,11 @@ func (t *Table) grow() {
 	t.slots = make([]slot, max(64, 2*len(old)))
 	t.shift = uint(bits.LeadingZeros64(uint64(len(t.slots) - 1)))
 	for _, s := range old {
-		if s.code == 0 {
+		if s.kind == 0 {
 			continue
 		}
-		i := t.home(s.code, s.tag)
-		for t.slots[i].code != 0 {
+		i := t.home(s)
+		for t.slots[i].kind != 0 {
 			i = (i + 1) & (len(t.slots) - 1)
 		}
 		t.slots[i] = s

@@ -28,7 +28,7 @@ func main() {
 		laneLoad(double)
 		lanePivot(double)
 		laneCertify(double)
-		for _, s := range []sweeper{{vectors: double, span: 1}, {vectors: double, across: true, span: 1}, {vectors: single, across: true, span: 1}} {
+		for _, s := range []sweeper{{vectors: double, span: 1}, {vectors: double, across: true, span: 2}, {vectors: single, across: true, span: 2}} {
 			rise(s)
 			fall(s)
 		}

@@ -27,8 +27,8 @@ func avx2() *Set {
 		Lanes: &LaneRoutines{4, laneLoadAVX2F64, lanePivotAVX2F64, laneCertifyAVX2F64},
 
 		TreeAlong:  TreeRoutines[float64]{4, 1, riseAlongAVX2F64, fallAlongAVX2F64},
-		TreeAcross: &TreeRoutines[float64]{1, 4, riseAcrossAVX2F64, fallAcrossAVX2F64},
-		TreeQuick:  &TreeRoutines[float32]{1, 8, riseAcrossAVX2F32, fallAcrossAVX2F32},
+		TreeAcross: &TreeRoutines[float64]{1, 8, riseAcrossAVX2F64, fallAcrossAVX2F64},
+		TreeQuick:  &TreeRoutines[float32]{1, 16, riseAcrossAVX2F32, fallAcrossAVX2F32},
 	}
 }
 
@@ -44,7 +44,7 @@ func avx512() *Set {
 		Lanes: &LaneRoutines{8, laneLoadAVX512F64, lanePivotAVX512F64, laneCertifyAVX512F64},
 
 		TreeAlong:  TreeRoutines[float64]{8, 1, riseAlongAVX512F64, fallAlongAVX512F64},
-		TreeAcross: &TreeRoutines[float64]{1, 8, riseAcrossAVX512F64, fallAcrossAVX512F64},
-		TreeQuick:  &TreeRoutines[float32]{1, 16, riseAcrossAVX512F32, fallAcrossAVX512F32},
+		TreeAcross: &TreeRoutines[float64]{1, 16, riseAcrossAVX512F64, fallAcrossAVX512F64},
+		TreeQuick:  &TreeRoutines[float32]{1, 32, riseAcrossAVX512F32, fallAcrossAVX512F32},
 	}
 }

@@ -1,0 +1,78 @@
+package tree
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/internal/keys"
+)
+
+// Folded returns a view of t in which Twins is set, or t itself if few information sets have twins.
+//
+// Twins are information sets that no sum of payoffs can tell apart, such as hands that differ only in
+// their suits. From a uniform start, regret matching treats them alike at every iteration, so only one
+// of each kind need be solved. They are found by colour refinement: each round colours a set by its
+// own colour, its parent's, and the leaves and sets below each of its actions, until no colour splits.
+func (t *Tree) Folded() *Tree {
+	const mostRounds = 32 // card games take three
+	// Sequences count from 1 here, after the empty one.
+	colours, below := make([]uint64, len(t.Infosets)), make([]uint64, 1+t.Sequences())
+	sequences := make([]uint64, len(below))
+	kinds := make([]int32, len(t.Infosets))
+	var table keys.Table
+	for round, before := 0, 0; round < mostRounds; round, before = round+1, table.Len() {
+		clear(below)
+		for leaf, class := range t.Classes {
+			last, colour := t.Leaves[leaf*t.Players:][:t.Players], uint64(class)
+			for _, s := range last {
+				colour = blend(colour, sequences[1+s])
+			}
+			for _, s := range last {
+				below[1+s] += colour
+			}
+		}
+		for k, infoset := range slices.Backward(t.Infosets) {
+			colours[k] = blend(colours[k], uint64(infoset.Player))
+			for _, sum := range below[1+infoset.First:][:infoset.Count] {
+				colours[k] = blend(colours[k], sum)
+			}
+			below[1+infoset.Parent] += colours[k]
+		}
+		table.Reset()
+		var key [8]byte
+		for k, infoset := range t.Infosets {
+			colours[k] = blend(colours[k], sequences[1+infoset.Parent])
+			for a := range infoset.Count {
+				sequences[1+infoset.First+a] = blend(colours[k], uint64(a))
+			}
+			binary.LittleEndian.PutUint64(key[:], colours[k])
+			kind, _ := table.Add(0, key[:])
+			if kinds[k] = int32(kind); 4*table.Len() > 3*len(t.Infosets) {
+				return t
+			}
+		}
+		if table.Len() == before {
+			return t.withTwins(kinds, before)
+		}
+	}
+	return t
+}
+
+func blend(a, b uint64) uint64 {
+	high, low := bits.Mul64(a^0x2d358dccaa6c78a5, b^0x8bb84b93962eacc9)
+	return high ^ low
+}
+
+func (t *Tree) withTwins(kinds []int32, count int) *Tree {
+	last := make([]int32, count)
+	for k, kind := range kinds {
+		last[kind] = int32(k)
+	}
+	for k, kind := range kinds {
+		kinds[k] = last[kind]
+	}
+	folded := *t
+	folded.Twins = kinds
+	return &folded
+}
