@@ -34,6 +34,8 @@ type Device interface {
 	// Plant returns a solver for the variants of a tree, with none loaded yet.
 	Plant(t *tree.Tree) (TreeSolver, error)
 
+	NetworkDevice
+
 	// Pinned returns zeroed host memory that the device reads and writes at full speed.
 	Pinned(bytes int) (HostBuffer, error)
 

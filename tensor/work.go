@@ -28,6 +28,8 @@ type Job struct {
 	Tree       *tree.Tree
 	Variants   int // how many of the tree's
 	Iterations int // that it is expected to take
+
+	Network NetworkJob // for Learning and Inferring
 }
 
 // work is all that an automatic device knows of a Kind.
@@ -43,9 +45,11 @@ type work interface {
 }
 
 var works = map[Kind]work{
-	Pivoting: matrixWork{Pivoting},
-	Matching: matrixWork{Matching},
-	Trees:    treeWork{},
+	Pivoting:  matrixWork{Pivoting},
+	Matching:  matrixWork{Matching},
+	Trees:     treeWork{},
+	Learning:  networkWork{learning: true},
+	Inferring: networkWork{},
 }
 
 // costs are a Profile's curves for one Kind.

@@ -5,6 +5,7 @@ package conformance
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/matrixgame/matrixgame/internal/families"
 	"github.com/matrixgame/matrixgame/kernels"
@@ -70,7 +71,7 @@ func Cases(quick bool) []Case {
 		add("views", uniform, s, checkViews)
 		add("invalid", uniform, s, checkInvalid)
 	}
-	return append(cases, treeCases(quick)...)
+	return slices.Concat(cases, treeCases(quick), networkCases(quick))
 }
 
 // A batch is the input of a case.

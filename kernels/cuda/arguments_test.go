@@ -10,6 +10,7 @@ import (
 // argumentSizes is by the first word of a kernel's name.
 var argumentSizes = map[string]uintptr{
 	"certify": unsafe.Sizeof(arguments{}),
+	"nn":      unsafe.Sizeof(netArguments{}),
 	"pivot":   unsafe.Sizeof(arguments{}),
 	"tree":    unsafe.Sizeof(treeArguments{}),
 	"regret":  unsafe.Sizeof(arguments{}),

@@ -17,6 +17,7 @@ type buffer struct {
 	size   int
 	ptr    driver.Ptr
 	host   []byte
+	graph  *driver.Graph // if not nil, it uses the memory and is freed with it
 }
 
 type pinnedBuffer struct{ *buffer }
@@ -127,7 +128,7 @@ func (d *Device) freeBuffers() error {
 }
 
 func (b *buffer) release() error {
-	return errors.Join(b.device.context.Free(b.ptr), b.device.context.FreeHost(b.host))
+	return errors.Join(b.graph.Destroy(), b.device.context.Free(b.ptr), b.device.context.FreeHost(b.host))
 }
 
 func (b *buffer) Free() error {

@@ -11,6 +11,9 @@ import (
 func main() {
 	ConstraintExpr("!purego")
 	pool := &constants{symbols: map[string]Mem{}}
+	if emitGEMM(pool) {
+		return
+	}
 	for _, wide := range []bool{false, true} {
 		double := vectors{wide: wide, pool: pool}
 		single := vectors{wide: wide, single: true, pool: pool}

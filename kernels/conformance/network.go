@@ -1,0 +1,154 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/internal/mlp"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A netCase is a network and the minibatches that it learns from.
+type netCase struct {
+	config       mlp.Config
+	count, rows  int
+	crossEntropy bool
+}
+
+type netCheck func(context.Context, *netRig) error
+
+// everyOption reaches every kernel.
+var everyOption = netCase{mlp.Config{Inputs: 5, Hidden: []int{19}, Blocks: 1, LayerNorm: true, Outputs: 4, Value: true}, 90, 70, true}
+
+// NetworkProbe is one short case that trains a network with every kind of layer.
+func NetworkProbe() Case { return everyOption.with("gradient", checkNetGradient) }
+
+func networkCases(quick bool) (cases []Case) {
+	var nets []netCase
+	for k := range 16 {
+		c := mlp.Config{Inputs: 7, Hidden: []int{9 + k}, Blocks: k & 1, LayerNorm: k&2 != 0, Outputs: 3, Value: k&4 != 0}
+		nets = append(nets, netCase{c, 11 + k, 11 + k, k&8 != 0})
+	}
+	// These end at, and just past, the vectors, tiles, blocks and shards of each device.
+	nets = append(nets,
+		netCase{mlp.Config{Inputs: 1, Outputs: 1}, 1, 1, false},
+		netCase{mlp.Config{Inputs: 30, Hidden: []int{64, 64}, Outputs: 3}, 200, 200, false},
+		netCase{mlp.Config{Inputs: 65, Hidden: []int{128, 17}, Blocks: 2, Outputs: 64, Value: true}, 50, 14, true},
+		netCase{mlp.Config{Inputs: 16, Hidden: []int{250}, LayerNorm: true, Outputs: 130}, 9, 2, true},
+	)
+	if !quick {
+		nets = append(nets,
+			netCase{mlp.Config{Inputs: 3, Hidden: []int{8}, Outputs: 2, Value: true}, 10_000, 9001, false},
+			netCase{mlp.Config{Inputs: 128, Hidden: []int{300, 256}, Outputs: 16}, 300, 140, false},
+		)
+	}
+	for _, n := range nets {
+		cases = append(cases, n.with("evaluate", checkNetEvaluate), n.with("gradient", checkNetGradient))
+	}
+	return append(cases, NetworkProbe(), everyOption.with("adam", checkNetAdam), everyOption.with("not-finite", checkNetNotFinite),
+		everyOption.with("samples", checkNetSamples))
+}
+
+func (n netCase) with(name string, check netCheck) Case {
+	c := n.config
+	name = fmt.Sprintf("network-%s/%d-%v-%d/blocks=%d,norm=%t,value=%t,softmax=%t/%d",
+		name, c.Inputs, c.Hidden, c.Outputs, c.Blocks, c.LayerNorm, c.Value, n.crossEntropy, n.rows)
+	return Case{name, func(ctx context.Context, device kernels.Device) (err error) {
+		r := newNetRig(n)
+		if r.network, err = device.NewNetwork(&r.net.Plan); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, r.network.Free()) }()
+		if r.samples, err = device.NewSamples(n.count, r.at.Width); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, r.samples.Free()) }()
+		if err := errors.Join(r.restart(), r.samples.Write(r.all, r.records)); err != nil {
+			return err
+		}
+		return check(ctx, r)
+	}}
+}
+
+// A netRig is a case's random data, on the host and on a device.
+type netRig struct {
+	netCase
+	net        *mlp.Net
+	at         kernels.Record
+	random     *rand.Rand
+	parameters []float32 // without padding
+	records    []float32 // [count, width]
+	all        []int     // 0 to count
+	lesson     kernels.Lesson
+
+	network kernels.Network
+	samples kernels.Samples
+}
+
+func newNetRig(n netCase) *netRig {
+	r := &netRig{netCase: n, net: mlp.New(n.config), random: rand.New(rand.NewPCG(1, 2))}
+	r.at = r.net.Record()
+	r.lesson = kernels.Lesson{
+		Count: n.count, Rows: n.rows, CrossEntropy: n.crossEntropy, ValueWeight: 0.7, Clip: float32(math.Inf(1)),
+		Updates: []kernels.Update{{Key: 7, Correction: 1, Keep: 1}},
+	}
+	for _, t := range r.net.Tensors {
+		spread := 1.0
+		if t.Role == mlp.HiddenMatrix || t.Role == mlp.HeadMatrix {
+			spread = 1 / math.Sqrt(float64(t.Cols))
+		}
+		for range t.Rows * t.Cols {
+			r.parameters = append(r.parameters, float32(spread*r.random.NormFloat64()))
+		}
+	}
+	for row := range n.count {
+		record := make([]float32, r.at.Width)
+		for j := range record {
+			record[j] = r.random.Float32()
+		}
+		for j := range n.config.Outputs {
+			if record[r.at.Legal+j] = 1; row > 0 && r.random.IntN(3) == 0 {
+				record[r.at.Legal+j], record[r.at.Targets+j] = 0, float32(math.NaN())
+			}
+		}
+		r.records, r.all = append(r.records, record...), append(r.all, row)
+	}
+	return r
+}
+
+func (r *netRig) record(row int) []float32 { return r.records[row*r.at.Width:][:r.at.Width] }
+
+// restart gives the device the rig's parameters, and moments of zero.
+func (r *netRig) restart() error {
+	padded := make([]float32, r.net.Parameters)
+	err := errors.Join(r.network.Write(kernels.FirstMoments, padded), r.network.Write(kernels.SecondMoments, padded))
+	r.net.Pad(padded, r.parameters)
+	return errors.Join(err, r.network.Write(kernels.Parameters, padded))
+}
+
+// read returns a part without its padding, which must be zero.
+func (r *netRig) read(part kernels.Part) ([]float32, error) {
+	padded, again, flat := make([]float32, r.net.Parameters), make([]float32, r.net.Parameters), make([]float32, r.net.Size)
+	if err := r.network.Read(part, padded); err != nil {
+		return nil, err
+	}
+	r.net.Unpad(flat, padded)
+	if r.net.Pad(again, flat); !slices.Equal(padded, again) {
+		return nil, fmt.Errorf("part %d has a NaN, or padding that is not zero", part)
+	}
+	return flat, nil
+}
+
+// train takes every step of a lesson, and returns the losses.
+func (r *netRig) train(ctx context.Context, lesson kernels.Lesson) ([]float32, error) {
+	losses := make([]float32, len(lesson.Updates))
+	taken, err := r.network.Train(ctx, r.samples, lesson, losses)
+	if err == nil && taken != len(losses) {
+		err = fmt.Errorf("it took %d steps of %d", taken, len(losses))
+	}
+	return losses, err
+}

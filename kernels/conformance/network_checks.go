@@ -1,0 +1,192 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// closeTo is false for a NaN.
+func closeTo(got, want, scale float64) bool { return math.Abs(got-want) <= 1e-4*scale }
+
+func checkNetEvaluate(_ context.Context, r *netRig) error {
+	c := r.config
+	evaluate := func(from, to int) (heads [][]float32, err error) {
+		var features, values []float32
+		for row := from; row < to; row++ {
+			features = append(features, r.record(row)[:c.Inputs]...)
+		}
+		outputs := make([]float32, (to-from)*c.Outputs)
+		if c.Value {
+			values = make([]float32, to-from)
+		}
+		err = r.network.Evaluate(features, outputs, values)
+		heads = slices.Collect(slices.Chunk(outputs, c.Outputs))
+		for row, value := range values {
+			heads[row] = append(heads[row], value)
+		}
+		return heads, err
+	}
+	heads, err := evaluate(0, r.count)
+	if err != nil {
+		return err
+	}
+	parameters := widened(r.parameters)
+	for row, head := range heads {
+		for j, want := range r.head(parameters, widened(r.record(row)[:c.Inputs])) {
+			if !closeTo(float64(head[j]), want, 1+math.Abs(want)) {
+				return fmt.Errorf("output %d of row %d is %v, not %v", j, row, head[j], want)
+			}
+		}
+	}
+	for rows := 1; rows <= min(7, r.count); rows++ {
+		few, err := evaluate(r.count-rows, r.count)
+		if err != nil {
+			return err
+		}
+		if !slices.EqualFunc(few, heads[r.count-rows:], slices.Equal) {
+			return fmt.Errorf("the last %d rows change when they are evaluated alone", rows)
+		}
+	}
+	return nil
+}
+
+// checkNetGradient compares each tensor's gradient with a central difference along a random
+// direction. With betas of 0, the first moments are the gradient.
+func checkNetGradient(ctx context.Context, r *netRig) error {
+	losses, err := r.train(ctx, r.lesson)
+	if err != nil {
+		return err
+	}
+	moments, err := r.read(kernels.FirstMoments)
+	if err != nil {
+		return err
+	}
+	gradient, parameters := widened(moments), widened(r.parameters)
+	if want := r.loss(parameters); !closeTo(float64(losses[0]), want, want) {
+		return fmt.Errorf("the loss is %v, not %v", losses[0], want)
+	}
+	for _, t := range r.net.Tensors {
+		const step = 1e-8
+		direction := make([]float64, len(parameters))
+		for k := range t.Rows * t.Cols {
+			direction[t.Flat+k] = r.random.NormFloat64()
+		}
+		moved := func(by float64) float64 {
+			return r.loss(floats.AddScaledTo(make([]float64, len(parameters)), parameters, by, direction))
+		}
+		got, want := floats.Dot(gradient, direction), (moved(step)-moved(-step))/(2*step)
+		if !closeTo(got, want, floats.Norm(gradient, 2)) {
+			return fmt.Errorf("the slope along %s is %v, not %v", t.Name, got, want)
+		}
+	}
+	return nil
+}
+
+// checkNetAdam takes several steps in one lesson, and again one by one, where the device gives
+// only the gradient and the host does the rest.
+func checkNetAdam(ctx context.Context, r *netRig) error {
+	lesson := r.lesson
+	lesson.Clip, lesson.Beta1, lesson.Beta2 = 0.5, 0.8, 0.9
+	lesson.Updates = []kernels.Update{
+		{Key: 1, Rate: 0.01, Correction: 3, Keep: 1}, {Key: 2, Rate: 0.02, Correction: 2, Keep: 0.9}, {Key: 3, Rate: 0.005, Correction: 1, Keep: 1},
+	}
+	losses, err := r.train(ctx, lesson)
+	var got, want [kernels.Parts][]float32
+	for part := range kernels.Parts {
+		if err == nil {
+			got[part], err = r.read(part)
+		}
+		want[part] = make([]float32, r.net.Size)
+	}
+	if err != nil {
+		return err
+	}
+	want[kernels.Parameters] = r.parameters
+	for k, u := range lesson.Updates {
+		if err := r.restart(); err != nil {
+			return err
+		}
+		r.lesson.Updates[0].Key = u.Key
+		loss, trained := r.train(ctx, r.lesson)
+		gradient, read := r.read(kernels.FirstMoments)
+		if err := errors.Join(trained, read); err != nil {
+			return err
+		}
+		if !closeTo(float64(losses[k]), float64(loss[0]), float64(loss[0])) {
+			return fmt.Errorf("the loss at step %d is %v, not %v", k, losses[k], loss[0])
+		}
+		shrink := min(1, lesson.Clip/float32(floats.Norm(widened(gradient), 2)))
+		kernels.Adam(r.parameters, want[kernels.FirstMoments], want[kernels.SecondMoments], gradient, shrink, lesson.Beta1, lesson.Beta2, u.Rate, u.Correction, u.Keep)
+	}
+	for part := range kernels.Parts {
+		wanted := widened(want[part])
+		if distance := floats.Distance(widened(got[part]), wanted, 2); !closeTo(distance, 0, floats.Norm(wanted, 2)) {
+			return fmt.Errorf("part %d is %v from where Adam leaves it", part, distance)
+		}
+	}
+	return nil
+}
+
+// checkNetNotFinite spoils each field of a sample that only the second of three steps draws.
+func checkNetNotFinite(ctx context.Context, r *netRig) error {
+	lesson := r.lesson
+	lesson.Rows, lesson.Updates = 1, []kernels.Update{{Key: 1, Rate: 0.1, Correction: 1, Keep: 1}}
+	if _, err := r.train(ctx, lesson); err != nil {
+		return err
+	}
+	want, err := r.read(kernels.Parameters)
+	if err != nil {
+		return err
+	}
+	lesson.Updates = slices.Repeat(lesson.Updates, 3)
+	lesson.Updates[1].Key = 3
+	row := lesson.Pick(3, 0)
+	for _, field := range []int{0, r.at.Targets, r.at.Weight, r.at.Value} {
+		for _, bad := range []float64{math.NaN(), math.Inf(1)} {
+			record := slices.Clone(r.record(row))
+			record[r.at.Legal], record[r.at.Targets] = 1, 1
+			record[field] = float32(bad)
+			if err := errors.Join(r.restart(), r.samples.Write([]int{row}, record)); err != nil {
+				return err
+			}
+			taken, trained := r.network.Train(ctx, r.samples, lesson, make([]float32, 3))
+			got, read := r.read(kernels.Parameters)
+			if err := errors.Join(trained, read); err != nil {
+				return err
+			}
+			if taken != 1 || !slices.Equal(got, want) {
+				return fmt.Errorf("with %v in field %d it reports %d steps, and should have stopped after exactly one", bad, field, taken)
+			}
+		}
+	}
+	return nil
+}
+
+// checkNetSamples writes more records than there are rows, so that many replace others.
+func checkNetSamples(_ context.Context, r *netRig) error {
+	var rows []int
+	var records []float32
+	for k := range 2 * r.count {
+		row := r.random.IntN(r.count)
+		r.record(row)[k%r.at.Width] = float32(k)
+		rows, records = append(rows, row), append(records, r.record(row)...)
+	}
+	slices.Reverse(r.all)
+	got := make([]float32, len(r.records))
+	if err := errors.Join(r.samples.Write(rows, records), r.samples.Read(r.all, got)); err != nil {
+		return err
+	}
+	for k, row := range r.all {
+		if !slices.Equal(kernels.Bytes(got[k*r.at.Width:][:r.at.Width]), kernels.Bytes(r.record(row))) {
+			return fmt.Errorf("row %d is not the last record written to it", row)
+		}
+	}
+	return nil
+}

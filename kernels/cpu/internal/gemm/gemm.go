@@ -1,0 +1,43 @@
+// Package gemm holds the inner loops of networks on the CPU. As in package simd, a Set is one
+// implementation of them all, portable.go says in Go what each computes, and nothing is checked.
+//
+// Strides count elements. Every count of columns is a multiple of Lanes, and every count is positive.
+package gemm
+
+//go:generate go run -C ../../gen . -out ../internal/gemm/gemm_amd64.s -stubs ../internal/gemm/stubs_amd64.go -pkg gemm
+
+// ScaleStride is the distance between the rows of a scale.
+const ScaleStride = 16
+
+// A Set is the routines of one instruction set.
+type Set struct {
+	Lanes int
+
+	// Multiply sets C [rows, cols] to bias + A·B + add, then to 0 where gate is not positive,
+	// then to max(C, 0) if relu. A has a[i·aRow + k·aStep] in row i and column k, where one of
+	// the two is 1. Bias, add and gate may be nil; the last two are laid out like C, and add may
+	// be C. A row's result does not depend on the number of rows.
+	Multiply func(c, a, b, bias, add, gate *float32, rows, cols, depth, cStride, aRow, aStep, bStride int, relu bool)
+
+	// Transpose copies src [rows, cols] to dst [cols, rows]. Here it is rows that is a multiple of Lanes.
+	Transpose func(dst, src *float32, rows, cols, dstStride, srcStride int)
+
+	// Normalise and NormaliseBack are the kernels.OpKinds of those names. Inside is 1 in each true
+	// column and 0 in the padding, and share is one over its sum.
+	Normalise     func(out, in, add, scale, gain, bias, inside *float32, rows, cols, stride int, share, epsilon float32)
+	NormaliseBack func(out, in, with, scale, gain, inside *float32, rows, cols, stride int, share float32)
+
+	// Scale multiplies x by factor, and gives the sum of the squares of the result.
+	Scale func(x *float32, count int, factor float32) (squares float32)
+
+	// Adam is kernels.Adam.
+	Adam func(parameters, first, second, gradient *float32, count int, shrink, beta1, beta2, rate, correction, keep float32)
+}
+
+// For returns the routines that go with the simd.Set of the given name.
+func For(instructionSet string) *Set {
+	if set := generated(instructionSet); set != nil {
+		return set
+	}
+	return &Set{1, multiply, Transpose, normalise, normaliseBack, scale, adam}
+}

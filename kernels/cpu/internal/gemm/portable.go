@@ -1,0 +1,129 @@
+package gemm
+
+import (
+	"math"
+	"unsafe"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/gonum"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// row is row i of a matrix, or nil if the matrix is.
+func row(matrix *float32, i, stride, cols int) []float32 {
+	if matrix == nil {
+		return nil
+	}
+	return unsafe.Slice(matrix, i*stride+cols)[i*stride:]
+}
+
+func multiply(c, a, b, bias, add, gate *float32, rows, cols, depth, cStride, aRow, aStep, bStride int, relu bool) {
+	for i := range rows {
+		out := row(c, i, cStride, cols)
+		if add == nil {
+			clear(out)
+		}
+		copy(out, row(add, i, cStride, cols))
+		for j, x := range row(bias, 0, 0, cols) {
+			out[j] += x
+		}
+	}
+
+	form, lda := blas.NoTrans, aRow
+	if aStep != 1 {
+		form, lda = blas.Trans, aStep
+	}
+	A := unsafe.Slice(a, (rows-1)*aRow+(depth-1)*aStep+1)
+	B, C := unsafe.Slice(b, (depth-1)*bStride+cols), unsafe.Slice(c, (rows-1)*cStride+cols)
+	// On anything larger, gonum starts goroutines of its own.
+	const height, width = 64, 192
+	for i := 0; i < rows; i += height {
+		for j := 0; j < cols; j += width {
+			gonum.Implementation{}.Sgemm(form, blas.NoTrans, min(height, rows-i), min(width, cols-j), depth,
+				1, A[i*aRow:], lda, B[j:], bStride, 1, C[i*cStride+j:], cStride)
+		}
+	}
+
+	for i := range rows {
+		out := row(c, i, cStride, cols)
+		for j, x := range row(gate, i, cStride, cols) {
+			if !(x > 0) {
+				out[j] = 0
+			}
+		}
+		if relu {
+			for j, x := range out {
+				out[j] = max(x, 0)
+			}
+		}
+	}
+}
+
+// Transpose is Set.Transpose for any number of rows.
+func Transpose(dst, src *float32, rows, cols, dstStride, srcStride int) {
+	to := unsafe.Slice(dst, (cols-1)*dstStride+rows)
+	for i := range rows {
+		for j, x := range row(src, i, srcStride, cols) {
+			to[j*dstStride+i] = x
+		}
+	}
+}
+
+// With one lane there is no padding, so these two need no inside.
+
+func normalise(out, in, add, scale, gain, bias, _ *float32, rows, cols, stride int, share, epsilon float32) {
+	g, b := unsafe.Slice(gain, cols), unsafe.Slice(bias, cols)
+	for i := range rows {
+		x, y, skip := row(in, i, stride, cols), row(out, i, stride, cols), row(add, i, stride, cols)
+		var sum, squares float32
+		for _, value := range x {
+			sum += value
+		}
+		for j := range x {
+			x[j] -= sum * share
+			squares += x[j] * x[j]
+		}
+		factor := 1 / float32(math.Sqrt(float64(squares*share+epsilon)))
+		row(scale, i, ScaleStride, 1)[0] = factor
+		for j := range x {
+			x[j] *= factor
+			value := x[j]*g[j] + b[j]
+			if skip != nil {
+				value += skip[j]
+			}
+			y[j] = max(value, 0)
+		}
+	}
+}
+
+func normaliseBack(out, in, with, scale, gain, _ *float32, rows, cols, stride int, share float32) {
+	g := unsafe.Slice(gain, cols)
+	for i := range rows {
+		delta, x, y := row(in, i, stride, cols), row(with, i, stride, cols), row(out, i, stride, cols)
+		var sum, dot float32
+		for j, d := range delta {
+			sum += d * g[j]
+			dot += d * g[j] * x[j]
+		}
+		factor := row(scale, i, ScaleStride, 1)[0]
+		for j, d := range delta {
+			y[j] = (d*g[j] - sum*share - x[j]*dot*share) * factor
+			x[j] *= d
+		}
+	}
+}
+
+func scale(x *float32, count int, factor float32) (squares float32) {
+	values := unsafe.Slice(x, count)
+	for k := range values {
+		values[k] *= factor
+		squares += values[k] * values[k]
+	}
+	return squares
+}
+
+func adam(parameters, first, second, gradient *float32, count int, shrink, beta1, beta2, rate, correction, keep float32) {
+	kernels.Adam(unsafe.Slice(parameters, count), unsafe.Slice(first, count), unsafe.Slice(second, count),
+		unsafe.Slice(gradient, count), shrink, beta1, beta2, rate, correction, keep)
+}

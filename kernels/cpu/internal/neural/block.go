@@ -1,0 +1,100 @@
+package neural
+
+import (
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+const (
+	tileRows  = 6 // the height of the generated product's tiles
+	blockRows = 22 * tileRows
+)
+
+// evenly is the size of the fewest equal runs of whole tiles, of at most the given size, that cover rows.
+func evenly(rows, most int) int {
+	runs := max(1, (rows+most-1)/most)
+	return max(1, (rows+runs*tileRows-1)/(runs*tileRows)) * tileRows
+}
+
+// A block is one thread's slots, for up to blockRows rows.
+type block struct {
+	*Network
+	rows    int
+	slots   []slot
+	records [blockRows]int // where each row's record starts in the samples
+}
+
+type slot struct {
+	cells  []float32 // [blockRows, stride]
+	first  *float32  // nil in the zero Slot
+	width  int
+	cols   int // the width in whole vectors
+	stride int
+}
+
+func (n *Network) newBlock(slots int) *block {
+	b := &block{Network: n, slots: make([]slot, slots)}
+	for k := 1; k < slots; k++ {
+		width := n.plan.Widths[k]
+		cells := floats(blockRows * stride(width))
+		b.slots[k] = slot{cells, &cells[0], width, (width + n.set.Lanes - 1) &^ (n.set.Lanes - 1), stride(width)}
+	}
+	return b
+}
+
+func (b *block) row(of kernels.Slot, i int) []float32 {
+	s := &b.slots[of]
+	return s.cells[i*s.stride:][:s.width]
+}
+
+// inside is a run of ones followed by zeros.
+func (n *Network) inside(ones int) *float32 { return &n.ones[len(n.ones)-line-ones] }
+
+func (b *block) forward() {
+	parameters := b.parts[kernels.Parameters]
+	for k := range b.plan.Forward {
+		op := &b.plan.Forward[k]
+		in, out, add, bias := &b.slots[op.In], &b.slots[op.Out], b.slots[op.Add].first, &parameters[op.B]
+		if op.Kind == kernels.Linear {
+			b.set.Multiply(out.first, in.first, &b.turned[k][0], bias, add, nil,
+				b.rows, out.cols, in.width, out.stride, in.stride, 1, out.stride, op.ReLU)
+		} else {
+			b.set.Normalise(out.first, in.first, add, b.slots[op.Scale].first, &parameters[op.W], bias, b.inside(in.width),
+				b.rows, in.cols, in.stride, 1/float32(in.width), kernels.NormEpsilon)
+		}
+	}
+}
+
+// backward writes the block's gradient if fresh, and else adds it.
+func (b *block) backward(lesson *kernels.Lesson, samples, gradient []float32, fresh bool) {
+	parameters := b.parts[kernels.Parameters]
+	soFar := func(at int) *float32 {
+		if fresh {
+			return nil
+		}
+		return &gradient[at]
+	}
+	for k := range b.plan.Backward {
+		op := &b.plan.Backward[k]
+		in, out, with := &b.slots[op.In], &b.slots[op.Out], &b.slots[op.With]
+		switch op.Kind {
+		case kernels.Score:
+			b.score(op, lesson, samples)
+		case kernels.LinearBack:
+			b.set.Multiply(out.first, in.first, &parameters[op.W], nil, b.slots[op.Add].first, with.first,
+				b.rows, out.cols, in.width, out.stride, in.stride, 1, kernels.Padded(out.width), false)
+		case kernels.Outer:
+			b.set.Multiply(&gradient[op.W], in.first, with.first, nil, soFar(op.W), nil,
+				in.width, with.cols, b.rows, kernels.Padded(with.width), 1, in.stride, with.stride, false)
+		case kernels.Total:
+			b.total(&gradient[op.B], in.first, soFar(op.B), b.rows, in.cols, in.stride)
+		case kernels.NormaliseBack:
+			b.set.NormaliseBack(out.first, in.first, with.first, b.slots[op.Scale].first, &parameters[op.W], b.inside(in.width),
+				b.rows, in.cols, in.stride, 1/float32(in.width))
+		}
+	}
+}
+
+// total sums the rows of src, as their product with a row of ones.
+func (n *Network) total(dst, src, add *float32, rows, cols, stride int) {
+	n.set.Multiply(dst, &n.ones[0], src, nil, add, nil, 1, cols, rows, cols, rows, 1, stride, false)
+}

@@ -1,0 +1,150 @@
+// Package neural runs a kernels.Plan on the CPU. It takes a few dozen rows at a time through
+// every operation, so that they stay in the cache.
+package neural
+
+import (
+	"context"
+	"sync"
+	"unsafe"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/gemm"
+)
+
+// Network implements kernels.Network.
+type Network struct {
+	plan    *kernels.Plan
+	set     *gemm.Set
+	threads int
+	parts   [kernels.Parts][]float32
+
+	turned [][]float32 // for each Linear in Forward, Wᵀ [in, stride(out)]
+	bands  []band
+	ones   []float32 // [blockRows or more] ones, then a cache line of zeros
+
+	idle    sync.Pool // of *block, for Evaluate
+	trainer *trainer  // nil until the first lesson
+}
+
+// A band is the rows of one matrix that one thread transposes.
+type band struct{ op, first int }
+
+const bandRows = 64
+
+// New returns a network of zeros that uses the given routines and number of threads.
+func New(plan *kernels.Plan, set *gemm.Set, threads int) *Network {
+	n := &Network{plan: plan, set: set, threads: threads, turned: make([][]float32, len(plan.Forward))}
+	for part := range n.parts {
+		n.parts[part] = floats(plan.Parameters)
+	}
+	widest := max(blockRows, mostShards)
+	for k, op := range plan.Forward {
+		out := plan.Widths[op.Out]
+		if widest = max(widest, out); op.Kind == kernels.Linear {
+			n.turned[k] = floats(plan.Widths[op.In] * stride(out))
+			for first := 0; first < out; first += bandRows {
+				n.bands = append(n.bands, band{k, first})
+			}
+		}
+	}
+	n.ones = make([]float32, widest+line)
+	for k := range widest {
+		n.ones[k] = 1
+	}
+	n.idle.New = func() any { return n.newBlock(int(plan.Head) + 1) }
+	return n
+}
+
+// Bytes is about the most memory that a network takes to train on minibatches of the given size.
+func Bytes(plan *kernels.Plan, rows, threads int) int {
+	count := (int(kernels.Parts) + 1 + shardCount(rows)) * plan.Gradient()
+	for _, op := range plan.Forward {
+		if op.Kind == kernels.Linear {
+			count += plan.Widths[op.In] * stride(plan.Widths[op.Out])
+		}
+	}
+	for _, width := range plan.Widths[1:] {
+		count += 2 * threads * blockRows * stride(width) // a block to train and one to evaluate
+	}
+	return 4 * count
+}
+
+// line is the numbers in a cache line.
+const line = 16
+
+// stride is an odd number of cache lines, which spreads a column over every set of the cache.
+func stride(cols int) int { return (cols+line-1)/line*line | line }
+
+// floats returns zeros that start on a cache line.
+func floats(count int) []float32 {
+	s := kernels.Resized[float32](nil, count+line)
+	return s[-uintptr(unsafe.Pointer(&s[0]))/4%line:][:count]
+}
+
+// Read implements kernels.Network.
+func (n *Network) Read(part kernels.Part, dst []float32) error {
+	copy(dst, n.parts[part])
+	return nil
+}
+
+// Write implements kernels.Network.
+func (n *Network) Write(part kernels.Part, src []float32) error {
+	if copy(n.parts[part], src); part == kernels.Parameters {
+		for _, b := range n.bands {
+			n.turn(b)
+		}
+	}
+	return nil
+}
+
+func (n *Network) turn(b band) {
+	op := &n.plan.Forward[b.op]
+	in, out := n.plan.Widths[op.In], n.plan.Widths[op.Out]
+	from, to := kernels.Padded(in), stride(out)
+	src, dst := n.parts[kernels.Parameters][op.W+b.first*from:], n.turned[b.op][b.first:]
+	rows := min(bandRows, out-b.first)
+	whole := rows - rows%n.set.Lanes
+	if whole > 0 {
+		n.set.Transpose(&dst[0], &src[0], whole, in, to, from)
+	}
+	if whole < rows {
+		gemm.Transpose(&dst[whole], &src[whole*from], rows-whole, in, to, from)
+	}
+}
+
+// wakeWork is the multiplications that outlast the waking of another thread several times over.
+const wakeWork = 1 << 22
+
+// Evaluate implements kernels.Network.
+func (n *Network) Evaluate(features, outputs, values []float32) error {
+	rows := len(features) / n.plan.Inputs
+	threads := min(n.threads, rows*n.plan.Parameters/wakeWork)
+	if threads <= 1 {
+		n.evaluate(features, outputs, values, 0, rows)
+		return nil
+	}
+	grain := evenly((rows+threads-1)/threads, blockRows)
+	return parallel.For(context.Background(), threads, rows, grain, func(_, from, to int) error {
+		n.evaluate(features, outputs, values, from, to)
+		return nil
+	})
+}
+
+func (n *Network) evaluate(features, outputs, values []float32, from, to int) {
+	p, b := n.plan, n.idle.Get().(*block)
+	defer n.idle.Put(b)
+	for size := evenly(to-from, blockRows); from < to; from += size {
+		b.rows = min(size, to-from)
+		for i := range b.rows {
+			copy(b.row(p.Features, i), features[(from+i)*p.Inputs:])
+		}
+		b.forward()
+		for i := range b.rows {
+			p.SplitHead(b.row(p.Head, i), from+i, outputs, values)
+		}
+	}
+}
+
+// Free implements kernels.Network. The garbage collector does the work.
+func (n *Network) Free() error { return nil }

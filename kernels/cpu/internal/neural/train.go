@@ -1,0 +1,148 @@
+package neural
+
+import (
+	"context"
+	"errors"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A minibatch is cut into shards, each with a gradient of its own, and the parameters into chunks.
+// Neither cut depends on the number of threads, and so neither does any sum.
+const (
+	mostShards = 64
+	chunkSize  = 128 * line
+)
+
+// shardCount is a power of two. Each shard costs a pass over the parameters, so past the first
+// few they must be larger.
+func shardCount(rows int) int {
+	count := 1
+	for count < 8 && rows >= 2*count*48 || count < mostShards && rows >= 2*count*128 {
+		count *= 2
+	}
+	return count
+}
+
+// A trainer is the working memory of Train, and the step in hand.
+type trainer struct {
+	*Network
+	crew     crew
+	blocks   []*block  // [thread]
+	partials []float32 // [shard, pitch]
+	pitch    int
+	gradient []float32
+	squares  []float32 // [chunk]
+
+	lesson        kernels.Lesson
+	samples       []float32
+	update        kernels.Update
+	shards        int
+	share, shrink float32
+}
+
+// The phases of a step. The tasks of one may run side by side.
+const (
+	differentiating = iota
+	summing
+	updating
+	turning
+)
+
+// Train implements kernels.Network.
+func (n *Network) Train(ctx context.Context, samples kernels.Samples, lesson kernels.Lesson, losses []float32) (int, error) {
+	own, ok := samples.(*Samples)
+	if !ok {
+		return 0, errors.New("cpu: the samples are in another device's memory")
+	}
+	t := n.prepare(lesson)
+	t.samples = own.records
+	defer func() { t.samples = nil }()
+
+	// A thread that is awake is worth a share of far less work than one that must be woken.
+	const stepWork = 1 << 18
+	work := 3 * lesson.Rows * n.plan.Parameters
+	threads := max(1, min(n.threads, t.shards, work/stepWork, work*len(lesson.Updates)/wakeWork))
+	for len(t.blocks) < threads {
+		t.blocks = append(t.blocks, n.newBlock(len(n.plan.Widths)))
+	}
+	t.crew.start(threads)
+	defer t.crew.stop()
+	for k, update := range lesson.Updates {
+		if err := ctx.Err(); err != nil {
+			return k, err
+		}
+		if losses[k], ok = t.step(update); !ok {
+			return k, nil
+		}
+	}
+	return len(lesson.Updates), nil
+}
+
+func (n *Network) prepare(lesson kernels.Lesson) *trainer {
+	if n.trainer == nil {
+		size := n.plan.Parameters
+		t := &trainer{Network: n, pitch: stride(n.plan.Gradient()), gradient: floats(size), squares: make([]float32, (size+chunkSize-1)/chunkSize)}
+		n.trainer, t.crew.task = t, t.task
+	}
+	t := n.trainer
+	if t.lesson, t.shards = lesson, shardCount(lesson.Rows); len(t.partials) < t.shards*t.pitch {
+		t.partials = floats(t.shards * t.pitch)
+	}
+	return t
+}
+
+func (t *trainer) step(update kernels.Update) (loss float32, finite bool) {
+	t.update = update
+	t.crew.run(differentiating, t.shards)
+	var weight, squares float32
+	for shard := range t.shards {
+		totals := t.partials[shard*t.pitch+t.plan.Parameters:]
+		loss, weight = loss+totals[0], weight+totals[1]
+	}
+	t.share = kernels.Share(weight)
+	t.crew.run(summing, len(t.squares))
+	for _, part := range t.squares {
+		squares += part
+	}
+	loss = loss*t.share + 0*weight // weights whose sum overflows must not pass for none
+	if t.shrink, finite = t.lesson.Shrink(loss, squares); finite {
+		t.crew.run(updating, len(t.squares))
+		t.crew.run(turning, len(t.bands))
+	}
+	return loss, finite
+}
+
+func (t *trainer) task(phase, k, thread int) {
+	at := k * chunkSize
+	size := min(chunkSize, t.plan.Parameters-at)
+	switch phase {
+	case differentiating:
+		t.differentiate(t.blocks[thread], k)
+	case summing:
+		t.total(&t.gradient[at], &t.partials[at], nil, t.shards, size, t.pitch)
+		t.squares[k] = t.set.Scale(&t.gradient[at], size, t.share)
+	case updating:
+		t.set.Adam(&t.parts[kernels.Parameters][at], &t.parts[kernels.FirstMoments][at], &t.parts[kernels.SecondMoments][at],
+			&t.gradient[at], size, t.shrink, t.lesson.Beta1, t.lesson.Beta2, t.update.Rate, t.update.Correction, t.update.Keep)
+	case turning:
+		t.turn(t.bands[k])
+	}
+}
+
+func (t *trainer) differentiate(b *block, shard int) {
+	rows, width := t.lesson.Rows, t.plan.Record().Width
+	tiles := (rows + tileRows - 1) / tileRows
+	from, to := shard*tiles/t.shards*tileRows, min(rows, (shard+1)*tiles/t.shards*tileRows)
+	for first, size := from, evenly(to-from, blockRows); first < to; first += size {
+		b.rows = min(size, to-first)
+		for i := range b.rows {
+			b.records[i] = t.lesson.Pick(t.update.Key, first+i) * width
+		}
+		for i, start := range b.records[:b.rows] {
+			copy(b.row(t.plan.Features, i), t.samples[start:])
+		}
+		b.forward()
+		b.backward(&t.lesson, t.samples, t.partials[shard*t.pitch:], first == from)
+	}
+}
