@@ -16,6 +16,7 @@ import (
 
 type benchCmd struct {
 	Crossover crossoverCmd `cmd:"" help:"Time the CPU and the GPU over sizes, batches and methods."`
+	Networks  networksCmd  `cmd:"" help:"Time the training and evaluation of neural networks."`
 }
 
 type crossoverCmd struct {

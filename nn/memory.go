@@ -1,0 +1,218 @@
+package nn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// Samples are rows to learn from, on the host.
+type Samples struct {
+	Features []float32 // [rows, Inputs]
+	Targets  []float32 // [rows, Outputs]; those of illegal actions are ignored
+	Legal    []float32 // [rows, Outputs]: 1 if legal, else 0
+	Weights  []float32 // [rows], none negative
+	Values   []float32 // [rows]; empty without a value head
+}
+
+// Samples returns so many rows of zeros.
+func (s Shape) Samples(rows int) Samples {
+	var samples Samples
+	for _, f := range samples.fields(s) {
+		*f.data = make([]float32, max(rows, 0)*max(f.width, 0))
+	}
+	return samples
+}
+
+type field struct {
+	name      string
+	data      *[]float32
+	at, width int // in a record
+}
+
+func (s *Samples) fields(shape Shape) [5]field {
+	r := shape.record()
+	return [...]field{
+		{"features", &s.Features, 0, shape.Inputs}, {"targets", &s.Targets, r.Targets, shape.Outputs},
+		{"legal marks", &s.Legal, r.Legal, shape.Outputs}, {"weights", &s.Weights, r.Weight, 1}, {"values", &s.Values, r.Value, r.Width - r.Value},
+	}
+}
+
+// A Memory is a fixed number of samples on a device. It is safe for concurrent use.
+type Memory struct {
+	device   *tensor.Device
+	shape    Shape
+	capacity int
+
+	mu      sync.RWMutex // held for reading while a network trains
+	home    kernels.Samples
+	written int       // the rows from here on are still zero
+	records []float32 // those that are on their way in or out
+
+	guestMu sync.Mutex
+	guest   kernels.Samples // a copy on an automatic device's GPU, or nil
+}
+
+var errClosed = errors.New("nn: the network or memory has been closed")
+
+// stagedNumbers bounds the records that pass through the host at once.
+const stagedNumbers = 1 << 18
+
+// MemoryBytes is what a Memory takes, apart from a few megabytes through which rows are copied.
+func MemoryBytes(shape Shape, capacity int) int { return 4 * capacity * shape.record().Width }
+
+// NewMemory returns a memory of zeros, which have no weight.
+func NewMemory(device *tensor.Device, shape Shape, capacity int) (*Memory, error) {
+	if err := shape.Validate(); err != nil {
+		return nil, err
+	}
+	if capacity < 1 || capacity > math.MaxInt32 {
+		return nil, fmt.Errorf("nn: a memory holds from 1 to %d samples, not %d", math.MaxInt32, capacity)
+	}
+	home, err := device.Home()
+	if err != nil {
+		return nil, err
+	}
+	m := &Memory{device: device, shape: shape, capacity: capacity}
+	if err = roomFor(home, MemoryBytes(shape, capacity)); err == nil {
+		m.home, err = home.NewSamples(capacity, shape.record().Width)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("nn: a memory of %d samples: %w", capacity, err)
+	}
+	return m, nil
+}
+
+// roomFor asks first on the host, where an allocation that fails ends the process.
+func roomFor(home kernels.Device, bytes int) error {
+	if _, onHost := home.(*cpu.Device); !onHost || bytes <= memory.Certain {
+		return nil
+	}
+	if free := memory.Available(); bytes > free {
+		return fmt.Errorf("it needs %s, and %s is free", memory.Format(float64(bytes)), memory.Format(float64(free)))
+	}
+	return nil
+}
+
+// Shape is that of the models that can train on m.
+func (m *Memory) Shape() Shape { return m.shape }
+
+// Capacity is the number of rows.
+func (m *Memory) Capacity() int { return m.capacity }
+
+// Write puts sample k in rows[k]. Of two for one row, the later stays.
+func (m *Memory) Write(rows []int, s Samples) error {
+	if k := slices.IndexFunc(s.Weights, func(w float32) bool { return w < 0 }); k >= 0 {
+		return fmt.Errorf("nn: sample %d has the weight %v, which is negative", k, s.Weights[k])
+	}
+	if k := slices.IndexFunc(s.Legal, func(mark float32) bool { return mark != 0 && mark != 1 }); k >= 0 {
+		return fmt.Errorf("nn: sample %d has the legal mark %v, which is neither 0 nor 1", k/m.shape.Outputs, s.Legal[k])
+	}
+	return m.transfer(rows, &s, func(from int, rows []int, records []float32) error {
+		m.pair(&s, from, records, func(inSamples, inRecord []float32) { copy(inRecord, inSamples) })
+		m.written = max(m.written, slices.Max(rows)+1)
+		if m.guest != nil && m.guest.Write(rows, records) != nil {
+			_ = m.guest.Free() // the next job on the GPU will meet the failure, and report it
+			m.guest = nil
+		}
+		return m.home.Write(rows, records)
+	})
+}
+
+// Read copies rows[k] to sample k.
+func (m *Memory) Read(rows []int, s Samples) error {
+	return m.transfer(rows, &s, func(from int, rows []int, records []float32) error {
+		err := m.home.Read(rows, records)
+		m.pair(&s, from, records, func(inSamples, inRecord []float32) { copy(inSamples, inRecord) })
+		return err
+	})
+}
+
+// transfer checks the sizes, and calls move for each run of rows with room for their records.
+func (m *Memory) transfer(rows []int, s *Samples, move func(from int, rows []int, records []float32) error) error {
+	for _, f := range s.fields(m.shape) {
+		if len(*f.data) != len(rows)*f.width {
+			return fmt.Errorf("nn: %d samples have %d %s, not %d", len(rows), len(rows)*f.width, f.name, len(*f.data))
+		}
+	}
+	if k := slices.IndexFunc(rows, func(row int) bool { return row < 0 || row >= m.capacity }); k >= 0 {
+		return fmt.Errorf("nn: a memory of %d samples has no row %d", m.capacity, rows[k])
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.home == nil {
+		return errClosed
+	}
+	width := m.shape.record().Width
+	for from, run := 0, stagedNumbers/width; from < len(rows); from += run {
+		part := rows[from:min(from+run, len(rows))]
+		m.records = kernels.Resized(m.records, len(part)*width)
+		if err := move(from, part, m.records); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pair visits each field of each record, beside the same in the samples from the given one on.
+func (m *Memory) pair(s *Samples, from int, records []float32, visit func(inSamples, inRecord []float32)) {
+	width := m.shape.record().Width
+	for _, f := range s.fields(m.shape) {
+		for k := range len(records) / width {
+			visit((*f.data)[(from+k)*f.width:][:f.width], records[k*width+f.at:][:f.width])
+		}
+	}
+}
+
+// visit returns the copy on an automatic device's GPU, which it makes if need be. It needs mu.
+func (m *Memory) visit(gpu kernels.Device) (kernels.Samples, error) {
+	m.guestMu.Lock()
+	defer m.guestMu.Unlock()
+	if m.guest != nil {
+		return m.guest, nil
+	}
+	width := m.shape.record().Width
+	guest, err := gpu.NewSamples(m.capacity, width)
+	if err != nil {
+		return nil, err
+	}
+	rows, records := make([]int, stagedNumbers/width), make([]float32, stagedNumbers)
+	for from := 0; from < m.written; from += len(rows) {
+		rows = rows[:min(len(rows), m.written-from)]
+		for k := range rows {
+			rows[k] = from + k
+		}
+		if err := errors.Join(m.home.Read(rows, records), guest.Write(rows, records)); err != nil {
+			return nil, errors.Join(err, guest.Free())
+		}
+	}
+	m.guest = guest
+	return guest, nil
+}
+
+// Close frees the memory. A second call does nothing.
+func (m *Memory) Close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	err := free(m.home, m.guest)
+	m.home, m.guest = nil, nil
+	return err
+}
+
+// free ignores a guest's failure, which has cost nothing.
+func free(home, guest interface{ Free() error }) error {
+	if guest != nil {
+		_ = guest.Free()
+	}
+	if home == nil {
+		return nil
+	}
+	return home.Free()
+}

@@ -1,0 +1,63 @@
+package nn
+
+import (
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// run does a job where the device chooses: at home or, for an automatic device, on a copy of the
+// network on its GPU. If that fails, it does the job again at home. It needs mu.
+func (n *Network) run(job tensor.Job, do func(place kernels.Device, on kernels.Network) error) (fallback, err error) {
+	if n.home == nil {
+		return nil, errClosed
+	}
+	if n.device.StaysHome(job) {
+		return nil, do(n.place, n.home)
+	}
+	run, err := n.device.Start(job)
+	if err != nil {
+		return nil, err
+	}
+	err = run.Do(func(place kernels.Device) error {
+		if !run.OnGPU() {
+			return do(place, n.home)
+		}
+		if err := n.visit(place); err != nil {
+			return err
+		}
+		return do(place, n.guest)
+	})
+	return run.Fallback, err
+}
+
+// visit brings the guest up to date.
+func (n *Network) visit(gpu kernels.Device) (err error) {
+	n.guestMu.Lock()
+	defer n.guestMu.Unlock()
+	if n.guest == nil {
+		if n.guest, err = gpu.NewNetwork(&n.layout.Plan); err != nil {
+			return err
+		}
+	}
+	if !n.current {
+		err = n.copyParts(n.guest, n.home)
+		n.current = err == nil
+	}
+	return err
+}
+
+// copyParts reads all before it writes any, so that a GPU's failure leaves home whole.
+func (n *Network) copyParts(to, from kernels.Network) error {
+	for part := range kernels.Parts {
+		n.transit[part] = kernels.Resized(n.transit[part], n.layout.Parameters)
+		if err := from.Read(part, n.transit[part]); err != nil {
+			return err
+		}
+	}
+	for part := range kernels.Parts {
+		if err := to.Write(part, n.transit[part]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
