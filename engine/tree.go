@@ -82,9 +82,7 @@ func (p *gamePlan) iterate(ctx context.Context, t *tree.Tree) (*GameResult, erro
 	err = run.Do(func(device kernels.Device) (err error) { // again, on the CPU, if a GPU fails
 		*l = treeLoop{gamePlan: p, tree: t, meter: meter{plan: p.plan, games: 1}}
 		loading, read := time.Now(), p.keeper.spent
-		if l.solver, err = device.(interface {
-			Plant(*tree.Tree) (kernels.TreeSolver, error)
-		}).Plant(folded); err != nil {
+		if l.solver, err = device.Plant(folded); err != nil {
 			return err
 		}
 		defer func() { err = cmp.Or(err, l.solver.Close()) }()

@@ -42,12 +42,8 @@ func solveSweep(t *testing.T, device *tensor.Device) engine.Report {
 	const tol = 1e-3
 	of := compiled(t, "leduc_poker(raise1=0.5:9:7)")
 	result := solvedTree(t, of, with(engine.Options{Tol: tol, Device: device}))
-	var policies []float64
-	for _, s := range result.Solutions {
-		policies = append(policies, s.Probabilities...)
-	}
-	for k, score := range must(engine.EvaluateTree(t.Context(), of, policies, open(t, "cpu", 1)))(t) {
-		s := result.Solutions[k]
+	for k, s := range result.Solutions {
+		score := must(engine.EvaluateTree(of, k, s.Probabilities))(t)
 		if s.Status != engine.Solved || score.NashConv > tol*of.Variants[k].Range() || !near(append(s.Values, s.NashConv), append(score.Values, score.NashConv), 1e-12) {
 			t.Errorf("variant %d is %v with %+v, and the CPU finds %+v", k, s.Status, s.Score, score)
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/format/table"
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
@@ -22,6 +24,18 @@ func (f deviceFlags) open() (*tensor.Device, error) {
 		return nil, usageError{err}
 	}
 	return device, err
+}
+
+// readingFlags are embedded by every command that takes a matrix.
+type readingFlags struct {
+	Array   string `placeholder:"NAME" help:"Which array of an .npz holds the games."`
+	Labels  string `placeholder:"SIDE" help:"Where a table has labels: both, rows, columns or none (default: work it out)."`
+	Decimal string `placeholder:"MARK" help:"A table's decimal mark: point or comma (default: work it out)."`
+	Seed    uint64 `placeholder:"S" help:"Seed for random(...) and for sampling (default: 0)."`
+}
+
+func (f readingFlags) reading() input.Options {
+	return input.Options{Array: f.Array, Seed: f.Seed, Table: table.Options{Labels: table.Labels(f.Labels), Decimal: table.Decimal(f.Decimal)}}
 }
 
 // jsonFlag is embedded by every command that prints a result.

@@ -1,4 +1,4 @@
-// Command matrixgame solves zero-sum matrix games, one at a time or in batches.
+// Command matrixgame solves matrix games and game trees, one at a time or in batches.
 package main
 
 import (
@@ -13,18 +13,21 @@ import (
 // root lists the commands. Each has a method Run(*console) error.
 type root struct {
 	Solve   solveCmd   `cmd:"" help:"Find the equilibrium, value and proof of each game."`
+	Eval    evalCmd    `cmd:"" help:"Find the exact values and exploitability of a policy."`
 	Devices devicesCmd `cmd:"" help:"List the CPU and GPUs, or check their kernels."`
 	Bench   benchCmd   `cmd:"" help:"Measure this machine."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
-const description = `Solve zero-sum matrix games, one at a time or in batches.
+const description = `Solve matrix games and game trees, one at a time or in batches.
 
 Examples:
 
   matrixgame solve examples/matchups.csv
-  matrixgame solve 'random(games=100000,rows=10,cols=10)' -o result.npz`
+  matrixgame solve 'random(games=100000,rows=10,cols=10)' -o result.npz
+  matrixgame solve leduc_poker -o policy.json
+  matrixgame eval leduc_poker policy.json`
 
 func main() {
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))

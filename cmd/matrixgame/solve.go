@@ -3,30 +3,30 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/format/policy"
 	"github.com/matrixgame/matrixgame/format/result"
-	"github.com/matrixgame/matrixgame/format/table"
+	"github.com/matrixgame/matrixgame/game/builtin"
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
 	"github.com/matrixgame/matrixgame/internal/progress"
 )
 
 type solveCmd struct {
-	Input  string `arg:"" help:"A .npy, .npz or text table, - for standard input, or 'random(games=G,rows=M,cols=N)'."`
-	Output string `short:"o" placeholder:"OUT" help:"Save the results as .npz or .csv."`
+	Input  string `arg:"" help:"A .npy, .npz or text table, - for standard input, or a game string such as leduc_poker or 'random(games=G,rows=M,cols=N)'."`
+	Output string `short:"o" placeholder:"OUT" help:"Save the results as .npz, as .csv (matrices) or as a .json policy file."`
 	jsonFlag
 
-	Method         string         `group:"Solving" default:"auto" placeholder:"M" help:"auto or simplex (exact); rm, rm+, linear, dcfr or pcfr+ (regret methods)."`
-	Tol            *float64       `group:"Solving" placeholder:"T" help:"Largest gap, as a share of the payoff range (default: 1e-9 exact, 1e-4 regret)."`
-	Exploitability *float64       `group:"Solving" placeholder:"E" help:"Largest half gap, in payoff units."`
+	Method         string         `group:"Solving" default:"auto" placeholder:"M" help:"auto; simplex (exact, for matrices); cfr, cfr+, linear, dcfr or pcfr+ (regret); external or outcome (sampling)."`
+	Tol            *float64       `group:"Solving" placeholder:"T" help:"Largest gap or NashConv, as a share of the payoff range (default: 1e-9 exact, 1e-4 regret)."`
+	Exploitability *float64       `group:"Solving" placeholder:"E" help:"Largest half gap, or NashConv over the number of players, in payoff units."`
 	Iterations     *int           `group:"Solving" placeholder:"N" help:"Stop a regret method after N iterations."`
 	Time           *time.Duration `group:"Solving" placeholder:"D" help:"Stop after this long, such as 500ms or 2m."`
 	Floor          float64        `group:"Solving" placeholder:"P" help:"Least probability of any action."`
@@ -34,10 +34,11 @@ type solveCmd struct {
 	Trace          string         `group:"Solving" placeholder:"FILE.csv" help:"Save a regret method's gap, regret and entropy at iterations 1, 2, 4 and so on."`
 	deviceFlags    `group:"Solving"`
 
-	Array   string `group:"Reading" placeholder:"NAME" help:"Which array of an .npz holds the games."`
-	Labels  string `group:"Reading" placeholder:"SIDE" help:"Where a table has labels: both, rows, columns or none (default: work it out)."`
-	Decimal string `group:"Reading" placeholder:"MARK" help:"A table's decimal mark: point or comma (default: work it out)."`
-	Seed    uint64 `group:"Reading" placeholder:"S" help:"Seed for random(...) (default: 0)."`
+	Checkpoint      string         `group:"Trees" placeholder:"FILE" help:"Keep the solver's state here (default: OUT.checkpoint, until the solve is done)."`
+	CheckpointEvery *time.Duration `group:"Trees" placeholder:"D" help:"Time between checkpoints (default: 1m)."`
+	Resume          bool           `group:"Trees" help:"Go on from the checkpoint."`
+
+	readingFlags `group:"Reading"`
 }
 
 func (*solveCmd) Help() string {
@@ -49,16 +50,24 @@ Examples:
   matrixgame solve examples/matchups.csv
   matrixgame solve games.npy -o result.npz
   matrixgame solve games.npy --method rm+ --tol 1e-4 --trace trace.csv
-  matrixgame solve 'random(games=1000,rows=10,cols=10)' --json`
+  matrixgame solve 'random(games=1000,rows=10,cols=10)' --json
+  matrixgame solve leduc_poker --exploitability 1e-5 -o policy.json
+  matrixgame solve 'leduc_poker(raise1=1:3:256)' -o sweep.npz
+  matrixgame solve 'liars_dice(numdice=2)' --method external --time 1m -o policy.json
+
+Games: ` + strings.Join(builtin.Names(), ", ")
 }
 
 func (s *solveCmd) Run(c *console) error {
 	opts, err := s.engineOptions()
-	reading := input.Options{
-		Array: s.Array, Seed: s.Seed,
-		Table: table.Options{Labels: table.Labels(s.Labels), Decimal: table.Decimal(s.Decimal)},
+	reading := s.reading()
+	if err := cmp.Or(err, reading.Table.Validate()); err != nil {
+		return usageError{err}
 	}
-	if err := cmp.Or(err, reading.Table.Validate(), s.checkNames()); err != nil {
+	if input.IsTree(s.Input) || opts.Method.Samples() {
+		return s.solveTree(c, opts)
+	}
+	if err := s.checkNames(); err != nil {
 		return usageError{err}
 	}
 	if opts.Device, err = s.open(); err != nil {
@@ -78,8 +87,11 @@ func (s *solveCmd) Run(c *console) error {
 
 	ctx, stop := interruptible()
 	defer stop()
-	if err := s.checkOutputs(in); err != nil {
+	if err := checkOutputs([]fs.FileInfo{in.File, fileOf(s.Start)}, s.Output, s.Trace); err != nil {
 		return err
+	}
+	if games, _, _ := in.Shape(); games != 1 && hasExtension(s.Output, ".json") {
+		return usageError{fmt.Errorf("a policy file is for one matrix, so the results of %d must end in .npz or .csv", games)}
 	}
 	bar := progress.New(c.err, "solving")
 	if bar != nil {
@@ -109,31 +121,17 @@ func (s *solveCmd) engineOptions() (engine.Options, error) {
 
 func (s *solveCmd) checkNames() error {
 	switch {
-	case s.Trace != "" && !strings.EqualFold(filepath.Ext(s.Trace), ".csv"):
+	case s.Checkpoint != "" || s.CheckpointEvery != nil || s.Resume:
+		return errors.New("checkpoints are for game trees: to go on with matrices, use --start")
+	case s.Trace != "" && !hasExtension(s.Trace, ".csv"):
 		return fmt.Errorf("a trace is CSV, so %q must end in .csv", s.Trace)
-	case s.Output == "":
+	case s.Output == "" || hasExtension(s.Output, ".json"):
 		return nil
 	case s.Trace != "" && atomicfile.Same(s.Output, s.Trace):
 		return fmt.Errorf("-o and --trace both name %s", s.Output)
 	default:
 		return result.CheckName(s.Output)
 	}
-}
-
-func (s *solveCmd) checkOutputs(in *input.Input) error {
-	inputs := []fs.FileInfo{in.File}
-	if start, err := os.Stat(s.Start); err == nil {
-		inputs = append(inputs, start)
-	}
-	for _, path := range []string{s.Output, s.Trace} {
-		if path == "" {
-			continue
-		}
-		if err := atomicfile.Check(path, inputs...); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (s *solveCmd) readStart(in *input.Input) (*engine.Strategies, error) {
@@ -146,7 +144,14 @@ func (s *solveCmd) readStart(in *input.Input) (*engine.Strategies, error) {
 }
 
 func (s *solveCmd) save(ctx context.Context, in *input.Input, res *engine.Result) error {
-	if s.Output != "" {
+	if hasExtension(s.Output, ".json") {
+		if len(res.BadCells) > 0 {
+			return fmt.Errorf("%s: %w", in.Name, res.BadCells[0])
+		}
+		if err := policy.Save(ctx, s.Output, builtin.MatrixPolicy(in.GameName(), res.Row, res.Col)); err != nil {
+			return err
+		}
+	} else if s.Output != "" {
 		file := result.File{
 			Solutions: res.Solutions, Iterations: res.Iterations,
 			Single: in.Single, RowLabels: in.RowLabels, ColLabels: in.ColLabels,

@@ -37,9 +37,7 @@ func (r report) print(c *console) error {
 
 func (r report) printWarnings(c *console) {
 	res := r.res
-	if res.Fallback != nil {
-		c.warn("the work moved from the GPU to the CPU: %v", res.Fallback)
-	}
+	c.warnOfFallback(res.Report)
 	if res.Method == engine.Simplex && (r.cmd.Iterations != nil || r.cmd.Start != "") {
 		c.warn("simplex has no use for --iterations or --start: choose a regret method with --method")
 	}
@@ -71,16 +69,35 @@ func position(labels []string, i int) string {
 	return fmt.Sprintf("%q", labels[i])
 }
 
-// solveJSON has the fields of gameJSON or of batchJSON.
-type solveJSON struct {
+// effortJSON is what every solve has.
+type effortJSON struct {
 	Method       engine.Method `json:"method"`
 	Device       string        `json:"device"`
 	Converged    bool          `json:"converged"`
 	Seconds      float64       `json:"seconds"`
 	SetupSeconds float64       `json:"setup_seconds"`
-	Repaired     int           `json:"repaired"`
 	Iterations   *int          `json:"iterations,omitempty"` // the most that any game took
 	Fallback     string        `json:"fallback,omitempty"`
+}
+
+func effortObject(r engine.Report, converged bool) effortJSON {
+	object := effortJSON{Method: r.Method, Device: r.Device, Converged: converged, Seconds: r.Elapsed.Seconds(), SetupSeconds: r.Setup.Seconds()}
+	if r.Fallback != nil {
+		object.Fallback = r.Fallback.Error()
+	}
+	return object
+}
+
+func (c *console) warnOfFallback(r engine.Report) {
+	if r.Fallback != nil {
+		c.warn("the work moved from the GPU to the CPU: %v", r.Fallback)
+	}
+}
+
+// solveJSON has the fields of gameJSON or of batchJSON.
+type solveJSON struct {
+	effortJSON
+	Repaired int `json:"repaired"`
 	*gameJSON
 	*batchJSON
 }
@@ -103,15 +120,9 @@ type batchJSON struct {
 
 func (r report) object() solveJSON {
 	res, failed := r.res, r.res.Failed()
-	object := solveJSON{
-		Method: res.Method, Device: res.Device, Converged: failed == 0,
-		Seconds: res.Elapsed.Seconds(), SetupSeconds: res.Setup.Seconds(), Repaired: res.Repaired,
-	}
+	object := solveJSON{effortJSON: effortObject(res.Report, failed == 0), Repaired: res.Repaired}
 	if len(res.Iterations) > 0 {
 		object.Iterations = new(slices.Max(res.Iterations))
-	}
-	if res.Fallback != nil {
-		object.Fallback = res.Fallback.Error()
 	}
 	if !r.in.Single {
 		object.batchJSON = &batchJSON{Games: res.Len(), Failed: failed, MaxGap: number(res.MaxGap())}

@@ -29,11 +29,7 @@ func (r report) printText(out io.Writer) error {
 	if r.unsaved() {
 		fmt.Fprintln(w, nothingSaved)
 	}
-	for _, path := range []string{r.cmd.Output, r.cmd.Trace} {
-		if path != "" {
-			fmt.Fprintln(w, "saved", printable(path))
-		}
-	}
+	printSaved(w, r.cmd.Output, r.cmd.Trace)
 	return w.Flush()
 }
 

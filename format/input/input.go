@@ -54,7 +54,7 @@ func Open(name string, opts Options) (*Input, error) {
 		return in, nil
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == name {
-		err = pathErr.Err
+		err = hint(name, pathErr.Err)
 	}
 	return nil, errors.Join(fmt.Errorf("%s: %w", in.Name, err), in.Close())
 }

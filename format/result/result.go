@@ -50,14 +50,19 @@ func (f File) Save(ctx context.Context, path string) error {
 	return atomicfile.Write(ctx, path, f.WriteNPZ)
 }
 
-// WriteNPZ writes f as NumPy arrays.
-func (f File) WriteNPZ(w io.Writer) error {
-	shape := func(axes ...int) []int {
-		if f.Single {
+// shaper returns a function that puts the axis of games, if there is one, before others.
+func shaper(games int, single bool) func(axes ...int) []int {
+	return func(axes ...int) []int {
+		if single {
 			return axes
 		}
-		return append([]int{f.Len()}, axes...)
+		return append([]int{games}, axes...)
 	}
+}
+
+// WriteNPZ writes f as NumPy arrays.
+func (f File) WriteNPZ(w io.Writer) error {
+	shape := shaper(f.Len(), f.Single)
 	members := []npy.Member{
 		npy.Floats("row", f.Row, shape(f.Rows)...),
 		npy.Floats("col", f.Col, shape(f.Cols)...),

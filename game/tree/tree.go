@@ -80,12 +80,12 @@ func Normalise(weights []float64) {
 	for _, weight := range weights {
 		total += weight
 	}
-	for a := range weights {
-		if total > 0 {
-			weights[a] /= total
-		} else {
-			weights[a] = 1 / float64(len(weights))
-		}
+	extra := 0.0
+	if !(total > 0) {
+		total, extra = float64(len(weights)), 1
+	}
+	for a, weight := range weights {
+		weights[a] = (weight + extra) / total
 	}
 }
 

@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"cmp"
 	"context"
 	"unsafe"
 
@@ -146,20 +145,31 @@ func (g *grove[T]) each(ctx context.Context, body func(worker, group, threads in
 }
 
 func (g *grove[T]) rise(ctx context.Context, threads, player int, b *group[T], step *[4]T, goal simd.Goal) error {
-	p := g.program
-	return p.sweep(ctx, threads, player, true, func(from, to int) {
-		row := p.Rows[from]
-		g.Rise(&p.Rows[from], to-from, &p.counts[row], &p.Entries[int(p.Starts[row])*p.entrySize], p.Factors,
-			&b.table[0], &b.cells[0], &b.cells[(p.StateCells()+from*p.Width)*g.Variants], &b.state[1][0], &b.state[0][0], step, goal)
-	})
+	if from, to, few := g.program.whole(player); few { // spares a small tree the closure's allocation
+		g.riseRun(from, to, b, step, goal)
+		return nil
+	}
+	return g.program.sweep(ctx, threads, player, true, func(from, to int) { g.riseRun(from, to, b, step, goal) })
+}
+
+func (g *grove[T]) riseRun(from, to int, b *group[T], step *[4]T, goal simd.Goal) {
+	p, row := g.program, g.program.Rows[from]
+	g.Rise(&p.Rows[from], to-from, &p.counts[row], &p.Entries[int(p.Starts[row])*p.entrySize], p.Factors,
+		&b.table[0], &b.cells[0], &b.cells[(p.StateCells()+from*p.Width)*g.Variants], &b.state[1][0], &b.state[0][0], step, goal)
 }
 
 func (g *grove[T]) fall(ctx context.Context, threads, player int, b *group[T], weights []T, weight T) error {
+	if from, to, few := g.program.whole(player); few {
+		g.fallRun(from, to, b, weights, weight)
+		return nil
+	}
+	return g.program.sweep(ctx, threads, player, false, func(from, to int) { g.fallRun(from, to, b, weights, weight) })
+}
+
+func (g *grove[T]) fallRun(from, to int, b *group[T], weights []T, weight T) {
 	p := g.program
-	return p.sweep(ctx, threads, player, false, func(from, to int) {
-		g.Fall(&p.Rows[from], to-from, &p.Parents[from*p.Width], &b.cells[0], &weights[0], &b.state[1][0], &b.state[2][0],
-			weight, kernels.LeastTotal[T]())
-	})
+	g.Fall(&p.Rows[from], to-from, &p.Parents[from*p.Width], &b.cells[0], &weights[0], &b.state[1][0], &b.state[2][0],
+		weight, kernels.LeastTotal[T]())
 }
 
 func (g *grove[T]) Advance(ctx context.Context, steps []kernels.Step) error {
@@ -168,10 +178,15 @@ func (g *grove[T]) Advance(ctx context.Context, steps []kernels.Step) error {
 		for _, step := range steps {
 			*fields = [4]T{T(step.Positive), T(step.Negative), T(step.Predict)}
 			for player := range g.players {
-				if err := cmp.Or(g.rise(ctx, threads, player, b, fields, simd.Update),
-					g.fall(ctx, threads, player, b, b.state[1], T(step.Weight)), ctx.Err()); err != nil {
+				if err := g.rise(ctx, threads, player, b, fields, simd.Update); err != nil {
 					return err
 				}
+				if err := g.fall(ctx, threads, player, b, b.state[1], T(step.Weight)); err != nil {
+					return err
+				}
+			}
+			if err := ctx.Err(); err != nil {
+				return err
 			}
 		}
 		return nil

@@ -50,22 +50,28 @@ func newTreeProgram(t *tree.Tree, width, cellBytes int) *treeProgram {
 // levelShare is the least entries that are worth waking a thread for.
 const levelShare = 1 << 14
 
+func (p *treeProgram) entries(from, to int32) int {
+	return int(p.Starts[p.Rows[to]] - p.Starts[p.Rows[from]])
+}
+
+// whole gives all of a player's slices, and whether they are few enough for one call.
+func (p *treeProgram) whole(player int) (from, to int, few bool) {
+	levels := p.Levels[player]
+	first, end := levels[0], levels[len(levels)-1]
+	return int(first), int(end), p.entries(first, end) < 4*levelShare
+}
+
 // sweep calls body on runs of slices that cover a player's levels, going up or down. The runs of
 // one level may be at once.
 func (p *treeProgram) sweep(ctx context.Context, threads, player int, up bool, body func(from, to int)) error {
 	levels := p.Levels[player]
 	last := len(levels) - 1
-	entries := func(from, to int32) int { return int(p.Starts[p.Rows[to]] - p.Starts[p.Rows[from]]) }
-	if entries(levels[0], levels[last]) < 4*levelShare {
-		body(int(levels[0]), int(levels[last]))
-		return nil
-	}
 	for k := range last {
 		if !up {
 			k = last - 1 - k
 		}
 		first, count := int(levels[k]), int(levels[k+1]-levels[k])
-		grain := 1 + count*levelShare/entries(levels[k], levels[k+1])
+		grain := 1 + count*levelShare/p.entries(levels[k], levels[k+1])
 		err := parallel.For(ctx, threads, count, grain, func(_, from, to int) error {
 			body(first+from, first+to)
 			return nil

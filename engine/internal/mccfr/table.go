@@ -26,14 +26,15 @@ type entry struct {
 	nameEnd              int
 }
 
-// The fields of an entry. Only workers have the last.
+// The fields of an entry. Only workers have the last two.
 const (
 	regretField = iota
 	sumField
-	copiedField // the regret as the round began
+	copiedField  // the regret as the round began
+	currentField // the strategy of the regrets
 
 	centralFields = copiedField
-	workerFields  = copiedField + 1
+	workerFields  = currentField + 1
 )
 
 // push adds the entry of the key that has just been added.

@@ -38,8 +38,8 @@ type worker struct {
 
 // A frame belongs to one of the learner's choices on the way down.
 type frame struct {
-	state          game.State
-	shares, values []float64
+	state  game.State
+	values []float64
 }
 
 func (w *worker) uniform() float64 { return float64(int64(w.random.Uint64()>>11)) * 0x1p-53 }
@@ -98,9 +98,8 @@ func (w *worker) playOthers(s game.State, moves *int, averageWeight float64) (*e
 				return e, 0
 			}
 			// A player's own reach weighs its average, and here that is the chance of being sampled.
-			w.numbers = w.match(w.numbers, e)
-			w.average(e, w.numbers, averageWeight)
-			s.Play(int(w.local.actions[int(e.first)+game.Pick(w.numbers, w.uniform())]))
+			s.Play(int(w.local.actions[int(e.first)+game.Pick(w.current(e), w.uniform())]))
+			w.average(e, averageWeight)
 		}
 	}
 	return nil, 0
@@ -114,11 +113,11 @@ func (w *worker) external(s game.State, depth, moves int, reach float64) float64
 		return payoff
 	}
 	e, f := *found, w.frame(depth)
-	f.shares, f.values = w.match(f.shares, &e), f.values[:0]
-	value := 0.0
-	for a, share := range f.shares {
+	shares, value := w.current(&e), 0.0
+	f.values = f.values[:0]
+	for a, share := range shares {
 		child := s // the last action may use the state up
-		if a < len(f.shares)-1 {
+		if a < len(shares)-1 {
 			child = f.state
 			child.CopyFrom(s)
 		}
@@ -134,8 +133,9 @@ func (w *worker) external(s game.State, depth, moves int, reach float64) float64
 		regrets[a] += w.weight * (u - value)
 	}
 	if w.info.Players == 1 { // there is no other player's traversal in which to average
-		w.average(&e, f.shares, w.weight*reach)
+		w.average(&e, w.weight*reach)
 	}
+	w.match(&e)
 	return value
 }
 
@@ -147,44 +147,43 @@ func (w *worker) outcome(s game.State, depth, moves int, odds, reach float64) fl
 		return payoff
 	}
 	e, f := *found, w.frame(depth)
-	f.shares, f.values = w.match(f.shares, &e), f.values[:0]
-	for _, share := range f.shares {
+	shares := w.current(&e)
+	f.values = f.values[:0]
+	for _, share := range shares {
 		f.values = append(f.values, (1-exploration)*share+exploration/float64(e.count))
 	}
 	picked := game.Pick(f.values, w.uniform())
 	s.Play(int(w.local.actions[int(e.first)+picked]))
 	// In a game of hundreds of moves the odds would overflow. So deep, nothing is learnt anyway.
-	u := w.outcome(s, depth+1, moves, min(odds/f.values[picked], 1e100), reach*f.shares[picked]) / f.values[picked]
-	value, regrets := f.shares[picked]*u, w.local.field(&e, workerFields, regretField)
+	u := w.outcome(s, depth+1, moves, min(odds/f.values[picked], 1e100), reach*shares[picked]) / f.values[picked]
+	value, regrets := shares[picked]*u, w.local.field(&e, workerFields, regretField)
 	for a := range regrets {
 		regrets[a] -= w.weight * odds * value
 	}
 	regrets[picked] += w.weight * odds * u
 	if w.info.Players == 1 {
-		w.average(&e, f.shares, w.weight*odds*reach)
+		w.average(&e, w.weight*odds*reach)
 	}
+	w.match(&e)
 	return value
 }
 
-// match sets dst to the strategy of an entry's regrets.
-func (w *worker) match(dst []float64, e *entry) []float64 {
-	regrets := w.local.field(e, workerFields, regretField)
-	if cap(dst) < len(regrets) {
-		dst = make([]float64, len(regrets), max(len(regrets), 16))
-	}
-	dst = dst[:len(regrets)]
-	for a, regret := range regrets {
+func (w *worker) current(e *entry) []float64 { return w.local.field(e, workerFields, currentField) }
+
+// match brings an entry's strategy into line with its regrets.
+func (w *worker) match(e *entry) {
+	shares := w.current(e)
+	for a, regret := range w.local.field(e, workerFields, regretField) {
 		// This is max(regret, 0) without a branch, or the built-in's care for NaN.
 		bits := math.Float64bits(regret)
-		dst[a] = math.Float64frombits(bits &^ uint64(int64(bits)>>63))
+		shares[a] = math.Float64frombits(bits &^ uint64(int64(bits)>>63))
 	}
-	tree.Normalise(dst)
-	return dst
+	tree.Normalise(shares)
 }
 
-func (w *worker) average(e *entry, shares []float64, weight float64) {
+func (w *worker) average(e *entry, weight float64) {
 	sums := w.local.field(e, workerFields, sumField)
-	for a, share := range shares {
+	for a, share := range w.current(e) {
 		sums[a] += weight * share
 	}
 }
@@ -200,6 +199,11 @@ func (w *worker) find(s game.State, player int) *entry {
 	if !added {
 		return &w.local.entries[id]
 	}
+	return w.fetch(s, player, id)
+}
+
+// fetch makes the entry of a key that the worker meets for the first time in a round.
+func (w *worker) fetch(s game.State, player, id int) *entry {
 	shard := shardOf(w.key)
 	w.byShard[shard] = append(w.byShard[shard], int32(id))
 	central := &w.central[shard]
@@ -209,6 +213,7 @@ func (w *worker) find(s game.State, player int) *entry {
 		e.central = int32(known)
 		copy(w.local.field(e, workerFields, regretField), central.field(from, centralFields, regretField))
 		copy(w.local.field(e, workerFields, copiedField), central.field(from, centralFields, regretField))
+		w.match(e)
 		return e
 	}
 	w.legal, w.compact = s.Actions(player, w.legal[:0]), w.compact[:0]
@@ -219,7 +224,9 @@ func (w *worker) find(s game.State, player int) *entry {
 	for _, action := range w.legal {
 		w.compact = append(w.compact, int32(action))
 	}
-	return w.local.push(player, w.compact, []byte(game.InfosetName(s, player)), workerFields)
+	e := w.local.push(player, w.compact, []byte(game.InfosetName(s, player)), workerFields)
+	w.match(e)
+	return e
 }
 
 func (w *worker) poll() {

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/format/policy"
+	"github.com/matrixgame/matrixgame/format/result"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/internal/atomicfile"
+	"github.com/matrixgame/matrixgame/internal/progress"
+)
+
+// solveTree takes game strings, and a matrix that is to be sampled.
+func (s *solveCmd) solveTree(c *console, base engine.Options) error {
+	opts, err := s.treeOptions(base)
+	if err != nil {
+		return usageError{err}
+	}
+	var games []game.Game
+	if input.IsTree(s.Input) {
+		games, err = builtin.Sweep(s.Input)
+	} else {
+		games = make([]game.Game, 1)
+		games[0], err = input.Game(s.Input, s.reading())
+	}
+	if err != nil {
+		return err
+	}
+	if opts.Device, err = s.open(); err != nil {
+		return err
+	}
+	defer opts.Device.Close()
+	if err := checkOutputs([]fs.FileInfo{fileOf(s.Input)}, s.Output, opts.Checkpoint); err != nil {
+		return err
+	}
+
+	ctx, stop := interruptible()
+	defer stop()
+	bar := progress.New(c.err, "solving")
+	if bar != nil {
+		opts.Progress = bar.Set
+	}
+	res, cut := engine.SolveGames(ctx, games, opts)
+	bar.Close()
+	if res == nil {
+		return cut
+	}
+	if err := s.saveTree(context.WithoutCancel(ctx), res); err != nil {
+		return err
+	}
+	report := treeReport{cmd: s, games: games, res: res, cut: cut != nil}
+	if cut != nil || !opts.Provisional {
+		report.checkpoint = opts.Checkpoint
+	} else if err := os.Remove(opts.Checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	err = report.print(c)
+	return cmp.Or(cut, err)
+}
+
+func (s *solveCmd) treeOptions(base engine.Options) (engine.GameOptions, error) {
+	opts := engine.GameOptions{Options: base, Seed: s.Seed, Checkpoint: s.Checkpoint, Resume: s.Resume}
+	if s.Checkpoint == "" && s.Output != "" {
+		opts.Checkpoint, opts.Provisional = s.Output+".checkpoint", true
+	}
+	var err error
+	switch opts.CheckpointEvery, err = positive("checkpoint-every", s.CheckpointEvery); {
+	case err != nil:
+		return opts, err
+	case s.Start != "" || s.Trace != "" || s.Floor != 0:
+		return opts, errors.New("--start, --trace and --floor are for matrices, not game trees")
+	case s.Output != "" && !hasExtension(s.Output, ".json") && !hasExtension(s.Output, ".npz"):
+		return opts, fmt.Errorf("cannot tell the format of %q: a tree's result must end in .json or .npz", s.Output)
+	case base.Method.Samples() && hasExtension(s.Output, ".npz"):
+		return opts, fmt.Errorf("a sampled policy is a table, so %q must end in .json", s.Output)
+	case s.Checkpoint != "" && atomicfile.Same(s.Output, s.Checkpoint):
+		return opts, fmt.Errorf("-o and --checkpoint both name %s", s.Output)
+	case opts.Checkpoint == "" && (s.Resume || s.CheckpointEvery != nil):
+		return opts, errors.New("--resume and --checkpoint-every need --checkpoint or -o")
+	case base.Method.Samples() && strings.HasPrefix(strings.ToLower(s.Device), "cuda"):
+		return opts, fmt.Errorf("%s runs a game's Go code, and so only on the CPU", base.Method)
+	}
+	return opts, opts.Validate()
+}
+
+func (s *solveCmd) saveTree(ctx context.Context, res *engine.GameResult) error {
+	switch {
+	case s.Output == "":
+		return nil
+	case hasExtension(s.Output, ".npz"):
+		file := result.TreeFile{Tree: res.Tree}
+		for _, each := range res.Solutions {
+			file.Policy, file.Values = append(file.Policy, each.Probabilities...), append(file.Values, each.Values...)
+			file.NashConv, file.Status = append(file.NashConv, each.NashConv), append(file.Status, each.Status)
+			file.Iterations = append(file.Iterations, each.Iterations)
+		}
+		return file.Save(ctx, s.Output)
+	case len(res.Solutions) > 1:
+		return policy.SaveAll(ctx, s.Output, func(yield func(game.Policy, error) bool) {
+			for k := range res.Solutions {
+				if !yield(res.Policy(ctx, k)) {
+					return
+				}
+			}
+		})
+	}
+	table, err := res.Policy(ctx, 0)
+	if err != nil {
+		return err
+	}
+	return policy.Save(ctx, s.Output, table)
+}

@@ -1,0 +1,62 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/builtin"
+)
+
+// IsTree says whether a name is the string of a built-in game, and not that of a file.
+func IsTree(name string) bool {
+	info, err := os.Stat(name)
+	return builtin.Matches(name) && !hasSuffix(name) && (err != nil || info.IsDir())
+}
+
+// hasSuffix tells a file's extension from a number in a game string.
+func hasSuffix(name string) bool { return filepath.Ext(name) != "" && !strings.Contains(name, "(") }
+
+// Game returns the one game that a name stands for: a built-in one, or a matrix as Open reads it.
+func Game(name string, opts Options) (game.Game, error) {
+	if IsTree(name) {
+		return builtin.Load(name)
+	}
+	in, err := Open(name, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	return in.Game()
+}
+
+// Game reads the input as a game of one simultaneous move.
+func (in *Input) Game() (game.Game, error) {
+	const most = 1 << 24 // as a tree, a payoff takes 16 times the room
+	games, rows, cols := in.Shape()
+	switch {
+	case games != 1:
+		return nil, fmt.Errorf("%s holds %d games, and this takes one", in.Name, games)
+	case rows < 1 || cols < 1 || rows > most/cols:
+		return nil, fmt.Errorf("%s is %d×%d, and a matrix is taken as a tree only up to %d payoffs", in.Name, rows, cols, most)
+	}
+	payoffs := make([]float64, rows*cols)
+	if err := in.Read(payoffs); err != nil {
+		return nil, err
+	}
+	return builtin.Matrix(in.GameName(), rows, cols, payoffs, in.RowLabels, in.ColLabels)
+}
+
+// GameName is what saved files call the input. It does not give away the folders of its path.
+func (in *Input) GameName() string { return filepath.Base(in.Name) }
+
+// hint adds the built-in games to the error for a missing file whose name could be meant for one.
+func hint(name string, err error) error {
+	if !errors.Is(err, os.ErrNotExist) || filepath.Base(name) != name || hasSuffix(name) {
+		return err
+	}
+	return fmt.Errorf("%w, nor is it one of the games %s", err, strings.Join(builtin.Names(), ", "))
+}
