@@ -12,7 +12,7 @@ import (
 )
 
 // DefaultTreeMethod is what Auto stands for in a game tree.
-const DefaultTreeMethod = DCFR
+const DefaultTreeMethod = PCFRPlus
 
 // The budgets of solves that are given no Iterations or Time, and may never meet a tolerance.
 const (
