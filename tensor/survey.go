@@ -3,7 +3,10 @@ package tensor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
 
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/conformance"
@@ -44,10 +47,18 @@ type Verdict struct {
 }
 
 // Check runs the conformance table on d: on every instruction set if it is the CPU, and on
-// those and every GPU if it is Auto. Quick is as in conformance.Cases.
-func (d *Device) Check(ctx context.Context, quick bool) ([]Verdict, error) {
+// those and every GPU if it is Auto. Quick is as in conformance.Cases. Given prefixes, it runs
+// only the cases whose names begin with one, and lists only the kernels that have been used.
+func (d *Device) Check(ctx context.Context, quick bool, prefixes ...string) ([]Verdict, error) {
+	cases, partial := conformance.Cases(quick), len(prefixes) > 0
+	cases = slices.DeleteFunc(cases, func(c conformance.Case) bool {
+		return partial && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(c.Name, prefix) })
+	})
+	if len(cases) == 0 {
+		return nil, fmt.Errorf("no case has a name that begins with %s", strings.Join(prefixes, " or "))
+	}
 	if gpu := d.GPU(); gpu != nil && !d.auto {
-		verdict, err := judgeGPU(ctx, gpu, quick)
+		verdict, err := judgeGPU(ctx, gpu, cases, partial)
 		return []Verdict{verdict}, err
 	}
 	var verdicts []Verdict
@@ -56,7 +67,7 @@ func (d *Device) Check(ctx context.Context, quick bool) ([]Verdict, error) {
 		if err != nil {
 			return nil, err
 		}
-		verdicts = append(verdicts, judge(ctx, "cpu/"+set, host, quick))
+		verdicts = append(verdicts, judge(ctx, "cpu/"+set, host, cases))
 	}
 	if !d.auto {
 		return verdicts, ctx.Err()
@@ -66,7 +77,7 @@ func (d *Device) Check(ctx context.Context, quick bool) ([]Verdict, error) {
 		if err != nil {
 			return verdicts, err
 		}
-		verdict, err := judgeGPU(ctx, gpu, quick)
+		verdict, err := judgeGPU(ctx, gpu, cases, partial)
 		if verdicts, err = append(verdicts, verdict), errors.Join(err, gpu.Close()); err != nil {
 			return verdicts, err
 		}
@@ -74,9 +85,9 @@ func (d *Device) Check(ctx context.Context, quick bool) ([]Verdict, error) {
 	return verdicts, ctx.Err()
 }
 
-func judge(ctx context.Context, name string, device kernels.Device, quick bool) Verdict {
+func judge(ctx context.Context, name string, device kernels.Device, cases []conformance.Case) Verdict {
 	verdict := Verdict{Device: name, Failures: []string{}}
-	for _, c := range conformance.Cases(quick) {
+	for _, c := range cases {
 		err := c.Run(ctx, device)
 		if ctx.Err() != nil {
 			break
@@ -88,8 +99,9 @@ func judge(ctx context.Context, name string, device kernels.Device, quick bool) 
 	return verdict
 }
 
-func judgeGPU(ctx context.Context, gpu *cuda.Device, quick bool) (verdict Verdict, err error) {
-	verdict = judge(ctx, gpu.Name(), gpu, quick)
+func judgeGPU(ctx context.Context, gpu *cuda.Device, cases []conformance.Case, partial bool) (verdict Verdict, err error) {
+	verdict = judge(ctx, gpu.Name(), gpu, cases)
 	verdict.Kernels, err = gpu.Kernels()
+	verdict.Kernels = slices.DeleteFunc(verdict.Kernels, func(k cuda.KernelUse) bool { return partial && !k.Used })
 	return verdict, errors.Join(ctx.Err(), err)
 }

@@ -1,6 +1,7 @@
 package crossover
 
 import (
+	"errors"
 	"fmt"
 	"image/color"
 	"io"
@@ -29,6 +30,9 @@ func CheckPlotName(name string) error {
 // ring marks the batch from which the GPU is the faster, from ordinary memory.
 func (s *Sweep) Plot(w io.Writer) error {
 	all := s.series()
+	if len(all) == 0 {
+		return errors.New("the plot is of matrices, and the sweep has none")
+	}
 	rows := len(all) / len(methods())
 	panels := make([][]*plot.Plot, rows)
 	for k, series := range all {

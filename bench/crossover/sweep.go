@@ -1,5 +1,5 @@
-// Package crossover times the CPU and a GPU over sizes, batches and methods, to find where
-// the GPU becomes the faster.
+// Package crossover times the CPU and a GPU over sizes, batches, methods and trees, to find
+// where the GPU becomes the faster.
 package crossover
 
 import (
@@ -11,14 +11,18 @@ import (
 	"strings"
 
 	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/game/builtin"
 	"github.com/matrixgame/matrixgame/kernels/cuda"
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
 // Options steer a sweep. The zero value is the whole of it.
 type Options struct {
-	Sizes     []int // of square games
-	Megabytes int   // of payoffs in the largest batch
+	// If either of these two is given, only what is given is timed.
+	Sizes []int    // of square games
+	Trees []string // strings of built-in games
+
+	Megabytes int // of payoffs, or of a tree's regrets, in the largest batch
 	Seed      uint64
 	// Device is the GPU to time. With "auto" or "" it is the first, if there is one, and
 	// with "cpu" there is none.
@@ -36,6 +40,11 @@ func (o Options) Validate() error {
 	if o.Megabytes < 0 || o.Megabytes > mostMegabytes || o.Threads < 0 {
 		return fmt.Errorf("megabytes must be from 1 to %d, and threads not negative", mostMegabytes)
 	}
+	for _, text := range o.Trees {
+		if _, err := builtin.Load(text); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -50,9 +59,10 @@ type Sweep struct {
 	GPU            *cuda.Info `json:"gpu"`
 	NoGPU          string     `json:"no_gpu,omitempty"`
 	// ColdStart is the seconds from nothing to the end of a first, small batch on the GPU.
-	ColdStart float64 `json:"cold_start_seconds,omitempty"`
-	CopyRate  float64 `json:"host_to_device_bytes_per_second,omitempty"`
-	Points    []Point `json:"points"`
+	ColdStart float64     `json:"cold_start_seconds,omitempty"`
+	CopyRate  float64     `json:"host_to_device_bytes_per_second,omitempty"`
+	Points    []Point     `json:"points"`
+	Trees     []TreePoint `json:"trees,omitempty"`
 }
 
 // A Point is the seconds that one batch of uniform float64 games takes, at best over several
@@ -95,6 +105,9 @@ func (s *Sweep) Profile() *tensor.Profile {
 		}
 		p.Curves[kind] = append(p.Curves[kind], curve)
 	}
+	if len(s.Trees) > 0 {
+		p.Curves[tensor.Trees] = treeCurves(s.Trees)
+	}
 	return p
 }
 
@@ -115,37 +128,46 @@ func Run(ctx context.Context, opts Options) (_ *Sweep, err error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	sizes := slices.Compact(slices.Sorted(slices.Values(opts.Sizes)))
-	if len(sizes) == 0 {
-		sizes = []int{3, 10, 32, 100, 300, 1000}
+	sizes, trees := slices.Compact(slices.Sorted(slices.Values(opts.Sizes))), opts.Trees
+	if len(sizes)+len(trees) == 0 {
+		sizes, trees = []int{3, 10, 32, 100, 300, 1000}, defaultTrees()
 	}
-	largest := sizes[len(sizes)-1]
+	largest := slices.Max(append(sizes, 10)) // the cold start solves a game of 10
 	t := &timer{payoffs: make([]float64, max(cmp.Or(opts.Megabytes, 800)*1_000_000/8, largest*largest))}
 	defer func() { err = errors.Join(err, t.close()) }()
 	sweep, err := t.open(ctx, opts, strings.ToLower(cmp.Or(opts.Device, tensor.Auto)))
 	if err != nil {
 		return nil, err
 	}
-	progress := func(share float64) {
-		if opts.Progress != nil {
-			opts.Progress(share)
+	done, all := 0, len(methods())*len(sizes)+len(trees)+1
+	progress := func() {
+		if done++; opts.Progress != nil {
+			opts.Progress(float64(done) / float64(all))
 		}
 	}
-	for m, method := range methods() {
-		for k, size := range sizes {
+	for _, method := range methods() {
+		for _, size := range sizes {
 			points, err := t.series(ctx, method, size)
 			if err != nil {
 				return nil, err
 			}
 			sweep.Points = append(sweep.Points, points...)
-			progress(float64(m*len(sizes)+k+1) / float64(len(methods())*len(sizes)+1))
+			progress()
 		}
 	}
-	if sweep.GPU != nil {
+	for _, text := range trees {
+		points, err := t.treeSeries(ctx, text)
+		if err != nil {
+			return nil, err
+		}
+		sweep.Trees = append(sweep.Trees, points...)
+		progress()
+	}
+	if sweep.GPU != nil && len(sizes) > 0 {
 		if err := t.timeAuto(ctx, sweep); err != nil {
 			return nil, err
 		}
 	}
-	progress(1)
+	progress()
 	return sweep, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/internal/standin"
 	"github.com/matrixgame/matrixgame/kernels/cuda"
+	"github.com/matrixgame/matrixgame/tensor"
 )
 
 func TestWithoutAGPUItGivesTheCPUHalfAndTheReason(t *testing.T) {
@@ -42,6 +43,29 @@ func TestWithAGPUEveryColumnIsFilledAndCalibrates(t *testing.T) {
 	}
 	if !sweep.GPU.StandIn() || len(sweep.series()) != 2 {
 		t.Errorf("%+v", sweep)
+	}
+}
+
+func TestTreesAreTimedOnBothDevicesAndEnterTheProfile(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	sweep, err := Run(t.Context(), Options{Trees: []string{"leduc_poker", "liars_dice(dice_sides=3)", "leduc_poker"}, Megabytes: 1, Threads: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range sweep.Trees {
+		if min(p.CPU, p.GPU) <= 0 {
+			t.Errorf("%+v", p)
+		}
+	}
+	profile, leduc := sweep.Profile(), sweep.Trees[0]
+	curves := profile.Curves[tensor.Trees]
+	if len(sweep.Points) > 0 || len(curves) != 2 || curves[1].Size != leduc.Size || curves[1].Points[0].Pageable != leduc.GPU {
+		t.Errorf("%+v gives %+v", sweep, curves)
+	}
+	if err := sweep.Plot(new(bytes.Buffer)); err == nil {
+		t.Error("a plot of no matrices gave no error")
 	}
 }
 

@@ -26,7 +26,7 @@ func (t *timer) open(ctx context.Context, opts Options, name string) (sweep *Swe
 	if t.cpu, err = tensor.Open("cpu", opts.Threads); err != nil {
 		return nil, err
 	}
-	sweep = &Sweep{Version: Version, Threads: t.cpu.Threads(), InstructionSet: t.cpu.CPU().InstructionSet()}
+	sweep = &Sweep{Version: Version, Threads: t.cpu.Threads(), InstructionSet: t.cpu.CPU().InstructionSet(), Points: []Point{}}
 	if err := random.New(len(t.payoffs)/1000, 1, 1000, opts.Seed).Read(t.payoffs[:len(t.payoffs)/1000*1000]); err != nil {
 		return nil, err
 	}

@@ -2,9 +2,9 @@
 # Verify and measure matrixgame on a GPU box that has no Go. `make gpu-kit` puts this beside the binary.
 set -uo pipefail
 
-all_steps=(machine devices check memcheck racecheck crossover peers)
-# Seconds. With the grace given to a step that ignores its signal, they come to under 8 minutes.
-declare -A limit=([machine]=15 [devices]=25 [check]=75 [memcheck]=65 [racecheck]=75 [crossover]=120 [peers]=70)
+all_steps=(machine devices check memcheck racecheck treecheck crossover trees peers)
+# Seconds. With the grace given to a step that ignores its signal, they come to under 10 minutes.
+declare -A limit=([machine]=15 [devices]=25 [check]=75 [memcheck]=65 [racecheck]=75 [treecheck]=45 [crossover]=120 [trees]=75 [peers]=70)
 grace=3
 skipped=77
 
@@ -15,7 +15,7 @@ usage() {
 	cat >&2 <<-EOF
 		usage: run.sh OUTDIR [STEP...]
 		steps: ${all_steps[*]} (default: all)
-		OUTDIR receives log.txt, crossover.json, crossover.svg and peers.json.
+		OUTDIR receives log.txt, crossover.json, crossover.svg, trees.jsonl and peers.json.
 	EOF
 	exit 2
 }
@@ -35,19 +35,41 @@ step_check() {
 }
 
 sanitize() {
-	local sanitizer
+	local sanitizer tool=$1
+	shift
 	sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v compute-sanitizer) || {
 		echo "compute-sanitizer is not installed"
 		return "$skipped"
 	}
-	"$sanitizer" --tool "$1" --error-exitcode 1 --print-limit 20 "$matrixgame" devices --check --device cuda --quick
+	"$sanitizer" --tool "$tool" --error-exitcode 1 --print-limit 20 "$matrixgame" devices --check --device cuda --quick "$@"
 }
 
 step_memcheck() { sanitize memcheck; }
 
 step_racecheck() { sanitize racecheck; }
 
+# The two steps above may run out of time before they reach the trees.
+step_treecheck() { sanitize memcheck --cases tree/advance && sanitize racecheck --cases tree/advance; }
+
 step_crossover() { "$matrixgame" bench crossover --json --plot "$out/crossover.svg" >"$out/crossover.json"; }
+
+# Whole solves, with their certificates. The last game has 42 million histories.
+step_trees() {
+	local iterations game device
+	: >"$out/trees.jsonl"
+	while read -r iterations game; do
+		for device in cpu cuda; do
+			echo "$game, $iterations iterations on $device"
+			"$matrixgame" solve "$game" --method cfr+ --iterations "$iterations" --device "$device" --json </dev/null |
+				tee -a "$out/trees.jsonl" | grep -oE '"(setup_)?seconds":[^,}]*' || return
+		done
+	done <<-EOF
+		10000 leduc_poker
+		1000 leduc_poker(raise1=1:3:256)
+		1000 liars_dice
+		100 liars_dice(dice_sides=9)
+	EOF
+}
 
 step_peers() {
 	local python=${PYTHON:-python3}

@@ -15,33 +15,38 @@ import (
 )
 
 type benchCmd struct {
-	Crossover crossoverCmd `cmd:"" help:"Time the CPU and the GPU over sizes, batches and methods."`
+	Crossover crossoverCmd `cmd:"" help:"Time the CPU and the GPU over sizes, batches, methods and trees."`
 	Networks  networksCmd  `cmd:"" help:"Time the training and evaluation of neural networks."`
 }
 
 type crossoverCmd struct {
-	Save      bool   `help:"Make the figures this user's thresholds for --device auto."`
-	Plot      string `placeholder:"FILE" help:"Draw the figures as .svg."`
-	Sizes     []int  `placeholder:"N" help:"Sizes of game (default: 3,10,32,100,300,1000)."`
-	Megabytes int    `placeholder:"N" help:"Payoffs in the largest batch (default: 800)."`
-	Seed      uint64 `placeholder:"S" help:"Seed for the games (default: 0)."`
+	Save      bool     `help:"Make the figures this user's thresholds for --device auto."`
+	Plot      string   `placeholder:"FILE" help:"Draw the figures as .svg."`
+	Sizes     []int    `placeholder:"N" help:"Sizes of game (default: 3,10,32,100,300,1000)."`
+	Tree      []string `placeholder:"GAME" sep:"none" help:"A built-in game to time as a tree; may be repeated (default: kuhn_poker, leduc_poker, and liars_dice with 6 and 8 sides)."`
+	Megabytes int      `placeholder:"N" help:"Payoffs or regrets in the largest batch (default: 800)."`
+	Seed      uint64   `placeholder:"S" help:"Seed for the games (default: 0)."`
 	deviceFlags
 	jsonFlag
 }
 
 func (*crossoverCmd) Help() string {
-	return `With --json, the table goes to standard error.
+	return `With --json, the table goes to standard error. With --sizes or --tree, only what they name is timed.
 
 Examples:
 
   matrixgame bench crossover --save
-  matrixgame bench crossover --sizes 10,100 --plot crossover.svg`
+  matrixgame bench crossover --sizes 10,100 --plot crossover.svg
+  matrixgame bench crossover --tree leduc_poker --tree 'liars_dice(dice_sides=9)'`
 }
 
 func (b *crossoverCmd) Run(c *console) error {
-	opts := crossover.Options{Sizes: b.Sizes, Megabytes: b.Megabytes, Seed: b.Seed, Device: b.Device, Threads: b.Threads}
+	opts := crossover.Options{Sizes: b.Sizes, Trees: b.Tree, Megabytes: b.Megabytes, Seed: b.Seed, Device: b.Device, Threads: b.Threads}
 	if err := cmp.Or(opts.Validate(), crossover.CheckPlotName(b.Plot)); err != nil {
 		return usageError{err}
+	}
+	if len(b.Tree) > 0 && len(b.Sizes) == 0 && (b.Save || b.Plot != "") {
+		return usageError{errors.New("--save and --plot need matrices too: add --sizes")}
 	}
 	ctx, stop := interruptible()
 	defer stop()
@@ -94,7 +99,6 @@ func saveProfile(ctx context.Context, c *console, sweep *crossover.Sweep) error 
 
 func printSweep(c *console, sweep *crossover.Sweep) {
 	fmt.Fprintf(c.out, "CPU: %s, %s\n", plural(sweep.Threads, "thread"), sweep.InstructionSet)
-	head := []string{"method", "size", "games", "cpu"}
 	if sweep.GPU == nil {
 		fmt.Fprintf(c.out, "GPU: none, so this is the CPU half only: %s\n", sweep.NoGPU)
 	} else {
@@ -102,6 +106,21 @@ func printSweep(c *console, sweep *crossover.Sweep) {
 		if sweep.GPU.StandIn() {
 			fmt.Fprintln(c.out, "The stand-in driver runs on the CPU: these are not the figures of any GPU.")
 		}
+	}
+	if len(sweep.Points) > 0 {
+		printMatrixTimes(c, sweep)
+	}
+	if len(sweep.Trees) > 0 {
+		printTreeTimes(c, sweep)
+	}
+	if sweep.GPU != nil {
+		printThresholds(c, sweep.Profile(), sweep.Threads)
+	}
+}
+
+func printMatrixTimes(c *console, sweep *crossover.Sweep) {
+	head := []string{"method", "size", "games", "cpu"}
+	if sweep.GPU != nil {
 		head = append(head, "pageable", "pinned", "resident", "auto", "auto/best", "pinned/bus", "resident/cpu")
 	}
 	fmt.Fprint(c.out, "\nGames a second. On the GPU, the payoffs start in ordinary memory, pinned memory or its own.\n\n")
@@ -116,7 +135,22 @@ func printSweep(c *console, sweep *crossover.Sweep) {
 		lines = append(lines, line)
 	}
 	printColumns(c.out, "lrrrrrrlrrr"[:len(head)], lines)
+}
+
+func printTreeTimes(c *console, sweep *crossover.Sweep) {
+	fmt.Fprint(c.out, "\nMicroseconds for an iteration of CFR+, for each variant.\n\n")
+	head := []string{"tree", "size", "variants", "cpu"}
 	if sweep.GPU != nil {
-		printThresholds(c, sweep.Profile(), sweep.Threads)
+		head = append(head, "gpu", "cpu/gpu")
 	}
+	lines := [][]string{head}
+	for _, p := range sweep.Trees {
+		each := func(seconds float64) string { return fmt.Sprintf("%.3f", 1e6*seconds/float64(p.Variants)) }
+		line := []string{p.Game, strconv.Itoa(p.Size), strconv.Itoa(p.Variants), each(p.CPU)}
+		if sweep.GPU != nil {
+			line = append(line, each(p.GPU), fmt.Sprintf("%.2f", p.CPU/p.GPU))
+		}
+		lines = append(lines, line)
+	}
+	printColumns(c.out, "lrrrrr"[:len(head)], lines)
 }

@@ -12,8 +12,9 @@ import (
 )
 
 type devicesCmd struct {
-	Check bool `help:"Run every kernel through the conformance table: on all devices, or on the one that --device names."`
-	Quick bool `help:"Check on fewer games, as under compute-sanitizer."`
+	Check bool     `help:"Run every kernel through the conformance table: on all devices, or on the one that --device names."`
+	Quick bool     `help:"Check on fewer games, as under compute-sanitizer."`
+	Cases []string `placeholder:"PREFIX" help:"Check only the cases whose names begin so, such as tree or pivot."`
 	deviceFlags
 	jsonFlag
 }
@@ -34,8 +35,8 @@ func (d *devicesCmd) Run(c *console) error {
 	if d.Check {
 		return d.check(c, device)
 	}
-	if d.Quick {
-		return usageError{errors.New("--quick goes with --check")}
+	if d.Quick || len(d.Cases) > 0 {
+		return usageError{errors.New("--quick and --cases go with --check")}
 	}
 	survey := tensor.Look()
 	if survey.BadProfile != nil {
@@ -76,7 +77,7 @@ func printThresholds(c *console, p *tensor.Profile, threads int) {
 	}
 	fmt.Fprintf(c.out, "\nThe batches from which auto takes the GPU (%s):\n\n", origin)
 	lines := [][]string{{"work", "size", "if running", "if it must start"}}
-	for _, kind := range []tensor.Kind{tensor.Pivoting, tensor.Matching} {
+	for _, kind := range []tensor.Kind{tensor.Pivoting, tensor.Matching, tensor.Trees} {
 		for _, curve := range p.Curves[kind] {
 			line := []string{string(kind), strconv.Itoa(curve.Size)}
 			for _, start := range []float64{0, p.ColdStart} {
@@ -90,12 +91,15 @@ func printThresholds(c *console, p *tensor.Profile, threads int) {
 		}
 	}
 	printColumns(c.out, "lrrr", lines)
+	if len(p.Curves[tensor.Trees]) > 0 {
+		fmt.Fprintf(c.out, "\nA tree's size is its payoff terms and sequences, and its batch is variants that take %d iterations.\n", tensor.ThresholdIterations)
+	}
 }
 
 func (d *devicesCmd) check(c *console, device *tensor.Device) error {
 	ctx, stop := interruptible()
 	defer stop()
-	verdicts, err := device.Check(ctx, d.Quick)
+	verdicts, err := device.Check(ctx, d.Quick, d.Cases...)
 	failures := 0
 	for _, v := range verdicts {
 		failures += len(v.Failures)

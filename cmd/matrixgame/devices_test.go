@@ -38,6 +38,8 @@ func TestDevicesWithoutADriver(t *testing.T) {
 	expect(t, "devices --check --device cuda", exitFailure, cause)
 	expect(t, "solve random(rows=2,cols=2) --device cuda", exitFailure, cause)
 	expect(t, "devices --quick", exitUsage)
+	expect(t, "devices --check --cases shrub", exitFailure, "no case")
+	expect(t, "bench crossover --tree matrix_rps --megabytes 1", exitDone, "iteration of CFR+", "matrix_rps")
 
 	t.Chdir(t.TempDir())
 	var sweep struct{ Points []struct{ CPU float64 } }
@@ -48,7 +50,7 @@ func TestDevicesWithoutADriver(t *testing.T) {
 	if svg, err := os.ReadFile("a.svg"); err != nil || !strings.Contains(string(svg), "100×100") {
 		t.Errorf("the plot: %v", err)
 	}
-	for _, flags := range []string{"--sizes 0", "--plot a.png", "--device tpu --megabytes 1", "--megabytes=-1"} {
+	for _, flags := range []string{"--sizes 0", "--plot a.png", "--device tpu --megabytes 1", "--megabytes=-1", "--tree shrub", "--tree kuhn_poker --save"} {
 		expect(t, "bench crossover "+flags, exitUsage)
 	}
 }
@@ -62,11 +64,11 @@ func TestDevicesOnTheStandIn(t *testing.T) {
 	expect(t, "devices", exitDone, "cuda:0", "stand-in", "built in")
 	expect(t, "solve random(games=9,rows=5,cols=4) --device cuda --json", exitDone, `"device":"cuda:0"`, `"repaired":0`)
 	expect(t, "solve random(rows=2,cols=2) --device cuda:1", exitFailure, "no CUDA device with number 1")
-	expect(t, "devices --check --quick --device cuda --json", exitDone, `"passed":true`, "pivot_slab_global", `{"name":"tree_levels","used":true`)
+	expect(t, "devices --check --quick --device cuda --cases pivot/uniform/6x,tree/state --json", exitDone, `"passed":true`, "pivot_slab_global", `{"name":"tree_levels","used":true`)
 	expect(t, "bench crossover --sizes 200 --megabytes 1 --save", exitFailure, "not the figures of any GPU", "nothing was saved")
 	if _, err := os.Stat(filepath.Join(config, "matrixgame")); err == nil {
 		t.Error("the stand-in's timings were saved")
 	}
 	t.Setenv("MATRIXGAME_STANDIN_CORRUPT", "1")
-	expect(t, "devices --check --quick --device cuda", exitFailure, "failed: pivot/uniform")
+	expect(t, "devices --check --quick --device cuda --cases pivot/uniform/3x3,tree/advance/two", exitFailure, "failed: pivot/uniform", "failed: tree/advance")
 }
