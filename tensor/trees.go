@@ -11,7 +11,19 @@ import (
 type treeWork struct{}
 
 // TreeSize is the terms and sequences that an iteration goes through, which set its cost.
-func TreeSize(t *tree.Tree) int { return len(t.Leaves) + t.Sequences() }
+// A folded tree counts for the share of its information sets that stand for their twins.
+func TreeSize(t *tree.Tree) int {
+	size, kinds := len(t.Leaves)+t.Sequences(), 0
+	if len(t.Twins) == 0 {
+		return size
+	}
+	for k, twin := range t.Twins {
+		if int(twin) == k {
+			kinds++
+		}
+	}
+	return int(float64(size) * float64(kinds) / float64(len(t.Twins)))
+}
 
 func (treeWork) tiny(job Job) bool {
 	return job.Tree == nil || float64(TreeSize(job.Tree))*float64(max(job.Variants, 1))*float64(max(job.Iterations, 1)) < 1e6

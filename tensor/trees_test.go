@@ -48,6 +48,14 @@ func TestAProfileWithoutTreesIsCautiousAboutThem(t *testing.T) {
 	}
 }
 
+func TestAFoldedTreeIsSmaller(t *testing.T) {
+	folded := sized(1000, 1, 1).Tree
+	folded.Twins = []int32{2, 3, 2, 3, 4}
+	if got := tensor.TreeSize(folded); got != 600 {
+		t.Errorf("its size is %d", got)
+	}
+}
+
 func TestAnUnknownKindIsRefused(t *testing.T) {
 	if _, err := open(t, "cpu").Start(tensor.Job{Kind: "weaving"}); err == nil {
 		t.Error("no error")

@@ -50,7 +50,7 @@ func TestTreesAreTimedOnBothDevicesAndEnterTheProfile(t *testing.T) {
 	if !standin.Run(t) {
 		return
 	}
-	sweep, err := Run(t.Context(), Options{Trees: []string{"leduc_poker", "liars_dice(dice_sides=3)", "leduc_poker"}, Megabytes: 1, Threads: 1})
+	sweep, err := Run(t.Context(), Options{Trees: []string{"leduc_poker", "liars_dice(dice_sides=2)", "leduc_poker"}, Megabytes: 1, Threads: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -60,6 +60,7 @@ func (t *timer) treeSeries(ctx context.Context, text string) (points []TreePoint
 	if err != nil {
 		return nil, err
 	}
+	compiled = compiled.Folded() // as a solve does
 	devices := []kernels.Device{t.cpu.CPU()}
 	if t.gpu != nil {
 		devices = append(devices, t.gpu.GPU())

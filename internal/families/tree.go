@@ -16,6 +16,7 @@ import (
 // others. Every ending has payoffs of its own, so no two actions tie unless they cannot be reached.
 type Tree struct {
 	Cards   []int // [player]: how many it may be dealt
+	Suits   int   // so many cards in a row are worth the same, which makes twins; 0 is 1
 	Movers  int   // the players after these never move
 	Depth   int   // the most moves after the deal
 	Actions int   // the most in a move
@@ -87,6 +88,14 @@ func (s *treeState) node() (turn, actions, seer int) {
 	return turn, 1 + draw(4, g.Actions), seer
 }
 
+// worth is what the next move means to the payoffs.
+func (s *treeState) worth(action int) uint64 {
+	if s.moves < len(s.game.Cards) {
+		action /= max(s.game.Suits, 1)
+	}
+	return uint64(action)
+}
+
 func (s *treeState) Turn() int {
 	turn, _, _ := s.node()
 	return turn
@@ -103,7 +112,7 @@ func (s *treeState) Actions(_ int, dst []int) []int {
 func (s *treeState) Chances(dst []float64) []float64 {
 	_, outcomes, _ := s.node()
 	for k := range outcomes {
-		weight := 0.5 + fraction(mix(^s.whole, uint64(k)))
+		weight := 0.5 + fraction(mix(^s.whole, s.worth(k)))
 		if s.game.Impossible && k == 1 {
 			weight = 0
 		}
@@ -122,7 +131,7 @@ func (s *treeState) Play(action int) {
 	if _, _, seer := s.node(); seer >= 0 {
 		s.private[seer], seen = mix(s.private[seer], seen), 0
 	}
-	s.moves, s.public, s.whole = s.moves+1, mix(s.public, seen), mix(s.whole, uint64(action))
+	s.moves, s.public, s.whole = s.moves+1, mix(s.public, seen), mix(s.whole, s.worth(action))
 }
 
 func (s *treeState) Payoffs(dst []float64) []float64 {

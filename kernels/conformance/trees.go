@@ -28,6 +28,7 @@ var treeShapes = []struct {
 	{"unreachable", 3, families.Tree{Cards: []int{3, 3}, Movers: 2, Depth: 5, Actions: 3, Impossible: true}},
 	{"offset", 3, families.Tree{Cards: []int{3, 3}, Movers: 2, Depth: 4, Actions: 3, Offset: -1e12, Scale: 1e3}},
 	{"tiny", 3, families.Tree{Cards: []int{3, 3}, Movers: 2, Depth: 4, Actions: 3, Scale: 1e-200}},
+	{"twins", 3, families.Tree{Cards: []int{6, 5}, Suits: 3, Movers: 2, Depth: 5, Actions: 3}},
 	{"wide", 3, families.Tree{Cards: []int{2, 2}, Movers: 2, Depth: 2, Actions: 37}},
 	{"long-rows", 3, families.Tree{Cards: []int{1, 1100}, Movers: 2, Depth: 2, Actions: 2}},
 	{"middling", 3, families.Tree{Cards: []int{350, 2}, Movers: 2, Depth: 4, Actions: 3, Seed: 1}},
@@ -52,6 +53,11 @@ func treeCases(quick bool) (cases []Case) {
 				t, err := compile()
 				if err != nil {
 					return err
+				}
+				if shape.game.Suits > 1 {
+					if t = t.Folded(); t.Twins == nil {
+						return errors.New("the tree has not been folded")
+					}
 				}
 				return withTrial(ctx, device, t, check.run)
 			}})
@@ -139,6 +145,12 @@ func (t trial) randomState(variants int) kernels.TreeState {
 	}
 	for k := range variants {
 		t.tree.Normalise(state.Current[k*n:][:n])
+		for i, twin := range t.tree.Twins {
+			set := t.tree.Infosets[i]
+			for _, field := range state.Fields() {
+				copy(field[k*n+int(set.First):][:set.Count], field[k*n+int(t.tree.Infosets[twin].First):])
+			}
+		}
 	}
 	return state
 }
