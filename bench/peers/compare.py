@@ -79,7 +79,7 @@ def main() -> int:
     args = parse_arguments()
     deadline = time.monotonic() + (args.limit or LIMIT_SECONDS[args.device])
     machine = report.machine(args.device)
-    print("\n".join(f"- {name}: {fact}" for name, fact in machine.items()))
+    report.print_facts(machine)
 
     results: dict[str, list[report.Row]] = {}
     with tempfile.TemporaryDirectory(prefix="matrixgame-peers-") as folder:

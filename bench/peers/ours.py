@@ -5,18 +5,20 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Timing:
-    """One run, in seconds."""
+    """One run. Times are in seconds."""
 
     solve: float  # solving, transfers and certificate
-    setup: float  # starting the device
+    setup: float  # compiling a tree, starting the device
     process: float  # from start to exit
+    report: dict[str, Any]  # all that the command printed
 
 
-def solve(binary: Path, games: Path, *flags: str, timeout: float = 120) -> Timing:
+def solve(binary: Path, games: Path | str, *flags: str, timeout: float = 120) -> Timing:
     """Run one solve. A game that misses its tolerance is an error: only right answers are timed."""
     command = [str(binary), "solve", str(games), "--json", *flags]
     start = time.perf_counter()
@@ -25,7 +27,7 @@ def solve(binary: Path, games: Path, *flags: str, timeout: float = 120) -> Timin
     if done.returncode != 0:
         raise RuntimeError(f"matrixgame exited with status {done.returncode}: {done.stderr.strip()}")
     report = json.loads(done.stdout)
-    return Timing(report["seconds"], report["setup_seconds"], process)
+    return Timing(report["seconds"], report["setup_seconds"], process, report)
 
 
 def on_cpu(threads: int) -> list[str]:

@@ -13,18 +13,25 @@ Cell = str | int | float
 Row = dict[str, Cell]
 
 
-def machine(device: str) -> dict[str, str]:
-    """Return the hardware, and the versions of the peers that run on the device."""
+def machine(device: str, packages: Sequence[str] | None = None) -> dict[str, str]:
+    """Return the hardware, and the versions of packages: by default, the matrix peers that run on the device."""
     facts = {"CPU": f"{_cpu_model()}, {os.cpu_count()} logical cores"}
     if device == "cuda":
         facts["GPU"] = _gpu_model()
     facts["Python"] = platform.python_version()
-    for package in ("torch", "jax") if device == "cuda" else ("highspy", "numpy", "jax"):
+    if packages is None:
+        packages = ("torch", "jax") if device == "cuda" else ("highspy", "numpy", "jax")
+    for package in packages:
         try:
             facts[package] = metadata.version(package)
         except metadata.PackageNotFoundError:
             facts[package] = "not installed"
     return facts
+
+
+def print_facts(facts: dict[str, str]) -> None:
+    """Print a list of facts, such as the machine's."""
+    print("\n".join(f"- {name}: {fact}" for name, fact in facts.items()))
 
 
 def print_head(title: str, note: str, columns: Sequence[str]) -> None:
