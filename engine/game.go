@@ -67,7 +67,7 @@ type GameResult struct {
 	Infosets  []int          // [player]; with no Tree, those that sampling met
 	Solutions []GameSolution // [variant]
 
-	sampled game.Policy // with no Tree
+	sampled func() (game.Policy, error) // with no Tree
 }
 
 // A GameSolution is the answer to one game.
@@ -86,7 +86,7 @@ type GameSolution struct {
 // Policy returns a variant's answer by the names of its information sets.
 func (r *GameResult) Policy(ctx context.Context, variant int) (game.Policy, error) {
 	if r.Tree == nil {
-		return r.sampled, nil
+		return r.sampled()
 	}
 	return r.Tree.Table(ctx, variant, r.Solutions[variant].Probabilities)
 }

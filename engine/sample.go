@@ -143,14 +143,14 @@ func (l *sampleLoop) check() (bool, error) {
 // conclude puts the average policy into the result, with its score if there is a tree.
 func (l *sampleLoop) conclude() error {
 	r, s := l.result, &l.result.Solutions[0]
-	policy, err := l.sampler.Policy()
-	if s.Iterations = l.sampler.Iterations; err != nil {
-		return err
-	}
-	if l.tree == nil {
-		r.sampled, r.Infosets, s.Score = policy, l.sampler.InfosetCounts(), unknownScore(len(policy.Players))
-		s.Promised = l.sampler.Bounds.Solvable()
+	if s.Iterations = l.sampler.Iterations; l.tree == nil {
+		r.sampled, r.Infosets = l.sampler.Policy, l.sampler.InfosetCounts()
+		s.Score, s.Promised = unknownScore(len(r.Infosets)), l.sampler.Bounds.Solvable()
 		return nil
+	}
+	policy, err := l.sampler.Policy()
+	if err != nil {
+		return err
 	}
 	if s.Probabilities, err = l.tree.Flatten(context.Background(), policy); err != nil {
 		return err

@@ -56,8 +56,11 @@ func BenchmarkTree(b *testing.B) {
 }
 
 func BenchmarkSample(b *testing.B) {
-	const iterations = 200_000
-	for _, text := range []string{"leduc_poker", "liars_dice(numdice=2)"} {
+	for _, each := range []struct {
+		game       string
+		iterations int
+	}{{"leduc_poker", 1_000_000}, {"leduc_poker(players=4)", 100_000}} {
+		text, iterations := each.game, each.iterations
 		for _, method := range []engine.Method{engine.External, engine.Outcome} {
 			b.Run(text+"/"+string(method), func(b *testing.B) {
 				g, err := builtin.Load(text)

@@ -9,6 +9,19 @@ func InTurns(g Game) Game {
 	return turnGame{g}
 }
 
+// Unseen is how many of the last moves in a state of InTurns belong to a simultaneous move that is
+// still under way.
+func Unseen(s State) (moves int) {
+	if turns, ok := s.(*turnState); ok {
+		for _, action := range turns.chosen {
+			if action >= 0 {
+				moves++
+			}
+		}
+	}
+	return moves
+}
+
 type turnGame struct{ inner Game }
 
 func (g turnGame) Info() Info {

@@ -53,7 +53,7 @@ Examples:
   matrixgame solve 'random(games=1000,rows=10,cols=10)' --json
   matrixgame solve leduc_poker --exploitability 1e-5 -o policy.json
   matrixgame solve 'leduc_poker(raise1=1:3:256)' -o sweep.npz
-  matrixgame solve 'liars_dice(numdice=2)' --method external --time 1m -o policy.json
+  matrixgame solve 'leduc_poker(players=4)' --method external --time 10s -o policy.json
 
 Games: ` + strings.Join(builtin.Names(), ", ")
 }

@@ -11,7 +11,7 @@ import (
 	"math/bits"
 )
 
-// A Table's zero value is empty. Calls of Find and Key may run at once.
+// A Table holds keys. Its zero value is empty. Calls of Find and Key may run at once.
 type Table struct {
 	slots []slot // open addressing, at most half full
 	shift uint   // takes a hash to a slot

@@ -30,7 +30,7 @@ type Progress struct {
 	Bounds     tree.Bounds `json:"bounds"` // of the payoffs sampled
 }
 
-// A Sampler is one run. Iteration t has weight t, in the regrets and in the average.
+// A Sampler is one run. Iteration t has weight √t, in the regrets and in the average.
 type Sampler struct {
 	Settings
 	Progress
@@ -63,8 +63,8 @@ func (s *Sampler) RoundLength() int {
 	}
 	each := roundNodes / (1 + s.Nodes/s.Iterations)
 	if s.Workers > 1 {
-		// Workers do not see each other's changes, so a round must be a small part of the run.
-		each = min(each, 4+s.Iterations/(8*s.Workers))
+		// The noise in a worker's own regrets, at its rate, must stay below that in the table's.
+		each = min(each, 4+s.Iterations/(4*s.Workers*s.Workers))
 	}
 	return max(1, each) * s.Workers
 }
