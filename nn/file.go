@@ -64,6 +64,9 @@ func (f File) Write(w io.Writer) error {
 		for _, snapshot := range f.Parameters {
 			data = append(data, snapshot[t.From:t.To]...)
 		}
+		if !finite(data) {
+			return fmt.Errorf("nn: tensor %s has a number that is not finite", t.Name)
+		}
 		out.Tensors[t.Name] = safetensors.Tensor{Shape: f.shapeOf(t, count), Data: data}
 	}
 	return writeState(w, out, f.Optimiser, size)
@@ -119,7 +122,7 @@ func (f File) checkTensors(in safetensors.File, tensors []Tensor, snapshots int)
 		if want := f.shapeOf(t, snapshots); !ok || !slices.Equal(found.Shape, want) {
 			return fmt.Errorf("nn: the file has no tensor %s of shape %v", t.Name, want)
 		}
-		if slices.ContainsFunc(found.Data, func(x float32) bool { return x-x != 0 }) {
+		if !finite(found.Data) {
 			return fmt.Errorf("nn: the file's tensor %s has a number that is not finite", t.Name)
 		}
 	}

@@ -48,8 +48,8 @@ func (l *Learner) Train(ctx context.Context, shape Shape, memory *Memory, t Trai
 			return report, err
 		}
 		vector := blas32.Vector{N: len(gradient), Inc: 1, Data: gradient}
-		shrink, finite := lesson.Shrink(loss+0*weight, blas32.Dot(vector, vector))
-		if !finite {
+		shrink, sound := lesson.Shrink(loss+0*weight, blas32.Dot(vector, vector))
+		if !sound {
 			return report, notFinite(o.Steps)
 		}
 		kernels.Adam(l.Parameters, o.First, o.Second, gradient, shrink, lesson.Beta1, lesson.Beta2, u.Rate, u.Correction, u.Keep)
