@@ -51,6 +51,13 @@ func TestLongWorkOnTheGPUIsCutUp(t *testing.T) {
 	}
 	nntest.Near(t, "outputs", nntest.Evaluate(t, got, 5000), nntest.Evaluate(t, want, 5000), 1e-4)
 
+	allocations := func(steps int) float64 {
+		return testing.AllocsPerRun(2, func() { got.train(nn.Training{Steps: steps, Batch: 2}) })
+	}
+	// Any call of the driver puts its argument list on the heap, and a step is one call.
+	if few, many := allocations(1), allocations(31); many > few+30 {
+		t.Errorf("%v allocations in one step, and %v in 31", few, many)
+	}
 	if _, err := nn.NewMemory(gpu, leduc.Shape(), 1<<30); !errors.Is(err, cuda.ErrOutOfMemory) {
 		t.Errorf("a memory of 160 GB: %v", err)
 	}

@@ -163,6 +163,17 @@ func checkStops(t *testing.T, device *tensor.Device) {
 		t.Errorf("%+v, %v", report, err)
 	}
 
+	bad.Weights[0] = float32(math.NaN())
+	nntest.Check(t, p.memory.Write([]int{17}, bad))
+	_, err = p.try(nn.Training{Steps: 1})
+	nntest.Check(t, p.memory.Write(nntest.Rows(30), nntest.Samples(full.Shape(), 30)))
+	for _, each := range []pupil{p, good} {
+		each.train(nn.Training{Steps: 1, Loss: nn.CrossEntropy})
+	}
+	if !errors.Is(err, nn.ErrNotFinite) || !bytes.Equal(p.saved(), good.saved()) {
+		t.Errorf("a weight of NaN gave %v, or left a trace", err)
+	}
+
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	before := good.Steps()

@@ -21,6 +21,8 @@ func emitGEMM(pool *constants) bool {
 		layerNormBack(v)
 		scaleGradient(v)
 		adamStep(v)
+		gatherRecords(v)
+		squaredErrors(v)
 	}
 	Generate()
 	return true

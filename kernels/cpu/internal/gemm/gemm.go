@@ -6,8 +6,12 @@ package gemm
 
 //go:generate go run -C ../../gen . -out ../internal/gemm/gemm_amd64.s -stubs ../internal/gemm/stubs_amd64.go -pkg gemm
 
-// ScaleStride is the distance between the rows of a scale.
-const ScaleStride = 16
+const (
+	// NarrowStride is the distance between the rows of a scale, or of scores.
+	NarrowStride = 16
+	// Ahead is how many more starts than rows there must be.
+	Ahead = 16
+)
 
 // A Set is the routines of one instruction set.
 type Set struct {
@@ -32,6 +36,15 @@ type Set struct {
 
 	// Adam is kernels.Adam.
 	Adam func(parameters, first, second, gradient *float32, count int, shrink, beta1, beta2, rate, correction, keep float32)
+
+	// Gather copies the first cols numbers, however many, of the record at each of the starts. It may
+	// clear the rest of the last vector, and prefetch the whole width of the record Ahead starts on.
+	Gather func(dst, records *float32, starts *int, rows, cols, stride, width int)
+
+	// SquaredError is kernels.Score for any number of actions, without the value. A row's targets,
+	// legal marks and weight follow each other from labels[start] on. It may clear the rest of
+	// the last vector of a delta.
+	SquaredError func(deltas, scores, outputs, labels *float32, starts *int, rows, actions, stride int)
 }
 
 // For returns the routines that go with the simd.Set of the given name.
@@ -39,5 +52,5 @@ func For(instructionSet string) *Set {
 	if set := generated(instructionSet); set != nil {
 		return set
 	}
-	return &Set{1, multiply, Transpose, normalise, normaliseBack, scale, adam}
+	return &Set{1, multiply, Transpose, normalise, normaliseBack, scale, adam, gather, squaredError}
 }

@@ -1874,6 +1874,161 @@ DATA float322bcc77_32<>+56(SB)/4, $0x322bcc77
 DATA float322bcc77_32<>+60(SB)/4, $0x322bcc77
 GLOBL float322bcc77_32<>(SB), RODATA|NOPTR, $64
 
+// func gatherAVX2F32(dst *float32, records *float32, starts *int, rows int, cols int, stride int, width int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·gatherAVX2F32(SB), $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         records+8(FP), CX
+	MOVQ         starts+16(FP), DX
+	MOVQ         stride+40(FP), BX
+	IMUL3Q       $0x00000004, BX, BX
+	MOVQ         cols+32(FP), SI
+	MOVQ         cols+32(FP), DI
+	DECQ         SI
+	ANDQ         $-8, SI
+	SUBQ         SI, DI
+	VMOVQ        DI, X0
+	VBROADCASTSS X0, Y0
+	VPCMPGTD     positions_32<>+0(SB), Y0, Y0
+	MOVQ         width+48(FP), DI
+	IMUL3Q       $0x00000004, DI, DI
+	MOVQ         rows+24(FP), R8
+
+loop124:
+	MOVQ 128(DX), R9
+	LEAQ (CX)(R9*4), R9
+	XORL R10, R10
+
+sweep125:
+	PREFETCHT0 (R9)(R10*1)
+	ADDQ       $0x00000040, R10
+	CMPQ       R10, DI
+	JL         sweep125
+	PREFETCHT0 -1(R9)(DI*1)
+	MOVQ       (DX), R9
+	LEAQ       (CX)(R9*4), R9
+	XORL       R10, R10
+	MOVQ       SI, R11
+	CMPQ       R11, $0x00000008
+	JL         drained127
+
+drain126:
+	VMOVUPS (R9)(R10*1), Y1
+	VMOVUPS Y1, (AX)(R10*1)
+	ADDQ    $0x00000020, R10
+	SUBQ    $0x00000008, R11
+	CMPQ    R11, $0x00000008
+	JGE     drain126
+
+drained127:
+	VMASKMOVPS (R9)(R10*1), Y0, Y1
+	VMOVUPS    Y1, (AX)(R10*1)
+	ADDQ       BX, AX
+	ADDQ       $0x00000008, DX
+	SUBQ       $0x00000001, R8
+	JG         loop124
+	VZEROUPPER
+	RET
+
+DATA positions_32<>+0(SB)/4, $0x00000000
+DATA positions_32<>+4(SB)/4, $0x00000001
+DATA positions_32<>+8(SB)/4, $0x00000002
+DATA positions_32<>+12(SB)/4, $0x00000003
+DATA positions_32<>+16(SB)/4, $0x00000004
+DATA positions_32<>+20(SB)/4, $0x00000005
+DATA positions_32<>+24(SB)/4, $0x00000006
+DATA positions_32<>+28(SB)/4, $0x00000007
+DATA positions_32<>+32(SB)/4, $0x00000008
+DATA positions_32<>+36(SB)/4, $0x00000009
+DATA positions_32<>+40(SB)/4, $0x0000000a
+DATA positions_32<>+44(SB)/4, $0x0000000b
+DATA positions_32<>+48(SB)/4, $0x0000000c
+DATA positions_32<>+52(SB)/4, $0x0000000d
+DATA positions_32<>+56(SB)/4, $0x0000000e
+DATA positions_32<>+60(SB)/4, $0x0000000f
+GLOBL positions_32<>(SB), RODATA|NOPTR, $64
+
+// func squaredErrorAVX2F32(deltas *float32, scores *float32, outputs *float32, labels *float32, starts *int, rows int, actions int, stride int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·squaredErrorAVX2F32(SB), $0-64
+	MOVQ         deltas+0(FP), AX
+	MOVQ         scores+8(FP), CX
+	MOVQ         outputs+16(FP), DX
+	MOVQ         labels+24(FP), BX
+	MOVQ         starts+32(FP), SI
+	MOVQ         actions+48(FP), DI
+	MOVQ         actions+48(FP), R8
+	DECQ         DI
+	ANDQ         $-8, DI
+	SUBQ         DI, R8
+	VMOVQ        R8, X0
+	VBROADCASTSS X0, Y0
+	VPCMPGTD     positions_32<>+0(SB), Y0, Y0
+	MOVQ         actions+48(FP), R8
+	IMUL3Q       $0x00000004, R8, R8
+	MOVQ         stride+56(FP), R9
+	IMUL3Q       $0x00000004, R9, R9
+	VXORPS       Y1, Y1, Y1
+	MOVQ         rows+40(FP), R10
+
+loop128:
+	MOVQ         (SI), R11
+	LEAQ         (BX)(R11*4), R11
+	LEAQ         (R11)(R8*1), R12
+	VBROADCASTSS (R12)(R8*1), Y2
+	VXORPS       Y3, Y3, Y3
+	VADDPS       Y2, Y2, Y4
+	XORL         R13, R13
+	MOVQ         DI, R14
+	CMPQ         R14, $0x00000008
+	JL           drained130
+
+drain129:
+	VMOVUPS     (DX)(R13*1), Y5
+	VMOVUPS     (R11)(R13*1), Y6
+	VSUBPS      Y6, Y5, Y5
+	VMOVUPS     (R12)(R13*1), Y6
+	VCMPPS      $0x1e, Y1, Y6, Y6
+	VMULPS      Y5, Y4, Y7
+	VANDPS      Y6, Y5, Y5
+	VANDPS      Y6, Y7, Y7
+	VFMADD231PS Y5, Y5, Y3
+	VMOVUPS     Y7, (AX)(R13*1)
+	ADDQ        $0x00000020, R13
+	SUBQ        $0x00000008, R14
+	CMPQ        R14, $0x00000008
+	JGE         drain129
+
+drained130:
+	VMOVUPS     (DX)(R13*1), Y5
+	VMASKMOVPS  (R11)(R13*1), Y0, Y6
+	VSUBPS      Y6, Y5, Y5
+	VMASKMOVPS  (R12)(R13*1), Y0, Y6
+	VCMPPS      $0x1e, Y1, Y6, Y6
+	VMULPS      Y5, Y4, Y4
+	VANDPS      Y6, Y5, Y5
+	VANDPS      Y6, Y4, Y4
+	VFMADD231PS Y5, Y5, Y3
+	VMOVUPS     Y4, (AX)(R13*1)
+	VMOVUPS     Y3, Y3
+	VPERM2F128  $0x01, Y3, Y3, Y4
+	VADDPS      Y4, Y3, Y3
+	VPERMILPS   $0x4e, Y3, Y4
+	VADDPS      Y4, Y3, Y3
+	VPERMILPS   $0xb1, Y3, Y4
+	VADDPS      Y4, Y3, Y3
+	VMULPS      Y3, Y2, Y3
+	VMOVSS      X3, (CX)
+	VMOVSS      X2, 4(CX)
+	ADDQ        R9, AX
+	ADDQ        R9, DX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000008, SI
+	SUBQ        $0x00000001, R10
+	JG          loop128
+	VZEROUPPER
+	RET
+
 // func multiplyAVX512F32(c *float32, a *float32, b *float32, bias *float32, add *float32, gate *float32, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·multiplyAVX512F32(SB), $16-105
@@ -1893,16 +2048,16 @@ TEXT ·multiplyAVX512F32(SB), $16-105
 	MOVQ   cols+56(FP), DI
 	MOVQ   rows+48(FP), R8
 	CMPQ   R8, $0x00000002
-	JNE    narrower125
+	JNE    narrower132
 	CMPQ   DI, $0x00000040
-	JL     drained127
+	JL     drained134
 
-drain126:
+drain133:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased128
+	JE      unbiased135
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -1912,9 +2067,9 @@ drain126:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z2, Z6
 	VMOVUPS Z3, Z7
-	JMP     begin129
+	JMP     begin136
 
-unbiased128:
+unbiased135:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1924,12 +2079,12 @@ unbiased128:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin129:
+begin136:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop130:
+loop137:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -1947,10 +2102,10 @@ loop130:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop130
+	JG           loop137
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent131
+	JE           absent138
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -1963,11 +2118,11 @@ loop130:
 	VADDPS       192(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent131:
+absent138:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent133
+	JE        absent140
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -1988,9 +2143,9 @@ absent131:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent133:
+absent140:
 	CMPB   relu+104(FP), $0x00
-	JE     linear132
+	JE     linear139
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -2000,7 +2155,7 @@ absent133:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear132:
+linear139:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2018,23 +2173,23 @@ linear132:
 	ADDQ    $0x00000100, 8(SP)
 	SUBQ    $0x00000040, DI
 	CMPQ    DI, $0x00000040
-	JGE     drain126
+	JGE     drain133
 
-drained127:
-	JMP end124
+drained134:
+	JMP end131
 
-narrower125:
+narrower132:
 	CMPQ R8, $0x00000001
-	JNE  narrower134
+	JNE  narrower141
 	CMPQ DI, $0x00000080
-	JL   drained136
+	JL   drained143
 
-drain135:
+drain142:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased137
+	JE      unbiased144
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2044,9 +2199,9 @@ drain135:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP     begin138
+	JMP     begin145
 
-unbiased137:
+unbiased144:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2056,12 +2211,12 @@ unbiased137:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin138:
+begin145:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop139:
+loop146:
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  (R10), Z8, Z0
 	VFMADD231PS  64(R10), Z8, Z1
@@ -2074,10 +2229,10 @@ loop139:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop139
+	JG           loop146
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent140
+	JE           absent147
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2089,11 +2244,11 @@ loop139:
 	VADDPS       448(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent140:
+absent147:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent142
+	JE        absent149
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2113,9 +2268,9 @@ absent140:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent142:
+absent149:
 	CMPB   relu+104(FP), $0x00
-	JE     linear141
+	JE     linear148
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -2125,7 +2280,7 @@ absent142:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear141:
+linear148:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2142,27 +2297,27 @@ linear141:
 	ADDQ    $0x00000200, 8(SP)
 	SUBQ    $0x00000080, DI
 	CMPQ    DI, $0x00000080
-	JGE     drain135
+	JGE     drain142
 
-drained136:
-	JMP end124
+drained143:
+	JMP end131
 
-narrower134:
-end124:
+narrower141:
+end131:
 	CMPQ DI, $0x00000040
-	JL   drained144
+	JL   drained151
 
-drain143:
+drain150:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained146
+	JL   drained153
 
-drain145:
+drain152:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased147
+	JE      unbiased154
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -2188,9 +2343,9 @@ drain145:
 	VMOVUPS Z1, Z21
 	VMOVUPS Z2, Z22
 	VMOVUPS Z3, Z23
-	JMP     begin148
+	JMP     begin155
 
-unbiased147:
+unbiased154:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2216,13 +2371,13 @@ unbiased147:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-begin148:
+begin155:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop149:
+loop156:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -2260,10 +2415,10 @@ loop149:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop149
+	JG           loop156
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent150
+	JE           absent157
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	VADDPS       64(R11), Z1, Z1
@@ -2296,11 +2451,11 @@ loop149:
 	VADDPS       192(R11), Z23, Z23
 	ADDQ         (SP), R11
 
-absent150:
+absent157:
 	VXORPS    Z24, Z24, Z24
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent152
+	JE        absent159
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z24, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2357,9 +2512,9 @@ absent150:
 	VMOVAPS.Z Z23, K1, Z23
 	ADDQ      (SP), R11
 
-absent152:
+absent159:
 	CMPB   relu+104(FP), $0x00
-	JE     linear151
+	JE     linear158
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
@@ -2385,7 +2540,7 @@ absent152:
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
 
-linear151:
+linear158:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -2424,14 +2579,14 @@ linear151:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain145
+	JGE     drain152
 
-drained146:
+drained153:
 	CMPQ    R10, $0x00000005
-	JNE     narrower154
+	JNE     narrower161
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased155
+	JE      unbiased162
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2453,9 +2608,9 @@ drained146:
 	VMOVUPS Z1, Z17
 	VMOVUPS Z2, Z18
 	VMOVUPS Z3, Z19
-	JMP     begin156
+	JMP     begin163
 
-unbiased155:
+unbiased162:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2477,12 +2632,12 @@ unbiased155:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-begin156:
+begin163:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop157:
+loop164:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -2515,10 +2670,10 @@ loop157:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop157
+	JG           loop164
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent158
+	JE           absent165
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2546,11 +2701,11 @@ loop157:
 	VADDPS       192(R8), Z19, Z19
 	ADDQ         (SP), R8
 
-absent158:
+absent165:
 	VXORPS    Z20, Z20, Z20
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent160
+	JE        absent167
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z20, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2598,9 +2753,9 @@ absent158:
 	VMOVAPS.Z Z19, K1, Z19
 	ADDQ      (SP), R8
 
-absent160:
+absent167:
 	CMPB   relu+104(FP), $0x00
-	JE     linear159
+	JE     linear166
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
 	VMAXPS Z2, Z20, Z2
@@ -2622,7 +2777,7 @@ absent160:
 	VMAXPS Z18, Z20, Z18
 	VMAXPS Z19, Z20, Z19
 
-linear159:
+linear166:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2652,14 +2807,14 @@ linear159:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end153
+	JMP     end160
 
-narrower154:
+narrower161:
 	CMPQ    R10, $0x00000004
-	JNE     narrower161
+	JNE     narrower168
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased162
+	JE      unbiased169
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2677,9 +2832,9 @@ narrower154:
 	VMOVUPS Z1, Z13
 	VMOVUPS Z2, Z14
 	VMOVUPS Z3, Z15
-	JMP     begin163
+	JMP     begin170
 
-unbiased162:
+unbiased169:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2697,12 +2852,12 @@ unbiased162:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-begin163:
+begin170:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop164:
+loop171:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -2730,10 +2885,10 @@ loop164:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop164
+	JG           loop171
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent165
+	JE           absent172
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2756,11 +2911,11 @@ loop164:
 	VADDPS       192(R8), Z15, Z15
 	ADDQ         (SP), R8
 
-absent165:
+absent172:
 	VXORPS    Z16, Z16, Z16
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent167
+	JE        absent174
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z16, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2799,9 +2954,9 @@ absent165:
 	VMOVAPS.Z Z15, K1, Z15
 	ADDQ      (SP), R8
 
-absent167:
+absent174:
 	CMPB   relu+104(FP), $0x00
-	JE     linear166
+	JE     linear173
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	VMAXPS Z2, Z16, Z2
@@ -2819,7 +2974,7 @@ absent167:
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
 
-linear166:
+linear173:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2844,14 +2999,14 @@ linear166:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end153
+	JMP     end160
 
-narrower161:
+narrower168:
 	CMPQ    R10, $0x00000003
-	JNE     narrower168
+	JNE     narrower175
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased169
+	JE      unbiased176
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2865,9 +3020,9 @@ narrower161:
 	VMOVUPS Z1, Z9
 	VMOVUPS Z2, Z10
 	VMOVUPS Z3, Z11
-	JMP     begin170
+	JMP     begin177
 
-unbiased169:
+unbiased176:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2881,12 +3036,12 @@ unbiased169:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-begin170:
+begin177:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop171:
+loop178:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VMOVUPS      128(R10), Z14
@@ -2909,10 +3064,10 @@ loop171:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop171
+	JG           loop178
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent172
+	JE           absent179
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2930,11 +3085,11 @@ loop171:
 	VADDPS       192(R8), Z11, Z11
 	ADDQ         (SP), R8
 
-absent172:
+absent179:
 	VXORPS    Z12, Z12, Z12
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent174
+	JE        absent181
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z12, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2964,9 +3119,9 @@ absent172:
 	VMOVAPS.Z Z11, K1, Z11
 	ADDQ      (SP), R8
 
-absent174:
+absent181:
 	CMPB   relu+104(FP), $0x00
-	JE     linear173
+	JE     linear180
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
 	VMAXPS Z2, Z12, Z2
@@ -2980,7 +3135,7 @@ absent174:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-linear173:
+linear180:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3000,14 +3155,14 @@ linear173:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end153
+	JMP     end160
 
-narrower168:
+narrower175:
 	CMPQ    R10, $0x00000002
-	JNE     narrower175
+	JNE     narrower182
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased176
+	JE      unbiased183
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3017,9 +3172,9 @@ narrower168:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z2, Z6
 	VMOVUPS Z3, Z7
-	JMP     begin177
+	JMP     begin184
 
-unbiased176:
+unbiased183:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3029,12 +3184,12 @@ unbiased176:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin177:
+begin184:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop178:
+loop185:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -3052,10 +3207,10 @@ loop178:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop178
+	JG           loop185
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent179
+	JE           absent186
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3068,11 +3223,11 @@ loop178:
 	VADDPS       192(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent179:
+absent186:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent181
+	JE        absent188
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3093,9 +3248,9 @@ absent179:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent181:
+absent188:
 	CMPB   relu+104(FP), $0x00
-	JE     linear180
+	JE     linear187
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -3105,7 +3260,7 @@ absent181:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear180:
+linear187:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3120,33 +3275,33 @@ linear180:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end153
+	JMP     end160
 
-narrower175:
+narrower182:
 	CMPQ    R10, $0x00000001
-	JNE     narrower182
+	JNE     narrower189
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased183
+	JE      unbiased190
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	JMP     begin184
+	JMP     begin191
 
-unbiased183:
+unbiased190:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin184:
+begin191:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop185:
+loop192:
 	VBROADCASTSS (R8), Z4
 	VFMADD231PS  (R10), Z4, Z0
 	VFMADD231PS  64(R10), Z4, Z1
@@ -3155,10 +3310,10 @@ loop185:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop185
+	JG           loop192
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent186
+	JE           absent193
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3166,11 +3321,11 @@ loop185:
 	VADDPS       192(R8), Z3, Z3
 	ADDQ         (SP), R8
 
-absent186:
+absent193:
 	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent188
+	JE        absent195
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3182,15 +3337,15 @@ absent186:
 	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
-absent188:
+absent195:
 	CMPB   relu+104(FP), $0x00
-	JE     linear187
+	JE     linear194
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-linear187:
+linear194:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3200,30 +3355,30 @@ linear187:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end153
+	JMP     end160
 
-narrower182:
-end153:
+narrower189:
+end160:
 	ADDQ $0x00000100, 8(SP)
 	SUBQ $0x00000040, DI
 	CMPQ DI, $0x00000040
-	JGE  drain143
+	JGE  drain150
 
-drained144:
+drained151:
 	CMPQ DI, $0x00000020
-	JL   drained190
+	JL   drained197
 
-drain189:
+drain196:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained192
+	JL   drained199
 
-drain191:
+drain198:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased193
+	JE      unbiased200
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -3237,9 +3392,9 @@ drain191:
 	VMOVUPS Z1, Z9
 	VMOVUPS Z0, Z10
 	VMOVUPS Z1, Z11
-	JMP     begin194
+	JMP     begin201
 
-unbiased193:
+unbiased200:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3253,13 +3408,13 @@ unbiased193:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-begin194:
+begin201:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop195:
+loop202:
 	VMOVUPS      (R12), Z12
 	VMOVUPS      64(R12), Z13
 	VBROADCASTSS (R11), Z14
@@ -3283,10 +3438,10 @@ loop195:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop195
+	JG           loop202
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent196
+	JE           absent203
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	VADDPS       64(R11), Z1, Z1
@@ -3307,11 +3462,11 @@ loop195:
 	VADDPS       64(R11), Z11, Z11
 	ADDQ         (SP), R11
 
-absent196:
+absent203:
 	VXORPS    Z12, Z12, Z12
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent198
+	JE        absent205
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z12, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3344,9 +3499,9 @@ absent196:
 	VMOVAPS.Z Z11, K1, Z11
 	ADDQ      (SP), R11
 
-absent198:
+absent205:
 	CMPB   relu+104(FP), $0x00
-	JE     linear197
+	JE     linear204
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
 	VMAXPS Z2, Z12, Z2
@@ -3360,7 +3515,7 @@ absent198:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-linear197:
+linear204:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -3387,14 +3542,14 @@ linear197:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain191
+	JGE     drain198
 
-drained192:
+drained199:
 	CMPQ    R10, $0x00000005
-	JNE     narrower200
+	JNE     narrower207
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased201
+	JE      unbiased208
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3406,9 +3561,9 @@ drained192:
 	VMOVUPS Z1, Z7
 	VMOVUPS Z0, Z8
 	VMOVUPS Z1, Z9
-	JMP     begin202
+	JMP     begin209
 
-unbiased201:
+unbiased208:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3420,12 +3575,12 @@ unbiased201:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-begin202:
+begin209:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop203:
+loop210:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	VBROADCASTSS (R8), Z12
@@ -3446,10 +3601,10 @@ loop203:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop203
+	JG           loop210
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent204
+	JE           absent211
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3467,11 +3622,11 @@ loop203:
 	VADDPS       64(R8), Z9, Z9
 	ADDQ         (SP), R8
 
-absent204:
+absent211:
 	VXORPS    Z10, Z10, Z10
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent206
+	JE        absent213
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z10, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3499,9 +3654,9 @@ absent204:
 	VMOVAPS.Z Z9, K1, Z9
 	ADDQ      (SP), R8
 
-absent206:
+absent213:
 	CMPB   relu+104(FP), $0x00
-	JE     linear205
+	JE     linear212
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
 	VMAXPS Z2, Z10, Z2
@@ -3513,7 +3668,7 @@ absent206:
 	VMAXPS Z8, Z10, Z8
 	VMAXPS Z9, Z10, Z9
 
-linear205:
+linear212:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3533,14 +3688,14 @@ linear205:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end199
+	JMP     end206
 
-narrower200:
+narrower207:
 	CMPQ    R10, $0x00000004
-	JNE     narrower207
+	JNE     narrower214
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased208
+	JE      unbiased215
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3550,9 +3705,9 @@ narrower200:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z0, Z6
 	VMOVUPS Z1, Z7
-	JMP     begin209
+	JMP     begin216
 
-unbiased208:
+unbiased215:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3562,12 +3717,12 @@ unbiased208:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin209:
+begin216:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop210:
+loop217:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VBROADCASTSS (R8), Z10
@@ -3585,10 +3740,10 @@ loop210:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop210
+	JG           loop217
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent211
+	JE           absent218
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3603,11 +3758,11 @@ loop210:
 	VADDPS       64(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent211:
+absent218:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent213
+	JE        absent220
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3630,9 +3785,9 @@ absent211:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent213:
+absent220:
 	CMPB   relu+104(FP), $0x00
-	JE     linear212
+	JE     linear219
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -3642,7 +3797,7 @@ absent213:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear212:
+linear219:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3659,14 +3814,14 @@ linear212:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end199
+	JMP     end206
 
-narrower207:
+narrower214:
 	CMPQ    R10, $0x00000003
-	JNE     narrower214
+	JNE     narrower221
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased215
+	JE      unbiased222
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3674,9 +3829,9 @@ narrower207:
 	VMOVUPS Z1, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z1, Z5
-	JMP     begin216
+	JMP     begin223
 
-unbiased215:
+unbiased222:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3684,12 +3839,12 @@ unbiased215:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-begin216:
+begin223:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop217:
+loop224:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      64(R10), Z7
 	VBROADCASTSS (R8), Z8
@@ -3704,10 +3859,10 @@ loop217:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop217
+	JG           loop224
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent218
+	JE           absent225
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3719,11 +3874,11 @@ loop217:
 	VADDPS       64(R8), Z5, Z5
 	ADDQ         (SP), R8
 
-absent218:
+absent225:
 	VXORPS    Z6, Z6, Z6
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent220
+	JE        absent227
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z6, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3741,9 +3896,9 @@ absent218:
 	VMOVAPS.Z Z5, K1, Z5
 	ADDQ      (SP), R8
 
-absent220:
+absent227:
 	CMPB   relu+104(FP), $0x00
-	JE     linear219
+	JE     linear226
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -3751,7 +3906,7 @@ absent220:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-linear219:
+linear226:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3765,33 +3920,33 @@ linear219:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end199
+	JMP     end206
 
-narrower214:
+narrower221:
 	CMPQ    R10, $0x00000002
-	JNE     narrower221
+	JNE     narrower228
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased222
+	JE      unbiased229
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z1, Z3
-	JMP     begin223
+	JMP     begin230
 
-unbiased222:
+unbiased229:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin223:
+begin230:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop224:
+loop231:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VBROADCASTSS (R8), Z6
@@ -3803,10 +3958,10 @@ loop224:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop224
+	JG           loop231
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent225
+	JE           absent232
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3815,11 +3970,11 @@ loop224:
 	VADDPS       64(R8), Z3, Z3
 	ADDQ         (SP), R8
 
-absent225:
+absent232:
 	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent227
+	JE        absent234
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3832,15 +3987,15 @@ absent225:
 	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
-absent227:
+absent234:
 	CMPB   relu+104(FP), $0x00
-	JE     linear226
+	JE     linear233
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-linear226:
+linear233:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3851,49 +4006,49 @@ linear226:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end199
+	JMP     end206
 
-narrower221:
+narrower228:
 	CMPQ    R10, $0x00000001
-	JNE     narrower228
+	JNE     narrower235
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased229
+	JE      unbiased236
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
-	JMP     begin230
+	JMP     begin237
 
-unbiased229:
+unbiased236:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-begin230:
+begin237:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop231:
+loop238:
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  (R10), Z2, Z0
 	VFMADD231PS  64(R10), Z2, Z1
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop231
+	JG           loop238
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent232
+	JE           absent239
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
 	ADDQ         (SP), R8
 
-absent232:
+absent239:
 	VXORPS    Z2, Z2, Z2
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent234
+	JE        absent241
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z2, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3901,13 +4056,13 @@ absent232:
 	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      (SP), R8
 
-absent234:
+absent241:
 	CMPB   relu+104(FP), $0x00
-	JE     linear233
+	JE     linear240
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-linear233:
+linear240:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3915,30 +4070,30 @@ linear233:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end199
+	JMP     end206
 
-narrower228:
-end199:
+narrower235:
+end206:
 	ADDQ $0x00000080, 8(SP)
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  drain189
+	JGE  drain196
 
-drained190:
+drained197:
 	CMPQ DI, $0x00000010
-	JL   drained236
+	JL   drained243
 
-drain235:
+drain242:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained238
+	JL   drained245
 
-drain237:
+drain244:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased239
+	JE      unbiased246
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS Z0, Z1
@@ -3946,9 +4101,9 @@ drain237:
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
-	JMP     begin240
+	JMP     begin247
 
-unbiased239:
+unbiased246:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3956,13 +4111,13 @@ unbiased239:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-begin240:
+begin247:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop241:
+loop248:
 	VMOVUPS      (R12), Z6
 	VBROADCASTSS (R11), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -3979,10 +4134,10 @@ loop241:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop241
+	JG           loop248
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent242
+	JE           absent249
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	ADDQ         (SP), R11
@@ -3997,11 +4152,11 @@ loop241:
 	VADDPS       (R11), Z5, Z5
 	ADDQ         (SP), R11
 
-absent242:
+absent249:
 	VXORPS    Z6, Z6, Z6
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent244
+	JE        absent251
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z6, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4022,9 +4177,9 @@ absent242:
 	VMOVAPS.Z Z5, K1, Z5
 	ADDQ      (SP), R11
 
-absent244:
+absent251:
 	CMPB   relu+104(FP), $0x00
-	JE     linear243
+	JE     linear250
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -4032,7 +4187,7 @@ absent244:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-linear243:
+linear250:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -4053,35 +4208,35 @@ linear243:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain237
+	JGE     drain244
 
-drained238:
+drained245:
 	CMPQ    R10, $0x00000005
-	JNE     narrower246
+	JNE     narrower253
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased247
+	JE      unbiased254
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
-	JMP     begin248
+	JMP     begin255
 
-unbiased247:
+unbiased254:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-begin248:
+begin255:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop249:
+loop256:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -4096,10 +4251,10 @@ loop249:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop249
+	JG           loop256
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent250
+	JE           absent257
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
@@ -4112,11 +4267,11 @@ loop249:
 	VADDPS       (R8), Z4, Z4
 	ADDQ         (SP), R8
 
-absent250:
+absent257:
 	VXORPS    Z5, Z5, Z5
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent252
+	JE        absent259
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z5, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4134,16 +4289,16 @@ absent250:
 	VMOVAPS.Z Z4, K1, Z4
 	ADDQ      (SP), R8
 
-absent252:
+absent259:
 	CMPB   relu+104(FP), $0x00
-	JE     linear251
+	JE     linear258
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
 	VMAXPS Z2, Z5, Z2
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 
-linear251:
+linear258:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4158,33 +4313,33 @@ linear251:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end245
+	JMP     end252
 
-narrower246:
+narrower253:
 	CMPQ    R10, $0x00000004
-	JNE     narrower253
+	JNE     narrower260
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased254
+	JE      unbiased261
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
-	JMP     begin255
+	JMP     begin262
 
-unbiased254:
+unbiased261:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin255:
+begin262:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop256:
+loop263:
 	VMOVUPS      (R10), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -4194,95 +4349,6 @@ loop256:
 	VFMADD231PS  Z4, Z5, Z2
 	VBROADCASTSS (R8)(SI*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop256
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent257
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z2, Z2
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z3, Z3
-	ADDQ         (SP), R8
-
-absent257:
-	VXORPS    Z4, Z4, Z4
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent259
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z2, K1, Z2
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-
-absent259:
-	CMPB   relu+104(FP), $0x00
-	JE     linear258
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
-
-linear258:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z2, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z3, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end245
-
-narrower253:
-	CMPQ    R10, $0x00000003
-	JNE     narrower260
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased261
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	JMP     begin262
-
-unbiased261:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-
-begin262:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop263:
-	VMOVUPS      (R10), Z3
-	VBROADCASTSS (R8), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R8)(DX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R8)(DX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
@@ -4297,29 +4363,35 @@ loop263:
 	ADDQ         (SP), R8
 	VADDPS       (R8), Z2, Z2
 	ADDQ         (SP), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         (SP), R8
 
 absent264:
-	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
 	JE        absent266
 	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z3, K1
+	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
 	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z3, K1
+	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z3, K1
+	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
 absent266:
 	CMPB   relu+104(FP), $0x00
 	JE     linear265
-	VMAXPS Z0, Z3, Z0
-	VMAXPS Z1, Z3, Z1
-	VMAXPS Z2, Z3, Z2
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
 
 linear265:
 	MOVQ    c+0(FP), R8
@@ -4330,12 +4402,14 @@ linear265:
 	ADDQ    (SP), R8
 	VMOVUPS Z2, (R8)
 	ADDQ    (SP), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end245
+	JMP     end252
 
 narrower260:
-	CMPQ    R10, $0x00000002
+	CMPQ    R10, $0x00000003
 	JNE     narrower267
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
@@ -4343,11 +4417,13 @@ narrower260:
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
 	JMP     begin269
 
 unbiased268:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
 
 begin269:
 	MOVQ b+16(FP), R10
@@ -4355,11 +4431,13 @@ begin269:
 	MOVQ depth+64(FP), R11
 
 loop270:
-	VMOVUPS      (R10), Z2
-	VBROADCASTSS (R8), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R8)(DX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
+	VMOVUPS      (R10), Z3
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R8)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R8)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
@@ -4372,25 +4450,31 @@ loop270:
 	ADDQ         (SP), R8
 	VADDPS       (R8), Z1, Z1
 	ADDQ         (SP), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         (SP), R8
 
 absent271:
-	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
 	JE        absent273
 	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z2, K1
+	VCMPPS    $0x11, (R8), Z3, K1
 	VMOVAPS.Z Z0, K1, Z0
 	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z2, K1
+	VCMPPS    $0x11, (R8), Z3, K1
 	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z3, K1
+	VMOVAPS.Z Z2, K1, Z2
 	ADDQ      (SP), R8
 
 absent273:
 	CMPB   relu+104(FP), $0x00
 	JE     linear272
-	VMAXPS Z0, Z2, Z0
-	VMAXPS Z1, Z2, Z1
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
 
 linear272:
 	MOVQ    c+0(FP), R8
@@ -4399,22 +4483,26 @@ linear272:
 	ADDQ    (SP), R8
 	VMOVUPS Z1, (R8)
 	ADDQ    (SP), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end245
+	JMP     end252
 
 narrower267:
-	CMPQ    R10, $0x00000001
+	CMPQ    R10, $0x00000002
 	JNE     narrower274
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
 	JE      unbiased275
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
 	JMP     begin276
 
 unbiased275:
 	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
 
 begin276:
 	MOVQ b+16(FP), R10
@@ -4422,8 +4510,11 @@ begin276:
 	MOVQ depth+64(FP), R11
 
 loop277:
-	VBROADCASTSS (R8), Z1
-	VFMADD231PS  (R10), Z1, Z0
+	VMOVUPS      (R10), Z2
+	VBROADCASTSS (R8), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R8)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
@@ -4434,39 +4525,103 @@ loop277:
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         (SP), R8
 
 absent278:
-	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
 	JE        absent280
 	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z1, K1
+	VCMPPS    $0x11, (R8), Z2, K1
 	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      (SP), R8
 
 absent280:
 	CMPB   relu+104(FP), $0x00
 	JE     linear279
-	VMAXPS Z0, Z1, Z0
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
 
 linear279:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    (SP), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end245
+	JMP     end252
 
 narrower274:
-end245:
+	CMPQ    R10, $0x00000001
+	JNE     narrower281
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased282
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	JMP     begin283
+
+unbiased282:
+	VXORPS Z0, Z0, Z0
+
+begin283:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop284:
+	VBROADCASTSS (R8), Z1
+	VFMADD231PS  (R10), Z1, Z0
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop284
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent285
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         (SP), R8
+
+absent285:
+	VXORPS    Z1, Z1, Z1
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent287
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z1, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+
+absent287:
+	CMPB   relu+104(FP), $0x00
+	JE     linear286
+	VMAXPS Z0, Z1, Z0
+
+linear286:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end252
+
+narrower281:
+end252:
 	ADDQ $0x00000040, 8(SP)
 	SUBQ $0x00000010, DI
 	CMPQ DI, $0x00000010
-	JGE  drain235
+	JGE  drain242
 
-drained236:
+drained243:
 	VZEROUPPER
 	RET
 
@@ -4490,12 +4645,12 @@ TEXT ·transposeAVX512F32(SB), $0-48
 	KMOVW  DI, K4
 	MOVQ   rows+16(FP), DI
 
-loop281:
+loop288:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+24(FP), R10
 
-loop282:
+loop289:
 	MOVQ         R9, R11
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R11)(BX*1), Z1
@@ -4535,13 +4690,13 @@ loop282:
 	ADDQ         DX, R8
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
-	JG           loop282
+	JG           loop289
 	ADDQ         $0x00000040, AX
 	MOVQ         srcStride+40(FP), R8
 	IMUL3Q       $0x00000040, R8, R8
 	ADDQ         R8, CX
 	SUBQ         $0x00000010, DI
-	JG           loop281
+	JG           loop288
 	VZEROUPPER
 	RET
 
@@ -4559,17 +4714,17 @@ TEXT ·normaliseAVX512F32(SB), $0-88
 	IMUL3Q $0x00000004, R9, R9
 	MOVQ   rows+56(FP), R10
 
-loop283:
+loop290:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	XORL   R11, R11
 
-sweep284:
+sweep291:
 	VADDPS       (CX)(R11*4), Z0, Z0
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep284
+	JL           sweep291
 	VMOVUPS      Z0, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z3
 	VADDPS       Z3, Z0, Z0
@@ -4583,13 +4738,13 @@ sweep284:
 	VMULPS       Z3, Z0, Z0
 	XORL         R11, R11
 
-sweep285:
+sweep292:
 	VMOVUPS      (CX)(R11*4), Z3
 	VFNMADD231PS (R8)(R11*4), Z0, Z3
 	VFMADD231PS  Z3, Z3, Z1
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep285
+	JL           sweep292
 	VMOVUPS      float3f800000_32<>+0(SB), Z3
 	VMOVUPS      Z1, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z4
@@ -4609,7 +4764,7 @@ sweep285:
 	VMOVSS       X1, (BX)
 	XORL         R11, R11
 
-sweep286:
+sweep293:
 	VMOVUPS      (CX)(R11*4), Z3
 	VFNMADD231PS (R8)(R11*4), Z0, Z3
 	VMULPS       Z1, Z3, Z3
@@ -4618,21 +4773,21 @@ sweep286:
 	VFMADD231PS  (SI)(R11*4), Z3, Z4
 	MOVQ         add+16(FP), R12
 	TESTQ        R12, R12
-	JE           absent287
+	JE           absent294
 	VADDPS       (DX)(R11*4), Z4, Z4
 
-absent287:
+absent294:
 	VMAXPS  Z4, Z2, Z3
 	VMOVUPS Z3, (AX)(R11*4)
 	ADDQ    $0x00000010, R11
 	CMPQ    R11, cols+64(FP)
-	JL      sweep286
+	JL      sweep293
 	ADDQ    R9, AX
 	ADDQ    R9, CX
 	ADDQ    R9, DX
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x00000001, R10
-	JG      loop283
+	JG      loop290
 	VZEROUPPER
 	RET
 
@@ -4649,19 +4804,19 @@ TEXT ·normaliseBackAVX512F32(SB), $0-76
 	IMUL3Q $0x00000004, R8, R8
 	MOVQ   rows+48(FP), R9
 
-loop288:
+loop295:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	XORL   R10, R10
 
-sweep289:
+sweep296:
 	VMOVUPS      (CX)(R10*4), Z2
 	VMULPS       (SI)(R10*4), Z2, Z2
 	VADDPS       Z2, Z0, Z0
 	VFMADD231PS  (DX)(R10*4), Z2, Z1
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep289
+	JL           sweep296
 	VMOVUPS      Z0, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z2
 	VADDPS       Z2, Z0, Z0
@@ -4687,7 +4842,7 @@ sweep289:
 	VBROADCASTSS (BX), Z2
 	XORL         R10, R10
 
-sweep290:
+sweep297:
 	VMOVUPS      (CX)(R10*4), Z3
 	VMOVUPS      (DX)(R10*4), Z4
 	VMULPS       (SI)(R10*4), Z3, Z5
@@ -4699,13 +4854,13 @@ sweep290:
 	VMOVUPS      Z3, (DX)(R10*4)
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep290
+	JL           sweep297
 	ADDQ         R8, AX
 	ADDQ         R8, CX
 	ADDQ         R8, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, R9
-	JG           loop288
+	JG           loop295
 	VZEROUPPER
 	RET
 
@@ -4718,13 +4873,13 @@ TEXT ·scaleAVX512F32(SB), $0-28
 	MOVQ         count+8(FP), CX
 	XORL         DX, DX
 
-sweep291:
+sweep298:
 	VMULPS      (AX)(DX*4), Z0, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, CX
-	JL          sweep291
+	JL          sweep298
 	VMOVUPS     Z1, Z0
 	VSHUFF64X2  $0x4e, Z0, Z0, Z1
 	VADDPS      Z1, Z0, Z0
@@ -4758,7 +4913,7 @@ TEXT ·adamAVX512F32(SB), $0-64
 	MOVQ         count+32(FP), SI
 	XORL         DI, DI
 
-sweep292:
+sweep299:
 	VMULPS       (BX)(DI*4), Z0, Z8
 	VMULPS       (CX)(DI*4), Z1, Z9
 	VMULPS       (DX)(DI*4), Z2, Z10
@@ -4783,6 +4938,145 @@ sweep292:
 	VMOVUPS      Z11, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, SI
-	JL           sweep292
+	JL           sweep299
+	VZEROUPPER
+	RET
+
+// func gatherAVX512F32(dst *float32, records *float32, starts *int, rows int, cols int, stride int, width int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·gatherAVX512F32(SB), $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         records+8(FP), CX
+	MOVQ         starts+16(FP), DX
+	MOVQ         stride+40(FP), BX
+	IMUL3Q       $0x00000004, BX, BX
+	MOVQ         cols+32(FP), SI
+	MOVQ         cols+32(FP), DI
+	DECQ         SI
+	ANDQ         $-16, SI
+	SUBQ         SI, DI
+	VMOVQ        DI, X0
+	VBROADCASTSS X0, Z0
+	VPCMPGTD     positions_32<>+0(SB), Z0, K1
+	MOVQ         width+48(FP), DI
+	IMUL3Q       $0x00000004, DI, DI
+	MOVQ         rows+24(FP), R8
+
+loop300:
+	MOVQ 128(DX), R9
+	LEAQ (CX)(R9*4), R9
+	XORL R10, R10
+
+sweep301:
+	PREFETCHT0 (R9)(R10*1)
+	ADDQ       $0x00000040, R10
+	CMPQ       R10, DI
+	JL         sweep301
+	PREFETCHT0 -1(R9)(DI*1)
+	MOVQ       (DX), R9
+	LEAQ       (CX)(R9*4), R9
+	XORL       R10, R10
+	MOVQ       SI, R11
+	CMPQ       R11, $0x00000010
+	JL         drained303
+
+drain302:
+	VMOVUPS (R9)(R10*1), Z0
+	VMOVUPS Z0, (AX)(R10*1)
+	ADDQ    $0x00000040, R10
+	SUBQ    $0x00000010, R11
+	CMPQ    R11, $0x00000010
+	JGE     drain302
+
+drained303:
+	VMOVUPS.Z (R9)(R10*1), K1, Z0
+	VMOVUPS   Z0, (AX)(R10*1)
+	ADDQ      BX, AX
+	ADDQ      $0x00000008, DX
+	SUBQ      $0x00000001, R8
+	JG        loop300
+	VZEROUPPER
+	RET
+
+// func squaredErrorAVX512F32(deltas *float32, scores *float32, outputs *float32, labels *float32, starts *int, rows int, actions int, stride int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·squaredErrorAVX512F32(SB), $0-64
+	MOVQ         deltas+0(FP), AX
+	MOVQ         scores+8(FP), CX
+	MOVQ         outputs+16(FP), DX
+	MOVQ         labels+24(FP), BX
+	MOVQ         starts+32(FP), SI
+	MOVQ         actions+48(FP), DI
+	MOVQ         actions+48(FP), R8
+	DECQ         DI
+	ANDQ         $-16, DI
+	SUBQ         DI, R8
+	VMOVQ        R8, X0
+	VBROADCASTSS X0, Z0
+	VPCMPGTD     positions_32<>+0(SB), Z0, K1
+	MOVQ         actions+48(FP), R8
+	IMUL3Q       $0x00000004, R8, R8
+	MOVQ         stride+56(FP), R9
+	IMUL3Q       $0x00000004, R9, R9
+	VXORPS       Z0, Z0, Z0
+	MOVQ         rows+40(FP), R10
+
+loop304:
+	MOVQ         (SI), R11
+	LEAQ         (BX)(R11*4), R11
+	LEAQ         (R11)(R8*1), R12
+	VBROADCASTSS (R12)(R8*1), Z1
+	VXORPS       Z2, Z2, Z2
+	VADDPS       Z1, Z1, Z3
+	XORL         R13, R13
+	MOVQ         DI, R14
+	CMPQ         R14, $0x00000010
+	JL           drained306
+
+drain305:
+	VMOVUPS     (DX)(R13*1), Z4
+	VMOVUPS     (R11)(R13*1), Z5
+	VSUBPS      Z5, Z4, Z4
+	VMOVUPS     (R12)(R13*1), Z5
+	VCMPPS      $0x1e, Z0, Z5, K2
+	VMULPS      Z4, Z3, Z5
+	VMOVAPS.Z   Z4, K2, Z4
+	VMOVAPS.Z   Z5, K2, Z5
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     Z5, (AX)(R13*1)
+	ADDQ        $0x00000040, R13
+	SUBQ        $0x00000010, R14
+	CMPQ        R14, $0x00000010
+	JGE         drain305
+
+drained306:
+	VMOVUPS     (DX)(R13*1), Z4
+	VMOVUPS.Z   (R11)(R13*1), K1, Z5
+	VSUBPS      Z5, Z4, Z4
+	VMOVUPS.Z   (R12)(R13*1), K1, Z5
+	VCMPPS      $0x1e, Z0, Z5, K2
+	VMULPS      Z4, Z3, Z3
+	VMOVAPS.Z   Z4, K2, Z4
+	VMOVAPS.Z   Z3, K2, Z3
+	VFMADD231PS Z4, Z4, Z2
+	VMOVUPS     Z3, (AX)(R13*1)
+	VMOVUPS     Z2, Z2
+	VSHUFF64X2  $0x4e, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z2
+	VSHUFF64X2  $0xb1, Z2, Z2, Z3
+	VADDPS      Z3, Z2, Z2
+	VPERMILPS   $0x4e, Z2, Z3
+	VADDPS      Z3, Z2, Z2
+	VPERMILPS   $0xb1, Z2, Z3
+	VADDPS      Z3, Z2, Z2
+	VMULPS      Z2, Z1, Z2
+	VMOVSS      X2, (CX)
+	VMOVSS      X1, 4(CX)
+	ADDQ        R9, AX
+	ADDQ        R9, DX
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000008, SI
+	SUBQ        $0x00000001, R10
+	JG          loop304
 	VZEROUPPER
 	RET

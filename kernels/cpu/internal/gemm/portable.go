@@ -85,7 +85,7 @@ func normalise(out, in, add, scale, gain, bias, _ *float32, rows, cols, stride i
 			squares += x[j] * x[j]
 		}
 		factor := 1 / float32(math.Sqrt(float64(squares*share+epsilon)))
-		row(scale, i, ScaleStride, 1)[0] = factor
+		row(scale, i, NarrowStride, 1)[0] = factor
 		for j := range x {
 			x[j] *= factor
 			value := x[j]*g[j] + b[j]
@@ -106,7 +106,7 @@ func normaliseBack(out, in, with, scale, gain, _ *float32, rows, cols, stride in
 			sum += d * g[j]
 			dot += d * g[j] * x[j]
 		}
-		factor := row(scale, i, ScaleStride, 1)[0]
+		factor := row(scale, i, NarrowStride, 1)[0]
 		for j, d := range delta {
 			y[j] = (d*g[j] - sum*share - x[j]*dot*share) * factor
 			x[j] *= d
@@ -126,4 +126,25 @@ func scale(x *float32, count int, factor float32) (squares float32) {
 func adam(parameters, first, second, gradient *float32, count int, shrink, beta1, beta2, rate, correction, keep float32) {
 	kernels.Adam(unsafe.Slice(parameters, count), unsafe.Slice(first, count), unsafe.Slice(second, count),
 		unsafe.Slice(gradient, count), shrink, beta1, beta2, rate, correction, keep)
+}
+
+func gather(dst, records *float32, starts *int, rows, cols, stride, _ int) {
+	for i, start := range unsafe.Slice(starts, rows) {
+		copy(row(dst, i, stride, cols), row(records, start, 1, cols))
+	}
+}
+
+func squaredError(deltas, scores, outputs, labels *float32, starts *int, rows, actions, stride int) {
+	for i, start := range unsafe.Slice(starts, rows) {
+		label, delta, score := row(labels, start, 1, 2*actions+1), row(deltas, i, stride, actions), row(scores, i, NarrowStride, 2)
+		loss, weight := float32(0), label[2*actions]
+		for j, output := range row(outputs, i, stride, actions) {
+			miss := output - label[j]
+			if label[actions+j] == 0 {
+				miss = 0
+			}
+			loss, delta[j] = loss+miss*miss, 2*weight*miss
+		}
+		score[0], score[1] = weight*loss, weight
+	}
 }

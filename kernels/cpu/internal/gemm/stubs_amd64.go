@@ -23,6 +23,12 @@ func scaleAVX2F32(x *float32, count int, factor float32) (squares float32)
 func adamAVX2F32(parameters *float32, first *float32, second *float32, gradient *float32, count int, shrink float32, beta1 float32, beta2 float32, rate float32, correction float32, keep float32)
 
 //go:noescape
+func gatherAVX2F32(dst *float32, records *float32, starts *int, rows int, cols int, stride int, width int)
+
+//go:noescape
+func squaredErrorAVX2F32(deltas *float32, scores *float32, outputs *float32, labels *float32, starts *int, rows int, actions int, stride int)
+
+//go:noescape
 func multiplyAVX512F32(c *float32, a *float32, b *float32, bias *float32, add *float32, gate *float32, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
 
 //go:noescape
@@ -39,3 +45,9 @@ func scaleAVX512F32(x *float32, count int, factor float32) (squares float32)
 
 //go:noescape
 func adamAVX512F32(parameters *float32, first *float32, second *float32, gradient *float32, count int, shrink float32, beta1 float32, beta2 float32, rate float32, correction float32, keep float32)
+
+//go:noescape
+func gatherAVX512F32(dst *float32, records *float32, starts *int, rows int, cols int, stride int, width int)
+
+//go:noescape
+func squaredErrorAVX512F32(deltas *float32, scores *float32, outputs *float32, labels *float32, starts *int, rows int, actions int, stride int)

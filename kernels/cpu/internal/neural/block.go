@@ -2,6 +2,7 @@ package neural
 
 import (
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/gemm"
 )
 
 const (
@@ -20,7 +21,7 @@ type block struct {
 	*Network
 	rows    int
 	slots   []slot
-	records [blockRows]int // where each row's record starts in the samples
+	records [blockRows + gemm.Ahead]int // where each row's record starts in the samples
 }
 
 type slot struct {

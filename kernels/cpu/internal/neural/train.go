@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/gemm"
 )
 
 // A minibatch is cut into shards, each with a gradient of its own, and the parameters into chunks.
@@ -136,12 +137,11 @@ func (t *trainer) differentiate(b *block, shard int) {
 	from, to := shard*tiles/t.shards*tileRows, min(rows, (shard+1)*tiles/t.shards*tileRows)
 	for first, size := from, evenly(to-from, blockRows); first < to; first += size {
 		b.rows = min(size, to-first)
-		for i := range b.rows {
+		for i := range b.rows + gemm.Ahead {
 			b.records[i] = t.lesson.Pick(t.update.Key, first+i) * width
 		}
-		for i, start := range b.records[:b.rows] {
-			copy(b.row(t.plan.Features, i), t.samples[start:])
-		}
+		features := &b.slots[t.plan.Features]
+		t.set.Gather(features.first, &t.samples[0], &b.records[0], b.rows, features.width, features.stride, width)
 		b.forward()
 		b.backward(&t.lesson, t.samples, t.partials[shard*t.pitch:], first == from)
 	}
