@@ -12,6 +12,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/game/gametest"
 )
 
 // small are games whose whole trees are walked.
@@ -36,6 +37,14 @@ var large = []string{
 	"blotto(players=10,coins=2,fields=32)", "blotto(coins=1000,fields=2)",
 	"first_sealed_auction(players=10,max_value=1000,skew=1000)",
 	"patrol(targets=16,steps=14,duration=12)", "patrol(targets=16,steps=14,duration=14,layout=line)",
+}
+
+func TestRulesPassTheChecker(t *testing.T) {
+	// Beside the small games, one with each of the keys that are longer than a word.
+	longKeys := []string{"leduc_poker(players=6)", "liars_dice(numdice=5)", "goofspiel"}
+	for _, text := range slices.Concat(small, longKeys) {
+		t.Run(text, func(t *testing.T) { gametest.Check(t, load(t, text)) })
+	}
 }
 
 // identities checks that keys, names and encodings divide a player's states in the same way.
