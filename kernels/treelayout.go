@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/matrixgame/matrixgame/game/tree"
+import (
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/memory"
+)
 
 // A TreeLayout arranges a tree for vectors of some width, so that a player's move is two sweeps
 // over flat arrays.
@@ -84,18 +87,18 @@ func LayOut(t *tree.Tree, width int) *TreeLayout {
 	p := newTreeplex(t)
 	l := &TreeLayout{
 		Width: width, Factors: max(1, t.Players-1), Levels: make([][]int32, t.Players),
-		Rows: []int32{1}, Starts: []int32{0, 0}, Places: make([]int32, t.Sequences()),
+		Rows: []int32{1}, Starts: []int32{0, 0}, Places: memory.Make[int32](t.Sequences()),
 	}
 	slices := p.cut(l)
 
 	// Where each node's first sequence and its value lie.
-	firsts, values := make([]int32, len(p.nodes)), make([]int32, len(p.nodes))
+	firsts, values := memory.Make[int32](len(p.nodes)), memory.Make[int32](len(p.nodes))
 	for k, nodes := range slices {
 		for lane, n := range nodes {
 			firsts[n], values[n] = l.Rows[k]*int32(width)+int32(lane), int32(l.StateCells()+k*width+lane)
 		}
 	}
-	cells := make([]int32, len(p.rows)) // of each row of the treeplex; a root's is 0, which holds 1
+	cells := memory.Make[int32](len(p.rows)) // of each row of the treeplex; a root's is 0, which holds 1
 	for n, node := range p.nodes {
 		for a := range node.count {
 			if int(node.first+a) < t.Sequences() {
@@ -111,7 +114,7 @@ func LayOut(t *tree.Tree, width int) *TreeLayout {
 	}
 
 	size := (1 + l.Factors) * width
-	l.Parents, l.Entries = make([]int32, len(slices)*width), make([]int32, int(l.Starts[len(l.Starts)-1])*size)
+	l.Parents, l.Entries = memory.Make[int32](len(slices)*width), memory.Make[int32](int(l.Starts[len(l.Starts)-1])*size)
 	for k, nodes := range slices {
 		for lane, n := range nodes {
 			node := p.nodes[n]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/keys"
+	"github.com/matrixgame/matrixgame/internal/memory"
 )
 
 // A treeplex is the sums that the players' moves consist of, before they have a width.
@@ -34,10 +35,10 @@ func (p *treeplex) row(player int, sequence int32) int32 {
 
 func newTreeplex(t *tree.Tree) *treeplex {
 	p := &treeplex{
-		nodes: make([]node, 0, t.Players+len(t.Infosets)),
-		rows:  make([]span, t.Sequences()+t.Players), rowOf: make([]int32, t.Sequences()),
+		nodes: memory.Make[node](t.Players + len(t.Infosets))[:0],
+		rows:  memory.Make[span](t.Sequences() + t.Players), rowOf: memory.Make[int32](t.Sequences()),
 	}
-	p.twin = make([]int32, len(p.rows))
+	p.twin = memory.Make[int32](len(p.rows))
 	for player := range t.Players {
 		root := p.row(player, tree.Empty)
 		p.twin[root] = root
@@ -49,7 +50,7 @@ func newTreeplex(t *tree.Tree) *treeplex {
 		}
 		return int(t.Twins[infoset])
 	}
-	nodeOf := make([]int32, len(t.Infosets))
+	nodeOf := memory.Make[int32](len(t.Infosets))
 	for k, infoset := range t.Infosets {
 		parent := p.row(int(infoset.Player), infoset.Parent)
 		if infoset.Count == 1 {
@@ -92,7 +93,7 @@ func newTreeplex(t *tree.Tree) *treeplex {
 	for k, row := range p.rows {
 		p.rows[k], total = span{total, total}, total+row.to
 	}
-	p.items = make([]int32, total, total+total/16)
+	p.items = memory.Make[int32](int(total + total/16))[:total]
 	eachItem(func(row *span, item int32) {
 		p.items[row.to] = item
 		row.to++

@@ -9,6 +9,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/keys"
+	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/internal/parallel"
 )
 
@@ -44,9 +45,13 @@ func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tre
 		first.decision(b.walker, player, b.key, actions)
 		return t.Infosets[infoset].First, err
 	}
+	classes := classifier{tree: t, parents: []int32{0}}
 	b.end = func(chance float64, payoffs []float64, newLeaf bool) {
+		if newLeaf && len(first.outcomes) > 1<<10 { // while they are in the cache
+			classes.take(&first)
+		}
 		if first.ending(chance, payoffs, newLeaf); newLeaf {
-			t.Leaves = append(roomy(t.Leaves, t.Players), b.last...)
+			t.Leaves = append(memory.Roomy(t.Leaves, t.Players), b.last...)
 		}
 	}
 	guard := guard{Options: opts, builder: b}
@@ -57,9 +62,8 @@ func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tre
 	if err := guard.watch(); err != nil {
 		return nil, err
 	}
-	t.Size, t.Variants = b.Size, make([]Variant, len(games))
-	classes := newClassifier(t)
-	classes.add(0, games[0], &first)
+	t.Size = b.Size
+	classes.add(games[0], &first)
 
 	// Variants are walked a few at a time, and classified in order.
 	threads := min(parallel.Threads(opts.Threads), len(games))
@@ -73,7 +77,7 @@ func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tre
 			return nil, err
 		}
 		for k, g := range wave {
-			classes.add(done+k, g, &recordings[k])
+			classes.add(g, &recordings[k])
 		}
 		if err := guard.holds(float64(8 * len(games) * len(t.Variants[done].Outcomes))); err != nil {
 			return nil, err
@@ -81,15 +85,6 @@ func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tre
 	}
 	classes.finish()
 	return t, nil
-}
-
-// roomy makes room for more elements by doubling. Append grows a long slice by a quarter, and so
-// copies each element five times.
-func roomy[T any](s []T, more int) []T {
-	if len(s)+more <= cap(s) {
-		return s
-	}
-	return append(make([]T, 0, 2*len(s)+more), s...)
 }
 
 // A builder is a walker that gathers information sets.
@@ -114,9 +109,9 @@ func (b *builder) identify(s game.State, player int, actions []int) (int, error)
 	b.key = s.Key(player, b.key[:0])
 	id, added := b.table.Add(player, b.key)
 	if added {
-		t.Infosets = append(roomy(t.Infosets, 1), Infoset{int32(player), b.last[player], int32(len(t.Actions)), int32(len(actions))})
-		t.firstSeen = append(roomy(t.firstSeen, 1), b.Histories)
-		t.Actions = roomy(t.Actions, len(actions))
+		t.Infosets = append(memory.Roomy(t.Infosets, 1), Infoset{int32(player), b.last[player], int32(len(t.Actions)), int32(len(actions))})
+		t.firstSeen = append(memory.Roomy(t.firstSeen, 1), b.Histories)
+		t.Actions = memory.Roomy(t.Actions, len(actions))
 		for _, action := range actions {
 			t.Actions = append(t.Actions, int32(action))
 		}

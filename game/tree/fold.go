@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/matrixgame/matrixgame/internal/keys"
+	"github.com/matrixgame/matrixgame/internal/memory"
 )
 
 // Folded returns a view of t in which Twins is set, or t itself if few information sets have twins.
@@ -17,9 +18,9 @@ import (
 func (t *Tree) Folded() *Tree {
 	const mostRounds = 32 // card games take three
 	// Sequences count from 1 here, after the empty one.
-	colours, below := make([]uint64, len(t.Infosets)), make([]uint64, 1+t.Sequences())
-	sequences := make([]uint64, len(below))
-	kinds := make([]int32, len(t.Infosets))
+	colours, below := memory.Make[uint64](len(t.Infosets)), memory.Make[uint64](1+t.Sequences())
+	sequences := memory.Make[uint64](len(below))
+	kinds := memory.Make[int32](len(t.Infosets))
 	var table keys.Table
 	for round, before := 0, 0; round < mostRounds; round, before = round+1, table.Len() {
 		clear(below)

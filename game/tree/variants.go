@@ -10,6 +10,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/keys"
+	"github.com/matrixgame/matrixgame/internal/memory"
 )
 
 // A recording is what one walk finds of a variant.
@@ -42,7 +43,7 @@ func (r *recording) decision(w *walker, player int, key []byte, actions []int) {
 func (r *recording) ending(chance float64, payoffs []float64, newLeaf bool) {
 	r.bounds.Include(payoffs)
 	if newLeaf {
-		outcomes := append(roomy(r.outcomes, 1+len(payoffs)), chance)
+		outcomes := append(memory.Roomy(r.outcomes, 1+len(payoffs)), chance)
 		for _, payoff := range payoffs { // too few to be worth a call of memmove
 			outcomes = append(outcomes, payoff)
 		}
@@ -82,7 +83,7 @@ func (r *recording) replay(ctx context.Context, g game.Game, t *Tree, first *rec
 	if err := w.run(); err != nil {
 		return err
 	}
-	if w.Size != t.Size || r.shape != first.shape || len(r.outcomes) != len(first.outcomes) || w.info.Players != t.Players {
+	if w.Size != t.Size || r.shape != first.shape || w.info.Players != t.Players || len(r.outcomes) != len(t.Classes)*(1+t.Players) {
 		return differs
 	}
 	return nil
@@ -93,20 +94,28 @@ func (r *recording) replay(ctx context.Context, g game.Game, t *Tree, first *rec
 type classifier struct {
 	tree    *Tree
 	parents []int32 // [class]: the one that it was split from
-	splits  keys.Table
+
+	// Of the variant under way.
+	before, taken int // classes at its start, and leaves so far
+	outcomes      []float64
+	splits        keys.Table
 }
 
-func newClassifier(t *Tree) *classifier {
-	t.Classes = make([]int32, len(t.Leaves)/t.Players)
-	return &classifier{tree: t, parents: []int32{0}}
-}
-
-func (c *classifier) add(variant int, g game.Game, r *recording) {
-	width, before := 1+c.tree.Players, len(c.parents)
-	outcomes := slices.Repeat([]float64{math.NaN()}, before*width)
-	c.splits.Reset()
-	for leaf, class := range c.tree.Classes {
-		found, known := r.outcomes[leaf*width:][:width], outcomes[int(class)*width:][:width]
+// take classifies the next leaves of a variant, and empties the recording of them.
+func (c *classifier) take(r *recording) {
+	t, width := c.tree, 1+c.tree.Players
+	if c.taken == 0 {
+		c.before = len(c.parents)
+		c.outcomes = slices.Repeat([]float64{math.NaN()}, c.before*width)
+		c.splits.Reset()
+	}
+	end := c.taken + len(r.outcomes)/width
+	if more := end - len(t.Classes); more > 0 {
+		t.Classes = memory.Roomy(t.Classes, more)[:end]
+	}
+	classes := t.Classes[c.taken:end]
+	for leaf, class := range classes {
+		found, known := r.outcomes[leaf*width:][:width], c.outcomes[int(class)*width:][:width]
 		switch {
 		case slices.Equal(found, known):
 		case math.IsNaN(known[0]):
@@ -114,12 +123,18 @@ func (c *classifier) add(variant int, g game.Game, r *recording) {
 		default:
 			split, added := c.splits.Add(int(class), unsafe.Slice((*byte)(unsafe.Pointer(&found[0])), 8*width))
 			if added {
-				c.parents, outcomes = append(c.parents, class), append(outcomes, found...)
+				c.parents, c.outcomes = append(c.parents, class), append(memory.Roomy(c.outcomes, width), found...)
 			}
-			c.tree.Classes[leaf] = int32(before + split)
+			classes[leaf] = int32(c.before + split)
 		}
 	}
-	c.tree.Variants[variant] = Variant{Game: g, Outcomes: outcomes, Bounds: r.bounds}
+	c.taken, r.outcomes = end, r.outcomes[:0]
+}
+
+// add takes the last leaves of a variant.
+func (c *classifier) add(g game.Game, r *recording) {
+	c.take(r)
+	c.tree.Variants, c.taken = append(c.tree.Variants, Variant{Game: g, Outcomes: c.outcomes, Bounds: r.bounds}), 0
 }
 
 // finish gives each variant the classes that were split off after it.

@@ -9,6 +9,8 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+
+	"github.com/matrixgame/matrixgame/internal/memory"
 )
 
 // A Table holds keys. Its zero value is empty. Calls of Find and Key may run at once.
@@ -82,14 +84,14 @@ func (t *Table) Add(tag int, key []byte) (id int, added bool) {
 		return int(s.id), false
 	}
 	*s, s.id = want, int32(len(t.ends))
-	t.text = append(t.text, key...)
-	t.ends = append(t.ends, len(t.text))
+	t.text = append(memory.Roomy(t.text, len(key)), key...)
+	t.ends = append(memory.Roomy(t.ends, 1), len(t.text))
 	return int(s.id), true
 }
 
 func (t *Table) grow() {
 	old := t.slots
-	t.slots = make([]slot, max(64, 2*len(old)))
+	t.slots = memory.Make[slot](max(64, 2*len(old)))
 	t.shift = uint(bits.LeadingZeros64(uint64(len(t.slots) - 1)))
 	for _, s := range old {
 		if s.kind == 0 {

@@ -1,4 +1,4 @@
-// Package memory says how much of the host's memory a job may plan to use.
+// Package memory says how much of the host's memory a job may plan to use, and makes large slices.
 package memory
 
 import (

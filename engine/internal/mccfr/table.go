@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 
 	"github.com/matrixgame/matrixgame/internal/keys"
+	"github.com/matrixgame/matrixgame/internal/memory"
 )
 
 // A table is information sets with some numbers for each action.
@@ -39,10 +40,10 @@ const (
 
 // push adds the entry of the key that has just been added.
 func (t *table) push(player int, actions []int32, name []byte, fields int) *entry {
-	t.names = append(t.names, name...)
-	t.entries = append(t.entries, entry{int32(len(t.actions)), int32(len(actions)), int32(player), -1, len(t.names)})
-	t.actions = append(t.actions, actions...)
-	t.numbers = append(t.numbers, make([]float64, fields*len(actions))...)
+	t.names = append(memory.Roomy(t.names, len(name)), name...)
+	t.entries = append(memory.Roomy(t.entries, 1), entry{int32(len(t.actions)), int32(len(actions)), int32(player), -1, len(t.names)})
+	t.actions = append(memory.Roomy(t.actions, len(actions)), actions...)
+	t.numbers = append(memory.Roomy(t.numbers, fields*len(actions)), make([]float64, fields*len(actions))...)
 	return &t.entries[len(t.entries)-1]
 }
 
@@ -65,7 +66,7 @@ func (t *table) reset() {
 }
 
 func (t *table) bytes() int {
-	return (keys.BytesEach+24)*cap(t.entries) + 4*cap(t.actions) + 8*cap(t.numbers) + cap(t.names)
+	return (keys.BytesEach+24)*len(t.entries) + 4*len(t.actions) + 8*len(t.numbers) + len(t.names)
 }
 
 // The central table is in shards, so that several threads can merge into it.

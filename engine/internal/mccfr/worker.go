@@ -68,9 +68,22 @@ func (w *worker) iterate(t int) {
 
 func (w *worker) frame(depth int) *frame {
 	if depth == len(w.frames) {
-		w.frames = append(w.frames, &frame{state: w.game.Start()})
+		w.addFrames()
 	}
 	return w.frames[depth]
+}
+
+// addFrames makes a run of frames, and uses only the middle. A game's states are small and are
+// written at every move: in a cache line with another thread's they would halve the speed of both.
+func (w *worker) addFrames() {
+	const used, spare = 16, 8
+	run := make([]frame, spare+used+spare)
+	for k := range run {
+		run[k] = frame{w.game.Start(), make([]float64, 0, 8)}
+	}
+	for k := range used {
+		w.frames = append(w.frames, &run[spare+k])
+	}
 }
 
 // playOthers samples the moves of chance and the other players in place, up to the learner's next
