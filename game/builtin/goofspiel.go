@@ -225,7 +225,7 @@ func goofLine(label string, values []int, offset int) string {
 	if len(values) == 0 {
 		return label + ": \n"
 	}
-	return label + ": " + join(values, offset) + " \n"
+	return label + ": " + join(values, offset, " ") + " \n"
 }
 
 func (s *goofState) handLine(player int) string {
@@ -291,7 +291,7 @@ func (s *goofState) View(player int) string {
 	}
 	view.WriteString(strings.TrimSpace(s.pointsLine()))
 	if s.turn != game.Terminal {
-		fmt.Fprintf(&view, "\nYour hand: %s", join(s.hands[player].appendTo(nil), 1))
+		fmt.Fprintf(&view, "\nYour hand: %s", join(s.hands[player].appendTo(nil), 1, " "))
 	}
 	if s.turn == game.Simultaneous {
 		fmt.Fprintf(&view, "\nPrize on offer: %d", s.prizes.at(int(s.round))+1)

@@ -88,27 +88,10 @@ func newLeduc(s settings) (game.Game, error) {
 	for rank := range n + 1 {
 		r.weights[rank], weight = weight, weight*ratio
 	}
-	if n == 2 {
-		return headsUpRules{r}, nil
-	}
 	return r, nil
 }
 
-func (r *leducRules) appendChances(dst []float64, deck set) []float64 {
-	if r.unskewed {
-		return appendUniform(dst, deck.size())
-	}
-	first := len(dst)
-	for ; deck != 0; deck &= deck - 1 {
-		dst = append(dst, r.weights[deck.lowest()/2])
-	}
-	normalise(dst[first:])
-	return dst
-}
-
-func (r *leducRules) Start() game.State { return r.start() }
-
-func (r *leducRules) start() *leducState {
+func (r *leducRules) Start() game.State {
 	n := r.info.Players
 	return &leducState{rules: r, deck: setBelow(2 * (n + 1)), live: setBelow(n), waiting: uint8(n), turn: game.Chance}
 }
@@ -146,7 +129,17 @@ func (s *leducState) Actions(player int, dst []int) []int {
 	}
 }
 
-func (s *leducState) Chances(dst []float64) []float64 { return s.rules.appendChances(dst, s.deck) }
+func (s *leducState) Chances(dst []float64) []float64 {
+	if s.rules.unskewed {
+		return appendUniform(dst, s.deck.size())
+	}
+	first := len(dst)
+	for deck := s.deck; deck != 0; deck &= deck - 1 {
+		dst = append(dst, s.rules.weights[deck.lowest()/2])
+	}
+	normalise(dst[first:])
+	return dst
+}
 
 // Key needs no round: the first round's moves show whether it is over.
 func (s *leducState) Key(player int, dst []byte) []byte {
@@ -268,8 +261,8 @@ func (s *leducState) InfosetName(player int) string {
 		public = fmt.Sprintf("[Public: %d]", s.board)
 	}
 	return fmt.Sprintf("[Observer: %d][Private: %d][Round %d][Player: %d][Pot: %d][Money: %s]%s[Round1: %s][Round2: %s]",
-		player, s.cards[player], s.round+1, s.turn, pot, join(money, 0), public,
-		join(s.rounds[0].moves(), 0), join(s.rounds[1].moves(), 0))
+		player, s.cards[player], s.round+1, s.turn, pot, join(money, 0, " "), public,
+		join(s.rounds[0].moves(), 0, " "), join(s.rounds[1].moves(), 0, " "))
 }
 
 func (s *leducState) ActionName(player, action int) string {

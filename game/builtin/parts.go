@@ -110,13 +110,13 @@ func appendWinLoss(dst []float64, players int, winners set) []float64 {
 	return dst
 }
 
-// join writes numbers, each raised by offset, with spaces between them.
-func join(values []int, offset int) string {
+// join writes numbers, each raised by offset, with a separator between them.
+func join(values []int, offset int, separator string) string {
 	words := make([]string, len(values))
 	for i, value := range values {
 		words[i] = strconv.Itoa(value + offset)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(words, separator)
 }
 
 // listOrNone writes a list for a person.

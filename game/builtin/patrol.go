@@ -137,7 +137,7 @@ func (s *patrolState) Encode(player int, dst []float32) {
 }
 
 func (s *patrolState) routeText() string {
-	return listOrNone(strings.Fields(join(s.route.first(int(s.step)), 0)))
+	return listOrNone(strings.Fields(join(s.route.first(int(s.step)), 0, " ")))
 }
 
 func (s *patrolState) InfosetName(player int) string {
