@@ -113,28 +113,34 @@ func LayOut(t *tree.Tree, width int) *TreeLayout {
 		}
 	}
 
+	for s, row := range p.rowOf {
+		cells[s] = cells[row]
+	}
+
+	// In the order of the walk, the leaves are read in a few streams and not at random.
 	size := (1 + l.Factors) * width
 	l.Parents, l.Entries = memory.Make[int32](len(slices)*width), memory.Make[int32](int(l.Starts[len(l.Starts)-1])*size)
-	for k, nodes := range slices {
-		for lane, n := range nodes {
-			node := p.nodes[n]
-			l.Parents[k*width+lane] = cells[node.parent]
-			for a := range node.count {
-				at := int(l.Starts[l.Rows[k]+a])*size + lane
-				for _, item := range p.itemsOf(node.first + a) {
-					entry := l.Entries[at:]
-					if at += size; item < 0 {
-						entry[0], entry[width] = oneCoefficient, values[^item]
+	for n, node := range p.nodes {
+		place := int(values[n]) - l.StateCells()
+		l.Parents[place] = cells[node.parent]
+		for a := range node.count {
+			at := int(l.Starts[l.Rows[place/width]+a])*size + place%width
+			for _, item := range p.itemsOf(node.first + a) {
+				entry := l.Entries[at:]
+				if at += size; item < 0 {
+					entry[0], entry[width] = oneCoefficient, values[^item]
+					continue
+				}
+				entry[0] = LeafCoefficients + t.Classes[item]*int32(t.Players) + node.player
+				factor := width
+				for other, sequence := range t.Leaves[int(item)*t.Players:][:t.Players] {
+					if other == int(node.player) {
 						continue
 					}
-					entry[0] = LeafCoefficients + t.Classes[item]*int32(t.Players) + node.player
-					factor := width
-					for other, sequence := range t.Leaves[int(item)*t.Players:][:t.Players] {
-						if other != int(node.player) {
-							entry[factor] = cells[p.row(other, sequence)]
-							factor += width
-						}
+					if sequence != tree.Empty {
+						entry[factor] = cells[sequence]
 					}
+					factor += width
 				}
 			}
 		}

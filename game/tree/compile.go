@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -93,6 +94,11 @@ type builder struct {
 	tree  *Tree
 	table keys.Table
 	key   []byte // of the current history
+
+	// A player meets its information sets in the same order whatever the others hold. To guess the
+	// next one reads memory in order, where the table would miss the cache.
+	previous  [MaxPlayers]int32 // the last that each met, plus 1
+	followers []int32           // [infoset]: the player's next, last time, plus 1
 }
 
 func newBuilder(ctx context.Context, g game.Game) (*builder, error) {
@@ -103,11 +109,28 @@ func newBuilder(ctx context.Context, g game.Game) (*builder, error) {
 	return &builder{walker: w, tree: &Tree{Players: w.info.Players, names: new(atomic.Pointer[[]string])}}, nil
 }
 
+func (b *builder) find(player int) (id int, added bool) {
+	previous := b.previous[player] - 1
+	if previous >= 0 {
+		id = int(b.followers[previous]) - 1
+	}
+	if previous < 0 || id < 0 || !bytes.Equal(b.table.Key(id), b.key) {
+		if id, added = b.table.Add(player, b.key); added {
+			b.followers = append(memory.Roomy(b.followers, 1), 0)
+		}
+		if previous >= 0 {
+			b.followers[previous] = int32(id) + 1
+		}
+	}
+	b.previous[player] = int32(id) + 1
+	return id, added
+}
+
 // identify finds or adds the information set of the player to move.
 func (b *builder) identify(s game.State, player int, actions []int) (int, error) {
 	t := b.tree
 	b.key = s.Key(player, b.key[:0])
-	id, added := b.table.Add(player, b.key)
+	id, added := b.find(player)
 	if added {
 		t.Infosets = append(memory.Roomy(t.Infosets, 1), Infoset{int32(player), b.last[player], int32(len(t.Actions)), int32(len(actions))})
 		t.firstSeen = append(memory.Roomy(t.firstSeen, 1), b.Histories)

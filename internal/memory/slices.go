@@ -1,0 +1,19 @@
+package memory
+
+import "unsafe"
+
+// Make is like make, for a slice that may be large and will all be written.
+func Make[T any](length int) []T {
+	s := make([]T, length)
+	preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), length*int(unsafe.Sizeof(s[0]))))
+	return s
+}
+
+// Roomy returns s with room for more elements, which it makes by doubling. Append grows a long slice
+// by a quarter, and so copies each element five times.
+func Roomy[T any](s []T, more int) []T {
+	if len(s)+more <= cap(s) {
+		return s
+	}
+	return append(Make[T](2*len(s) + more)[:0], s...)
+}
