@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/game/builtin"
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
@@ -61,4 +62,25 @@ func ExampleSolveInto() {
 	// Output:
 	// 0.50
 	// 1.00
+}
+
+func ExampleSolveGame() {
+	ctx := context.Background()
+	kuhn, err := builtin.Load("kuhn_poker")
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := engine.SolveGame(ctx, kuhn, engine.GameOptions{Options: engine.Options{Exploitability: 1e-8}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	policy, err := result.Policy(ctx, 0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("the first player wins %.4f\n", result.Solutions[0].Values[0])
+	fmt.Printf("with the middle card, the second folds or calls a bet: %.3f\n", policy.Players[1]["1b"].Probabilities)
+	// Output:
+	// the first player wins -0.0556
+	// with the middle card, the second folds or calls a bet: [0.667 0.333]
 }

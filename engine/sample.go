@@ -145,7 +145,9 @@ func (l *sampleLoop) conclude() error {
 	r, s := l.result, &l.result.Solutions[0]
 	if s.Iterations = l.sampler.Iterations; l.tree == nil {
 		r.sampled, r.Infosets = l.sampler.Policy, l.sampler.InfosetCounts()
-		s.Score, s.Promised = unknownScore(len(r.Infosets)), l.sampler.Bounds.Solvable()
+		if s.Score, s.Promised = unknownScore(len(r.Infosets)), l.sampler.Bounds.Solvable(); s.Iterations == 0 {
+			s.Status = Missed
+		}
 		return nil
 	}
 	policy, err := l.sampler.Policy()

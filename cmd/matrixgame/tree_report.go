@@ -54,6 +54,8 @@ func (r treeReport) printWarnings(c *console) {
 	switch first := slices.IndexFunc(res.Solutions, func(s engine.GameSolution) bool { return s.Status != engine.Solved }); {
 	case r.cut && r.checkpoint != "":
 		c.warn("to go on from %s, give the same command with --resume", r.checkpoint)
+	case first >= 0 && res.Tree == nil:
+		c.warn("not one iteration was finished: --method outcome has far shorter ones")
 	case first >= 0 && len(r.games) == 1:
 		c.warn("the tolerance was missed: NashConv is %.3g after %s", res.Solutions[0].NashConv, plural(r.iterations(), "iteration"))
 	case first >= 0:
