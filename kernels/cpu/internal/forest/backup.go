@@ -1,0 +1,68 @@
+package forest
+
+import "github.com/matrixgame/matrixgame/kernels"
+
+// attach gives a pick its node, and backs up the node's value.
+func (t *tree) attach(pick *kernels.Pick, found *kernels.Node, edges []kernels.Edge) error {
+	child := t.Size
+	t.Size++
+	n := &t.nodes[child]
+	*n = *found
+	n.Parent, n.Slot = pick.Parent, pick.Slot
+	copy(t.edgesOf(child), edges)
+	if pick.Parent == kernels.NoNode {
+		return nil
+	}
+	e := &t.edges[int(pick.Parent)*t.Width+int(pick.Slot)]
+	e.Child, e.Status = child, kernels.Open
+	return t.backUp(pick.Parent, pick.Slot, found.Value, found.Status == kernels.Proven)
+}
+
+// backUp takes a value for player 0 from an edge to the root. An exact one goes on being exact for
+// as long as it proves the nodes on its way.
+func (t *tree) backUp(node, slot int32, value float32, exact bool) error {
+	for node != kernels.NoNode {
+		n, e := &t.nodes[node], &t.edges[int(node)*t.Width+int(slot)]
+		e.Flying--
+		e.Visits++
+		wasOpen := n.Status == kernels.Open
+		if e.Status == kernels.Open {
+			if !exact {
+				e.Mean += (float32(value*n.Sign()) - e.Mean) / e.Visits
+			} else if t.Settle(n, e, value); wasOpen {
+				t.Prove(n, t.edgesOf(node))
+			}
+		}
+		exact = n.Status == kernels.Proven
+		if n.Kind == kernels.Matrix && n.Visits >= float32(n.Count) || exact {
+			if n.Kind == kernels.Matrix && wasOpen && (exact || due(n)) {
+				if err := t.Solve(n, t.edgesOf(node)); err != nil {
+					return err
+				}
+			}
+			value = n.Value
+		}
+		node, slot = n.Parent, n.Slot
+	}
+	return nil
+}
+
+// due says whether a matrix has had enough visits since it was last solved, and if so notes when
+// it next will have, in the Phase that it has no other use for. Solves grow ever rarer.
+func due(n *kernels.Node) bool {
+	visits := uint32(n.Visits)
+	if visits < n.Phase {
+		return false
+	}
+	n.Phase = visits + 1 + visits/16
+	return true
+}
+
+// retreat takes back a descent that found nothing but edges in flight at a node.
+func (t *tree) retreat(node int32) {
+	for n := &t.nodes[node]; n.Parent != kernels.NoNode; {
+		t.edges[int(n.Parent)*t.Width+int(n.Slot)].Flying--
+		n = &t.nodes[n.Parent]
+		n.Visits--
+	}
+}

@@ -1,0 +1,102 @@
+// Package forest is the CPU's selection and backup for Monte Carlo tree search.
+package forest
+
+import (
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// Forest implements kernels.Forest.
+type Forest struct {
+	trees []tree // those of the search that has begun
+}
+
+// A tree is one row of each tensor.
+type tree struct {
+	*kernels.ForestPlan
+	kernels.Search
+	nodes      []kernels.Node      // [node]
+	edges      []kernels.Edge      // [node, action]
+	candidates []kernels.Candidate // [action]
+	weights    []float32           // [action], shared by all trees
+}
+
+// New returns an empty forest.
+func New(plan kernels.ForestPlan) *Forest {
+	nodes, edges := memory.Make[kernels.Node](plan.Trees*plan.Nodes), memory.Make[kernels.Edge](plan.Trees*plan.Nodes*plan.Width)
+	candidates, weights := make([]kernels.Candidate, plan.Trees*plan.Width), make([]float32, plan.Width)
+	f := &Forest{make([]tree, plan.Trees)}
+	for k := range f.trees {
+		f.trees[k] = tree{
+			ForestPlan: &plan, nodes: row(nodes, k, plan.Nodes), edges: row(edges, k, plan.Nodes*plan.Width),
+			candidates: row(candidates, k, plan.Width), weights: weights,
+		}
+	}
+	return f
+}
+
+func row[T any](s []T, k, width int) []T { return s[k*width : (k+1)*width] }
+
+func (t *tree) edgesOf(node int32) []kernels.Edge {
+	first := int(node) * t.Width
+	return t.edges[first : first+int(t.nodes[node].Count)]
+}
+
+// Begin implements kernels.Forest.
+func (f *Forest) Begin(searches []kernels.Search, candidates []kernels.Candidate) error {
+	f.trees = f.trees[:len(searches)]
+	for k := range f.trees {
+		t := &f.trees[k]
+		t.Search = searches[k]
+		copy(t.candidates, row(candidates, k, t.Width))
+	}
+	return nil
+}
+
+// Load implements kernels.Forest.
+func (f *Forest) Load(tree int, nodes []kernels.Node, edges []kernels.Edge) error {
+	copy(f.trees[tree].nodes, nodes)
+	copy(f.trees[tree].edges, edges)
+	return nil
+}
+
+// Store implements kernels.Forest.
+func (f *Forest) Store(tree int, nodes []kernels.Node, edges []kernels.Edge) error {
+	copy(nodes, f.trees[tree].nodes)
+	copy(edges, f.trees[tree].edges)
+	return nil
+}
+
+// Roots implements kernels.Forest.
+func (f *Forest) Roots(searches []kernels.Search, candidates []kernels.Candidate, nodes []kernels.Node, edges []kernels.Edge) error {
+	for k := range f.trees {
+		t := &f.trees[k]
+		searches[k], nodes[k] = t.Search, t.nodes[0]
+		copy(row(candidates, k, t.Width), t.candidates)
+		copy(row(edges, k, t.Width), t.edges)
+	}
+	return nil
+}
+
+// Step implements kernels.Forest.
+func (f *Forest) Step(w kernels.Wave, more bool) error {
+	for k := range f.trees {
+		t := &f.trees[k]
+		picks := row(w.Picks, k, t.Leaves)
+		for i := 0; i < len(picks) && picks[i].Parent != kernels.NoPick; i++ {
+			leaf := k*t.Leaves + i
+			if err := t.attach(&picks[i], &w.Nodes[leaf], row(w.Edges, leaf, t.Width)); err != nil {
+				return err
+			}
+		}
+		if more {
+			if err := t.pick(picks); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close implements kernels.Forest. The garbage collector does the work.
+func (f *Forest) Close() error { return nil }

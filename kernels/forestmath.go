@@ -1,0 +1,110 @@
+package kernels
+
+import "math"
+
+// The arithmetic that a Forest shares with its host. Each product is converted, which forbids a
+// fused multiply-add, so that all processors and cuda/src/search.cuh round alike.
+
+// Settle records the exact value of an edge of n, given for player 0.
+func (r *SearchRule) Settle(n *Node, e *Edge, value float32) {
+	e.Mean, e.Status = value*n.Sign(), Proven
+	if r.Bounded != 0 && n.Kind <= Minimiser && e.Mean <= -1 {
+		e.Status = Lost
+	}
+}
+
+// Prove marks a node whose edges decide its value: they are all exact, or one is a win for the
+// mover. The value of a Matrix is left to be solved.
+func (r *SearchRule) Prove(n *Node, edges []Edge) {
+	best, expected, all := float32(-math.MaxFloat32), float32(0), true
+	for i := range edges {
+		if e := &edges[i]; e.Exact() {
+			best, expected = max(best, e.Mean), expected+float32(e.Prior*e.Mean)
+		} else {
+			all = false
+		}
+	}
+	switch {
+	case n.Kind <= Minimiser && (all || r.Bounded != 0 && best >= 1):
+		n.Status, n.Value = Proven, best*n.Sign()
+	case all:
+		n.Status, n.Value = Proven, chanceValue(edges, expected)
+	}
+}
+
+// chanceValue keeps a certain win a win, though its probabilities may not add up to exactly 1.
+func chanceValue(edges []Edge, expected float32) float32 {
+	for i := range edges {
+		if edges[i].Mean != edges[0].Mean {
+			return expected
+		}
+	}
+	return edges[0].Mean
+}
+
+// Complete returns what Gumbel search takes an edge with no visits to be worth, which mixes the
+// node's own estimate with the other edges' means, and the logits that a unit of value is worth.
+// See Danihelka et al., "Policy improvement by planning with Gumbel", 2022.
+func (r *SearchRule) Complete(n *Node, edges []Edge) (unvisited, scale float32) {
+	const initialVisits = 50
+	var visits, most, mass, weighted float32
+	for i := range edges {
+		if e := &edges[i]; e.Visits > 0 && e.Status != Lost {
+			visits, mass, weighted = visits+e.Visits, mass+e.Prior, weighted+float32(e.Prior*e.Mean)
+			if e.Visits > most {
+				most = e.Visits
+			}
+		}
+	}
+	if unvisited = n.Value * n.Sign(); mass > 0 {
+		unvisited = (unvisited + float32(visits*(weighted/mass))) / (1 + visits)
+	}
+	return unvisited, (initialVisits + most) * r.Sharpness
+}
+
+// Completed is the edge's mean, if anything is known of it.
+func (e *Edge) Completed(unvisited float32) float32 {
+	if e.Visits > 0 || e.Exact() {
+		return e.Mean
+	}
+	return unvisited
+}
+
+// Improve writes weights proportional to π = softmax(log prior + scale·completed value), in which a
+// lost edge has none, and returns their sum.
+func (r *SearchRule) Improve(n *Node, edges []Edge, weights []float32) (total float32) {
+	unvisited, scale := r.Complete(n, edges)
+	best := float32(-math.MaxFloat32)
+	weights = weights[:len(edges)]
+	for i := range edges {
+		if weights[i] = edges[i].Completed(unvisited); weights[i] > best {
+			best = weights[i]
+		}
+	}
+	for i := range edges {
+		weight := float32(edges[i].Prior * Decay((weights[i]-best)*scale))
+		if edges[i].Status == Lost {
+			weight = 0
+		}
+		weights[i], total = weight, total+weight
+	}
+	return total
+}
+
+// Decay is eˣ for x ≤ 0, to six digits, and never less than e⁻⁴⁰: the product of two is then still
+// a normal number, and no legal action has a probability of 0.
+func Decay(x float32) float32 {
+	const rounder = 3 << 22 // adding it leaves the nearest whole number in the low bits
+	if x < -40 {
+		x = -40
+	}
+	power := float32(x * math.Log2E)
+	whole := power + rounder
+	f := power - (whole - rounder)
+	p := float32(f*0.0013400432) + 0.009676037
+	p = float32(f*p) + 0.05550327
+	p = float32(f*p) + 0.24022107
+	p = float32(f*p) + 0.6931472
+	p = float32(f*p) + 1
+	return math.Float32frombits(math.Float32bits(p) + math.Float32bits(whole)<<23)
+}

@@ -1,0 +1,56 @@
+package mcts
+
+import (
+	"unsafe"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A layout says how a batch goes through: in parts of so many trees, so many parts at a time.
+type layout struct{ trees, workers int }
+
+const (
+	// cacheBytes of trees stay in a core's own cache, which is all that matters to rollouts.
+	cacheBytes = 256 << 10
+	// fullBatch leaves run a network at its full rate on a core, and gpuBatch on a GPU.
+	fullBatch, gpuBatch = 264, 16384
+	// partBytes bounds the trees of a part whatever its batch would gain from more.
+	partBytes = 256 << 20
+)
+
+// layOut is for trees or an evaluator on a GPU, or for neither.
+func (s *Searcher) layOut(positions int, onGPU bool) layout {
+	threads, tree := s.device.Threads(), s.treeBytes()
+	most := fullBatch / s.plan.Leaves
+	switch {
+	case onGPU:
+		most = gpuBatch / s.plan.Leaves
+	case s.options.rollsOut():
+		most = min(most, cacheBytes/tree)
+	}
+	most = max(1, min(most, partBytes/tree))
+	// Equal parts, and the same number for each thread, end together.
+	rounds := max(1, divideUp(positions, most*threads))
+	trees := max(1, divideUp(positions, rounds*threads))
+	return layout{trees, min(threads, divideUp(positions, trees))}
+}
+
+func divideUp(n, unit int) int { return (n + unit - 1) / unit }
+
+// treeBytes is the memory for one tree and its share of a wave.
+func (s *Searcher) treeBytes() int {
+	p := &s.plan
+	node := int(unsafe.Sizeof(kernels.Node{})) + p.Width*int(unsafe.Sizeof(kernels.Edge{}))
+	leaf := node + int(unsafe.Sizeof(kernels.Pick{})) + 4*(s.rules.Actions+s.rules.Features) + 48
+	return p.Nodes*(node+int(unsafe.Sizeof(link{}))) + p.Leaves*leaf + 2*node + int(unsafe.Sizeof(root{}))
+}
+
+// Bytes is the memory that a search of so many positions takes, with its results. The game's own
+// states, one for each leaf in flight, and the caller's kept trees are not counted.
+func (s *Searcher) Bytes(positions int) int {
+	return s.bytes(positions, s.layOut(positions, s.device.GPU() != nil))
+}
+
+func (s *Searcher) bytes(positions int, l layout) int {
+	return l.workers*l.trees*s.treeBytes() + positions*(int(unsafe.Sizeof(Result{}))+16*s.rules.Actions+8)
+}

@@ -1,0 +1,282 @@
+// Package mcts searches many positions at once by Monte Carlo tree search, with random rollouts
+// or a network at the leaves.
+//
+// It takes games of perfect information, for one player or for two whose payoffs have a constant
+// sum. They may have chance, repeated turns and simultaneous moves. Unless it has a time limit, a
+// position's result depends only on the position, the options and the evaluator: not on the rest
+// of its batch, the number of threads or the device that keeps the trees.
+package mcts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// A Position is a state to search from.
+type Position struct {
+	State game.State // which the search leaves as it is
+
+	// Key joins the seed and the state in deciding the randomness, so that equal states with
+	// different keys, as in different games of self-play, are searched differently.
+	Key uint64
+	// Explore adds noise to the root's priors: Gumbel's own, or for PUCT a quarter of Dirichlet
+	// noise, and then an Action that is drawn from the Policy.
+	Explore bool
+	// Player is whom the result is for, if it is not one player's turn.
+	Player int
+	// Tree, if set, is where the search starts from and what it leaves. It needs Options.Reuse.
+	Tree *Tree
+}
+
+// A Searcher searches positions of one game, and keeps its memory from one call to the next. It is
+// not safe for concurrent use.
+type Searcher struct {
+	options Options
+	rules   *rules
+	plan    kernels.ForestPlan // but for its Trees
+	kind    reflect.Type       // of the game's states
+	device  *tensor.Device
+	workers []*worker
+	report  Report
+
+	results []Result
+	visits  []int     // [position, action]
+	policy  []float64 // [position, action]
+	todo    []int
+	trees   map[*Tree]bool
+}
+
+// A Report says how the last search went.
+type Report struct {
+	Method   Method
+	Device   string        // that kept the trees: "cpu" or "cuda:N"
+	Elapsed  time.Duration // without Setup
+	Setup    time.Duration // starting a device
+	Fallback error         // if not nil, why an automatic device gave up its GPU for the CPU
+}
+
+// New returns a searcher, or an error that says why the game cannot be searched.
+func New(g game.Game, options Options) (*Searcher, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	r, err := learnRules(g, options.Outcomes)
+	if err != nil {
+		return nil, err
+	}
+	o := options.filled()
+	s := &Searcher{options: o, rules: r, kind: reflect.TypeOf(g.Start()), device: o.Device, trees: map[*Tree]bool{}}
+	s.plan = kernels.ForestPlan{Nodes: o.Simulations + 1, Width: r.width, Leaves: o.Leaves}
+	s.plan.Exploration, s.plan.Sharpness = float32(o.Exploration), float32(o.Sharpness)
+	if o.Reuse {
+		s.plan.Nodes *= 2
+	}
+	if o.Method == Gumbel {
+		s.plan.Considered = int32(o.Considered)
+	}
+	if r.bounded {
+		s.plan.Bounded = 1
+	}
+	if s.device == nil {
+		if s.device, err = tensor.Open(tensor.Auto, o.Threads); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Scale turns what a player wins into a value as an [Evaluator] gives it, which makes it a target
+// for training. The game's range of payoffs, from [game.Bounded] or else from a fixed sample of
+// random games, becomes -1 to 1.
+func (s *Searcher) Scale(player int, payoff float64) float64 {
+	if player == 1 {
+		return -s.Scale(0, s.rules.total-payoff)
+	}
+	return (payoff - s.rules.centre) / s.rules.half
+}
+
+// Report describes the last call of Search.
+func (s *Searcher) Report() Report { return s.report }
+
+// Search returns a result for each position. They and their slices last until the next call.
+func (s *Searcher) Search(ctx context.Context, positions []Position) ([]Result, error) {
+	began := time.Now()
+	if s.device == nil {
+		return nil, errors.New("the searcher has been closed")
+	}
+	if err := s.prepare(positions); err != nil {
+		return nil, err
+	}
+	run, err := s.device.Start(s.job(len(positions)))
+	if err != nil {
+		return nil, err
+	}
+	var failure error // of anything but the device, and so no reason to try another
+	err = run.Do(func(device kernels.Device) error {
+		if s.rules.joint {
+			device = run.Host
+		}
+		s.report.Device = device.Name()
+		if failure = s.searchOn(ctx, device.(kernels.SearchDevice), positions, began.Add(run.Setup)); errors.As(failure, &deviceError{}) {
+			return failure
+		}
+		return nil
+	})
+	s.report.Method, s.report.Setup, s.report.Fallback = s.options.Method, run.Setup, run.Fallback
+	if s.report.Elapsed = time.Since(began) - run.Setup; err == nil {
+		err = failure
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.results, nil
+}
+
+func (s *Searcher) job(positions int) tensor.Job {
+	return tensor.Job{Kind: tensor.Inferring}
+}
+
+// prepare checks the positions, clears their results, and answers those whose game is over.
+func (s *Searcher) prepare(positions []Position) error {
+	count, actions := len(positions), s.rules.Actions
+	if count > cap(s.results) {
+		if err := s.roomFor(count, s.bytes(count, layout{})); err != nil {
+			return err
+		}
+	}
+	s.results, s.visits, s.policy = kernels.Resized(s.results, count), kernels.Resized(s.visits, count*actions), kernels.Resized(s.policy, count*actions)
+	clear(s.visits)
+	clear(s.policy)
+	clear(s.trees)
+	for k, p := range positions {
+		if err := s.check(p); err != nil {
+			return fmt.Errorf("position %d: %w", k, err)
+		}
+		r := &s.results[k]
+		*r = Result{Player: p.Player, Action: -1, Visits: row(s.visits, k, actions), Policy: row(s.policy, k, actions)}
+		if turn := p.State.Turn(); turn >= 0 {
+			r.Player = turn
+		} else if turn == game.Terminal {
+			m := mover{rules: s.rules}
+			if _, err := m.outcome(p.State); err != nil {
+				return fmt.Errorf("position %d: %w", k, err)
+			}
+			r.Value, r.Proven, r.done = m.numbers[p.Player], true, true
+		}
+	}
+	return nil
+}
+
+func (s *Searcher) check(p Position) error {
+	switch {
+	case reflect.TypeOf(p.State) != s.kind:
+		return fmt.Errorf("its state is a %T, and those of %s are %v", p.State, s.rules.Name, s.kind)
+	case p.Player < 0 || p.Player >= s.rules.Players:
+		return fmt.Errorf("%s has no player %d", s.rules.Name, p.Player)
+	case p.Tree == nil:
+		return nil
+	case !s.options.Reuse:
+		return errors.New("a kept Tree needs Options.Reuse")
+	case s.trees[p.Tree]:
+		return errors.New("its Tree is also that of an earlier position")
+	}
+	s.trees[p.Tree] = true
+	return nil
+}
+
+func (s *Searcher) roomFor(positions, bytes int) error {
+	if bytes <= memory.Certain {
+		return nil
+	}
+	if available := memory.Available(); bytes > available {
+		return fmt.Errorf("a batch of %d with %d simulations each needs %s, and %s is free: use fewer simulations, threads or positions",
+			positions, s.options.Simulations, memory.Format(float64(bytes)), memory.Format(float64(available)))
+	}
+	return nil
+}
+
+// searchOn searches the positions that have no result yet.
+func (s *Searcher) searchOn(ctx context.Context, device kernels.SearchDevice, positions []Position, began time.Time) error {
+	s.todo = s.todo[:0]
+	for k := range s.results {
+		if !s.results[k].done {
+			s.todo = append(s.todo, k)
+		}
+	}
+	l := s.layOut(len(s.todo), s.device.GPU() != nil)
+	if err := s.hire(device, l); err != nil {
+		return err
+	}
+	var reporting sync.Mutex
+	done := len(positions) - len(s.todo)
+	return parallel.For(ctx, l.workers, len(s.todo), l.trees, func(thread, from, to int) error {
+		var deadline time.Time
+		if s.options.Time > 0 {
+			rounds := divideUp(len(s.todo)-from, l.trees*l.workers)
+			deadline = time.Now().Add(time.Until(began.Add(s.options.Time)) / time.Duration(rounds))
+		}
+		err := s.workers[thread].search(ctx, positions, s.results, s.todo[from:to], deadline)
+		if err == nil && s.options.Progress != nil {
+			reporting.Lock()
+			defer reporting.Unlock()
+			done += to - from
+			s.options.Progress(float64(done) / float64(len(positions)))
+		}
+		return err
+	})
+}
+
+// hire makes the workers of a layout, unless the last ones will do.
+func (s *Searcher) hire(device kernels.SearchDevice, l layout) error {
+	if len(s.workers) > 0 && (s.workers[0].device != device || cap(s.workers[0].roots) < l.trees) {
+		_ = s.dismiss() // a device that has failed only repeats its error
+	}
+	if len(s.workers) > 0 {
+		l.trees = cap(s.workers[0].roots)
+	}
+	if err := s.roomFor(len(s.todo), (l.workers-len(s.workers))*l.trees*s.treeBytes()); err != nil {
+		return err
+	}
+	for len(s.workers) < l.workers {
+		w, err := s.newWorker(device, l.trees)
+		if err != nil {
+			return err
+		}
+		s.workers = append(s.workers, w)
+	}
+	for _, w := range s.workers[:l.workers] {
+		w.batch.movers = kernels.Resized(w.batch.movers, s.device.Threads()/l.workers)
+		for k := range w.batch.movers {
+			w.batch.movers[k].rules = s.rules
+		}
+	}
+	return nil
+}
+
+func (s *Searcher) dismiss() (err error) {
+	for _, w := range s.workers {
+		err = errors.Join(err, w.forest.Close())
+	}
+	s.workers = nil
+	return err
+}
+
+// Close releases the trees, and the device if the searcher opened it. A second call does nothing.
+func (s *Searcher) Close() error {
+	err := s.dismiss()
+	if s.device != nil && s.options.Device == nil {
+		err = errors.Join(err, s.device.Close())
+	}
+	s.device = nil
+	return err
+}
