@@ -16,6 +16,8 @@ type Info struct {
 	// Name tells the game, with its parameters, from any other. Saved files carry it.
 	Name    string
 	Players int
+	// Unit, if set, is what payoffs count, such as "antes".
+	Unit string
 	// Actions bounds the ids of the players' actions, which count from 0.
 	Actions int
 	// Features is the length of an encoding by [Encoder], or 0 if the game has none.

@@ -12,6 +12,8 @@ const MostUpdates = 256
 // of the weighted mean loss over Rows samples, multiplies it by Shrink, and calls Adam.
 type Lesson struct {
 	Count, Rows int // 1 ≤ Rows ≤ Count < 2³¹
+	// List, if not nil, has Count samples, which stand in for the first Count.
+	List []int32
 
 	// A sample's loss is, over the legal actions, Σ (output − target)² or, with CrossEntropy,
 	// −Σ target·log softmax(output). A value adds ValueWeight·(value − its target)².
@@ -51,10 +53,13 @@ func Mix(key uint64, n int) uint64 {
 // Pick is the sample in a row of a minibatch: each in turn if all fit, and else one drawn with
 // replacement.
 func (l *Lesson) Pick(key uint64, row int) int {
-	if l.Rows == l.Count {
-		return row
+	sample := uint64(row)
+	if l.Rows < l.Count {
+		sample, _ = bits.Mul64(Mix(key, row), uint64(l.Count))
 	}
-	sample, _ := bits.Mul64(Mix(key, row), uint64(l.Count))
+	if l.List != nil {
+		return int(l.List[min(int(sample), l.Count-1)]) // a prefetch looks past the last row
+	}
 	return int(sample)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/matrixgame/matrixgame/kernels"
 )
@@ -24,6 +25,9 @@ const (
 type Training struct {
 	Steps int
 	Count int // the memory's first Count rows are in use
+	// List, if not empty, names the rows in use instead, and Count is ignored. A row that is listed
+	// several times is drawn so much more often.
+	List []int32
 
 	// Batch samples are drawn for a step, with replacement, by Seed and the step's number. If Count
 	// is at most Batch, or Batch is 0, every step takes each sample once.
@@ -69,7 +73,13 @@ func nonNegative(x float64) bool { return x >= 0 && x <= math.MaxFloat32 }
 
 // lesson checks t, and returns what its steps have in common.
 func (t *Training) lesson(shape Shape, m *Memory) (kernels.Lesson, error) {
+	if len(t.List) > 0 {
+		t.Count = len(t.List)
+	} else {
+		t.List = nil
+	}
 	l := kernels.Lesson{
+		List:  t.List,
 		Count: t.Count, Rows: min(t.Count, cmp.Or(t.Batch, t.Count)), CrossEntropy: t.Loss == CrossEntropy,
 		ValueWeight: float32(cmp.Or(t.ValueWeight, 1)), Clip: float32(cmp.Or(t.Clip, math.Inf(1))),
 		Beta1: float32(cmp.Or(t.Beta1, 0.9)), Beta2: float32(cmp.Or(t.Beta2, 0.999)),
@@ -79,7 +89,9 @@ func (t *Training) lesson(shape Shape, m *Memory) (kernels.Lesson, error) {
 		return l, errors.New("nn: training needs a memory from NewMemory")
 	case m.shape != shape:
 		return l, fmt.Errorf("nn: the memory has the shape %+v, and the model %+v", m.shape, shape)
-	case t.Count < 1 || t.Count > m.capacity:
+	case slices.ContainsFunc(t.List, func(row int32) bool { return row < 0 || int(row) >= m.capacity }) || t.Count > math.MaxInt32:
+		return l, fmt.Errorf("nn: List must name fewer than 2^31 rows, each from 0 to below the memory's %d", m.capacity)
+	case t.Count < 1 || t.List == nil && t.Count > m.capacity:
 		return l, fmt.Errorf("nn: Count is %d: it must be from 1 to the memory's %d", t.Count, m.capacity)
 	case t.Steps < 0:
 		return l, fmt.Errorf("nn: Steps is %d: it must not be negative", t.Steps)

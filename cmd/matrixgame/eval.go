@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,11 +18,14 @@ import (
 	"github.com/matrixgame/matrixgame/game/builtin"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
+	"github.com/matrixgame/matrixgame/tensor"
+	"github.com/matrixgame/matrixgame/train"
+	"github.com/matrixgame/matrixgame/train/deepcfr"
 )
 
 type evalCmd struct {
 	Game         string `arg:"" help:"A game string such as leduc_poker, or a file with one matrix."`
-	Policy       string `arg:"" help:"uniform, or a policy file."`
+	Policy       string `arg:"" help:"uniform, a policy file, or the folder of a run of Deep CFR."`
 	Output       string `short:"o" placeholder:"POLICY.json" help:"Save the policy as a table."`
 	BestResponse string `placeholder:"POLICY.json" help:"Save each player's best response to the others."`
 	jsonFlag
@@ -49,12 +53,12 @@ func (e *evalCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if err := checkOutputs([]fs.FileInfo{fileOf(e.Game), fileOf(e.Policy)}, e.Output, e.BestResponse); err != nil {
+	if err := checkOutputs([]fs.FileInfo{fileOf(e.Game), fileOf(e.Policy), fileOf(filepath.Join(e.Policy, train.SettingsFile))}, e.Output, e.BestResponse); err != nil {
 		return err
 	}
-	table, err := e.read(c, g)
+	tabulate, err := e.read(c, g, device)
 	if err != nil {
-		return fmt.Errorf("%s: %w", e.Policy, err)
+		return err
 	}
 
 	ctx, stop := interruptible()
@@ -63,11 +67,9 @@ func (e *evalCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	probabilities := t.Uniform()
-	if table != nil {
-		if probabilities, err = t.Flatten(ctx, *table); err != nil {
-			return fmt.Errorf("%s: %w", e.Policy, err)
-		}
+	probabilities, err := tabulate(ctx, t)
+	if err != nil {
+		return fmt.Errorf("%s: %w", e.Policy, err)
 	}
 	score, err := engine.EvaluateTree(t, 0, probabilities)
 	if err != nil {
@@ -99,11 +101,42 @@ func (e *evalCmd) checkNames() error {
 	return nil
 }
 
-// read returns nil for uniform play.
-func (e *evalCmd) read(c *console, g game.Game) (*game.Policy, error) {
+// A tabulator lays a policy out on a tree.
+type tabulator func(context.Context, *tree.Tree) ([]float64, error)
+
+// read opens the policy before the tree is compiled, which may take long.
+func (e *evalCmd) read(c *console, g game.Game, device *tensor.Device) (tabulator, error) {
 	if strings.EqualFold(e.Policy, "uniform") {
-		return nil, nil
+		return func(_ context.Context, t *tree.Tree) ([]float64, error) { return t.Uniform(), nil }, nil
 	}
+	if info := fileOf(e.Policy); info != nil && info.IsDir() {
+		networks, err := deepcfr.Load(g, train.Options{Dir: e.Policy, Device: device}) // they go with the device
+		if err != nil {
+			return nil, err
+		}
+		e.warnOfGame(c, networks.Game(), g)
+		return networks.Tabulate, nil
+	}
+	table, err := e.readTable(g)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", e.Policy, err)
+	}
+	e.warnOfGame(c, table.Game, g)
+	return func(ctx context.Context, t *tree.Tree) ([]float64, error) { return t.Flatten(ctx, *table) }, nil
+}
+
+func isNameOf(name string, g game.Game) bool {
+	named, err := builtin.Load(name)
+	return name == g.Info().Name || err == nil && named.Info().Name == g.Info().Name
+}
+
+func (e *evalCmd) warnOfGame(c *console, madeFor string, g game.Game) {
+	if madeFor != "" && !isNameOf(madeFor, g) {
+		c.warn("%s was made for %s, not %s", e.Policy, madeFor, g.Info().Name)
+	}
+}
+
+func (e *evalCmd) readTable(g game.Game) (*game.Policy, error) {
 	file, err := os.Open(e.Policy)
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the path
@@ -113,20 +146,11 @@ func (e *evalCmd) read(c *console, g game.Game) (*game.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := g.Info().Name
-	k := slices.IndexFunc(tables, func(p game.Policy) bool {
-		named, err := builtin.Load(p.Game)
-		return p.Game == name || err == nil && named.Info().Name == name
-	})
-	switch {
-	case k >= 0:
-		return &tables[k], nil
-	case len(tables) > 1:
-		return nil, fmt.Errorf("none of its %d policies is for %s; the first is for %s", len(tables), name, tables[0].Game)
-	case tables[0].Game != "":
-		c.warn("%s was made for %s, not %s", e.Policy, tables[0].Game, name)
+	k := slices.IndexFunc(tables, func(p game.Policy) bool { return isNameOf(p.Game, g) })
+	if k < 0 && len(tables) > 1 {
+		return nil, fmt.Errorf("none of its %d policies is for %s; the first is for %s", len(tables), g.Info().Name, tables[0].Game)
 	}
-	return &tables[0], nil
+	return &tables[max(k, 0)], nil
 }
 
 func (e *evalCmd) save(ctx context.Context, t *tree.Tree, probabilities []float64) error {

@@ -37,7 +37,7 @@ func (r report) print(c *console) error {
 
 func (r report) printWarnings(c *console) {
 	res := r.res
-	c.warnOfFallback(res.Report)
+	c.warnOfFallback(res.Fallback)
 	if res.Method == engine.Simplex && (r.cmd.Iterations != nil || r.cmd.Start != "") {
 		c.warn("simplex has no use for --iterations or --start: choose a regret method with --method")
 	}
@@ -88,9 +88,9 @@ func effortObject(r engine.Report, converged bool) effortJSON {
 	return object
 }
 
-func (c *console) warnOfFallback(r engine.Report) {
-	if r.Fallback != nil {
-		c.warn("the work moved from the GPU to the CPU: %v", r.Fallback)
+func (c *console) warnOfFallback(cause error) {
+	if cause != nil {
+		c.warn("the work moved from the GPU to the CPU: %v", cause)
 	}
 }
 

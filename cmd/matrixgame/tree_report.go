@@ -45,7 +45,7 @@ func (r treeReport) print(c *console) error {
 
 func (r treeReport) printWarnings(c *console) {
 	res := r.res
-	c.warnOfFallback(res.Report)
+	c.warnOfFallback(res.Fallback)
 	if r.cmd.JSON {
 		for _, note := range r.notes() {
 			c.warn("%s", note)

@@ -22,7 +22,7 @@ var kuhnPoker = definition{
 	build: func(s settings) (game.Game, error) {
 		n := s.whole("players")
 		return &kuhnRules{
-			header: s.header(game.Info{Players: n, Actions: 2, Features: 6*n - 1}),
+			header: s.header(game.Info{Unit: pokerUnit(s), Players: n, Actions: 2, Features: 6*n - 1}),
 			ante:   s.number("ante"), bet: s.number("bet"),
 		}, nil
 	},
@@ -168,4 +168,11 @@ func (s *kuhnState) View(player int) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+func pokerUnit(s settings) string {
+	if s.number("ante") == 1 {
+		return "antes"
+	}
+	return "chips"
 }

@@ -78,7 +78,7 @@ type leducRules struct {
 func newLeduc(s settings) (game.Game, error) {
 	n := s.whole("players")
 	r := &leducRules{longest: 3*n - 2, unskewed: s.number("skew") == 1}
-	r.header = s.header(game.Info{Players: n, Actions: 3, Features: n + 4*(n+1) + 4*r.longest})
+	r.header = s.header(game.Info{Unit: pokerUnit(s), Players: n, Actions: 3, Features: n + 4*(n+1) + 4*r.longest})
 	r.halfKey = uint8(leducCardBits + 2*r.longest)
 	ante, raise1, raise2 := s.number("ante"), s.number("raise1"), s.number("raise2")
 	for l := range r.stakes {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 
 	"github.com/matrixgame/matrixgame/game"
 )
@@ -166,4 +167,26 @@ func (w *walker) open(s game.State, turn int) (actions []int, chances []float64,
 	w.ChanceNodes++
 	f.chances = s.Chances(f.chances[:0])
 	return f.actions, f.chances, CheckChances(f.chances, len(f.actions))
+}
+
+// PlayRandomly plays a game some times, with every action and outcome equally likely, and gives each
+// ending's payoffs to visit. It plays alike at every call.
+func PlayRandomly(ctx context.Context, g game.Game, plays int, visit func(payoffs []float64)) error {
+	w, err := newWalker(ctx, g)
+	if err != nil {
+		return err
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	w.decide = func(_ game.State, player int, actions []int) (int32, error) {
+		return 0, CheckActions(actions, player, w.info.Actions)
+	}
+	w.enter = func(_ game.State, actions []int) (from, to int, err error) {
+		from = random.IntN(len(actions))
+		return from, from + 1, nil
+	}
+	w.end = func(_ float64, payoffs []float64, _ bool) { visit(payoffs) }
+	for ; plays > 0 && err == nil; plays-- {
+		err = w.run()
+	}
+	return err
 }

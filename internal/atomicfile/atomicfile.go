@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Check reports why Write would fail, so that the work need not be done first. It refuses a
@@ -72,6 +73,25 @@ func write(ctx context.Context, path string, fill func(io.Writer) error, durably
 	return nil
 }
 
+// The name of a temporary file has these around a random number.
+const prefix, suffix = ".matrixgame-", ".tmp"
+
+// IsLeftover says whether a file's name is one that a write leaves behind if its process is killed.
+func IsLeftover(name string) bool {
+	return strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix)
+}
+
+// RemoveLeftovers deletes such files from a folder in which no other process writes.
+func RemoveLeftovers(dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, e := range entries {
+		if IsLeftover(e.Name()) {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, e.Name())))
+		}
+	}
+	return err
+}
+
 // create opens a temporary file beside the file that path leads to.
 func create(path string) (temporary *os.File, target string, err error) {
 	target = resolve(path)
@@ -87,7 +107,7 @@ func create(path string) (temporary *os.File, target string, err error) {
 	default:
 		mode = old.Mode().Perm() // a private file stays private
 	}
-	name := filepath.Join(filepath.Dir(target), fmt.Sprintf(".matrixgame-%016x.tmp", rand.Uint64()))
+	name := filepath.Join(filepath.Dir(target), fmt.Sprintf("%s%016x%s", prefix, rand.Uint64(), suffix))
 	temporary, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	return temporary, target, err
 }

@@ -50,6 +50,21 @@ func (n *network) Train(ctx context.Context, from kernels.Samples, lesson kernel
 	return taken, err
 }
 
+func (n *network) uploadList(list []byte) (err error) {
+	d := n.device
+	if n.list != nil && n.list.size < len(list) {
+		d.hold(n.list, false)
+		err, n.list = n.list.release(), nil
+	}
+	if n.list == nil && err == nil {
+		n.list, err = d.zeroed(generous(len(list)), generous(len(list)))
+	}
+	if err != nil {
+		return err
+	}
+	return d.control.Upload(n.list.ptr, n.list.host[:copy(n.list.host, list)])
+}
+
 // record makes the graph of one step, unless the last one will do.
 func (n *network) record(from *samples, lesson *kernels.Lesson) error {
 	if err := n.reserve(lesson.Rows); err != nil {
@@ -61,6 +76,12 @@ func (n *network) record(from *samples, lesson *kernels.Lesson) error {
 	args.shardRows, args.shards = int32(shardRows), int32(divideUp(lesson.Rows, shardRows))
 	args.crossEntropy, args.valueWeight = flag(lesson.CrossEntropy), lesson.ValueWeight
 	args.clip, args.beta1, args.beta2 = lesson.Clip, lesson.Beta1, lesson.Beta2
+	if lesson.List != nil {
+		if err := n.uploadList(kernels.Bytes(lesson.List)); err != nil {
+			return err
+		}
+		args.list = n.list.ptr
+	}
 	if n.work.graph != nil && n.recorded == args {
 		return nil
 	}

@@ -40,6 +40,7 @@ type netArguments struct {
 	gradient      driver.Ptr
 	squares       driver.Ptr // [netThreads]
 	picks         driver.Ptr // [rows] int32: the sample in each row
+	list          driver.Ptr // of a kernels.Lesson, or 0
 	updates       driver.Ptr
 	progress      driver.Ptr
 

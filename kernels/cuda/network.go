@@ -21,6 +21,7 @@ type network struct {
 	workFor int     // rows
 	slots   []netSlot
 
+	list     *buffer      // for a lesson's, or nil
 	recorded netArguments // what work.graph was recorded with
 }
 
@@ -85,10 +86,13 @@ func (n *network) Write(part kernels.Part, src []float32) error {
 }
 
 func (n *network) Free() error {
-	if n.work == nil {
-		return n.state.Free()
+	var err error
+	for _, b := range []*buffer{n.state, n.work, n.list} {
+		if b != nil {
+			err = errors.Join(err, b.Free())
+		}
 	}
-	return errors.Join(n.state.Free(), n.work.Free())
+	return err
 }
 
 // reserve makes room for so many rows.

@@ -27,6 +27,7 @@ struct NetArgs {
   Slot in, out, add, with, scale, samples;
   float *w, *b, *partials, *first, *second, *gradient, *squares;
   int* picks;
+  const int* list;
   const Update* updates;
   Progress* progress;
   int rows, count, shardRows, shards, pitch, parameters;

@@ -30,7 +30,8 @@ INLINE int pickSample(u64 key, int row, int count) {
 MG_KERNEL(nn_draw, netThreads, 1, NetArgs) {
   const int row = warpNumber();
   if (row >= args.rows) return;
-  const int pick = args.rows == args.count ? row : pickSample(args.updates[args.progress->begun].key, row, args.count);
+  int pick = args.rows == args.count ? row : pickSample(args.updates[args.progress->begun].key, row, args.count);
+  if (args.list) pick = args.list[pick];
   if (laneNumber() == 0) args.picks[row] = pick;
   EACH_COLUMN(j, args.inputs) args.out.row(row)[j] = args.samples.row(pick)[j];
 }

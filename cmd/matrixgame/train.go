@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/train"
+	"github.com/matrixgame/matrixgame/train/deepcfr"
+)
+
+type trainCmd struct {
+	DeepCFR deepCFRCmd `cmd:"" name:"deepcfr" help:"Deep CFR, for games with hidden information."`
+}
+
+// runFlags are embedded by every algorithm.
+type runFlags struct {
+	Game            string         `arg:"" help:"A game string such as leduc_poker, or a file with one matrix."`
+	Out             string         `required:"" placeholder:"RUN" help:"The run folder, which must be new unless --resume is given."`
+	Time            *time.Duration `placeholder:"D" help:"Stop within this long, final training and saving included (default: 10m)."`
+	Iterations      *int           `placeholder:"N" help:"Stop when the run has had N iterations in all."`
+	Resume          bool           `help:"Go on from the run's checkpoint, with its settings."`
+	CheckpointEvery *time.Duration `placeholder:"D" help:"Time between checkpoints (default: 1m)."`
+	jsonFlag
+	deviceFlags
+
+	Seed      *uint64  `group:"Settings" placeholder:"S" help:"Seed of all randomness (default: 0)."`
+	Hidden    []int    `group:"Settings" placeholder:"W" help:"Widths of the hidden layers."`
+	Blocks    int      `group:"Settings" placeholder:"N" help:"Residual blocks after them."`
+	LayerNorm bool     `group:"Settings" help:"Normalise each layer."`
+	Memory    *int     `group:"Settings" placeholder:"ROWS" help:"Samples in each memory."`
+	Steps     *int     `group:"Settings" placeholder:"N" help:"Steps of Adam for a network in an iteration."`
+	Batch     *int     `group:"Settings" placeholder:"N" help:"Samples in a step."`
+	Rate      *float64 `group:"Settings" placeholder:"R" help:"Greatest learning rate."`
+}
+
+func (f *runFlags) network() (train.Network, error) {
+	n := train.Network{Seed: f.Seed, Hidden: f.Hidden, Blocks: f.Blocks, LayerNorm: f.LayerNorm}
+	var errs [4]error
+	n.Memory, errs[0] = positive("memory", f.Memory)
+	n.Steps, errs[1] = positive("steps", f.Steps)
+	n.Batch, errs[2] = positive("batch", f.Batch)
+	n.Rate, errs[3] = positive("rate", f.Rate)
+	return n, cmp.Or(errs[:]...)
+}
+
+// train runs an algorithm, unless its settings are wrong.
+func (f *runFlags) train(c *console, wrong error, algorithm func(context.Context, game.Game, train.Options) (*train.Result, error)) error {
+	opts := train.Options{Dir: f.Out, Resume: f.Resume}
+	var errs [3]error
+	opts.Time, errs[0] = positive("time", f.Time)
+	opts.Iterations, errs[1] = positive("iterations", f.Iterations)
+	opts.CheckpointEvery, errs[2] = positive("checkpoint-every", f.CheckpointEvery)
+	if err := cmp.Or(wrong, cmp.Or(errs[:]...), opts.Validate()); err != nil {
+		return usageError{err}
+	}
+	g, err := input.Game(f.Game, input.Options{})
+	if err != nil {
+		return err
+	}
+	if opts.Device, err = f.open(); err != nil {
+		return err
+	}
+	defer opts.Device.Close()
+
+	var shown time.Time
+	opts.Starting = func(bytes int) { c.warn("%s needs up to %s of memory", g.Info().Name, memory.Format(float64(bytes))) }
+	opts.Progress = func(m train.Metrics) {
+		if time.Since(shown) >= time.Second {
+			shown = time.Now()
+			fmt.Fprintln(c.err, describeMetrics(g, m))
+		}
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	finishing := context.AfterFunc(ctx, func() { c.warn("finishing the iteration and saving: interrupt again to stop at once") })
+	result, err := algorithm(ctx, g, opts)
+	if finishing(); result == nil {
+		return err
+	}
+	c.warnOfFallback(result.Fallback)
+	if f.JSON {
+		object := map[string]any{"game": g.Info().Name, "run": f.Out, "device": result.Device, "iterations": result.Iteration, "seconds": result.Elapsed.Seconds()}
+		for name, value := range result.Scalars {
+			object[name] = number(value)
+		}
+		return cmp.Or(c.printJSON(object), err)
+	}
+	fmt.Fprintln(c.out, describeMetrics(g, result.Metrics))
+	printSaved(c.out, f.Out)
+	return err
+}
+
+func describeMetrics(g game.Game, m train.Metrics) string {
+	parts := []string{fmt.Sprintf("iteration %d, %v", m.Iteration, (time.Duration(m.Seconds) * time.Second).String())}
+	if x, scored := m.Scalars["exploitability"]; scored {
+		text := fmt.Sprintf("exploitability %.3g %s a game", x, cmp.Or(g.Info().Unit, "payoff units"))
+		if g.Info().Unit == "antes" {
+			text += fmt.Sprintf(" (%.1f mA/g)", 1000*x)
+		}
+		parts = append(parts, text)
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Scalars)) {
+		if x := m.Scalars[name]; name != "exploitability" && name != "nash_conv" {
+			digits := 3
+			if x >= 1000 {
+				digits = 12
+			}
+			parts = append(parts, fmt.Sprintf("%s %.*g", strings.ReplaceAll(name, "_", " "), digits, x))
+		}
+	}
+	return printable(strings.Join(parts, ", "))
+}
+
+type deepCFRCmd struct {
+	runFlags
+	Traversals *int `group:"Settings" placeholder:"N" help:"Sampled for each player in an iteration."`
+	Single     bool `group:"Settings" help:"Single Deep CFR: keep the advantage networks, and train no policy network."`
+	Snapshots  *int `group:"Settings" placeholder:"N" help:"The most networks that --single keeps for a player."`
+}
+
+func (*deepCFRCmd) Help() string {
+	d := deepcfr.Defaults()
+	return fmt.Sprintf(`The defaults are %s --traversals %d --snapshots %d.
+
+Examples:
+
+  matrixgame train deepcfr leduc_poker --out run --time 10m
+  matrixgame train deepcfr leduc_poker --out run --time 1h --resume
+  matrixgame eval leduc_poker run`, describeNetwork(d.Network), d.Traversals, d.Snapshots)
+}
+
+func describeNetwork(n train.Network) string {
+	hidden := strings.ReplaceAll(strings.Trim(fmt.Sprint(n.Hidden), "[]"), " ", ",")
+	return fmt.Sprintf("--hidden %s --memory %d --steps %d --batch %d --rate %v", hidden, n.Memory, n.Steps, n.Batch, n.Rate)
+}
+
+func (d *deepCFRCmd) Run(c *console) error {
+	settings := deepcfr.Settings{Single: d.Single}
+	var errs [3]error
+	settings.Network, errs[0] = d.network()
+	settings.Traversals, errs[1] = positive("traversals", d.Traversals)
+	settings.Snapshots, errs[2] = positive("snapshots", d.Snapshots)
+	return d.train(c, cmp.Or(cmp.Or(errs[:]...), settings.Validate()), func(ctx context.Context, g game.Game, opts train.Options) (*train.Result, error) {
+		return deepcfr.Train(ctx, g, settings, opts)
+	})
+}

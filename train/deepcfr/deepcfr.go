@@ -1,0 +1,121 @@
+// Package deepcfr is Deep CFR and Single Deep CFR: regret minimisation in which networks take the place
+// of tables, for games with features whose trees may be too large to enumerate.
+//
+// In each iteration each player in turn is the learner. External sampling finds its regrets against the
+// others' current strategies, they go into a reservoir with the iteration as their weight, and its
+// advantage network is fitted to the reservoir. The answer is the average of all the strategies.
+package deepcfr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/train"
+)
+
+// Algorithm is the name in a run folder.
+const Algorithm = "deepcfr"
+
+// Settings decide a run's result. A zero field is that of Defaults, or of the run being resumed.
+type Settings struct {
+	train.Network
+	// Single is Single Deep CFR, whose answer is a mixture of the advantage networks of all iterations.
+	// Otherwise a policy network for each player is fitted to a reservoir of the strategies played.
+	Single bool `json:"single,omitzero"`
+	// Snapshots is the most networks that Single keeps for a player, thinning them out evenly.
+	Snapshots int `json:"snapshots,omitzero"`
+	// Traversals are sampled for each player in each iteration.
+	Traversals int `json:"traversals,omitzero"`
+}
+
+// Defaults are the settings of a run that gives none.
+func Defaults() Settings {
+	return Settings{
+		Network:   train.Network{Seed: new(uint64), Hidden: []int{128, 128}, Memory: 1_000_000, Steps: 50, Batch: 2048, Rate: 0.005},
+		Snapshots: 2048, Traversals: 8192,
+	}
+}
+
+// Train runs Deep CFR into a folder, from which Load takes the policy. It ends as train.Run.Loop does.
+// Where the tree has at most engine.MostScored histories, the metrics have the exact "exploitability" of
+// the networks, which nothing else depends on.
+func Train(ctx context.Context, g game.Game, settings Settings, opts train.Options) (result *train.Result, err error) {
+	if err := checkGame(g); err != nil {
+		return nil, err
+	}
+	if settings.Single && opts.NewModel != nil {
+		return nil, errors.New("single Deep CFR stacks the weights of built-in networks, and cannot take other models")
+	}
+	if err := settings.Validate(); err != nil {
+		return nil, err
+	}
+	run, err := train.Open(opts, Algorithm, g.Info().Name, &settings, Defaults())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, run.Close()) }()
+	if err := cmp.Or(settings.Validate(), settings.Network.Complete(settings.Traversals, settings.Snapshots)); err != nil {
+		return nil, err
+	}
+	t, err := newTrainer(ctx, run, g, settings)
+	if err != nil {
+		return nil, err
+	}
+	return run.Loop(ctx, t)
+}
+
+// Validate reports settings that are wrong whatever the game is.
+func (s Settings) Validate() error {
+	if s.Traversals < 0 || s.Traversals > math.MaxInt32 || s.Snapshots < 0 || s.Snapshots == 1 || s.Snapshots > 1<<20 {
+		return fmt.Errorf("there are %d traversals and %d snapshots: give from 1 to 2^31, and from 2 to 2^20", s.Traversals, s.Snapshots)
+	}
+	return s.Network.Validate()
+}
+
+func checkGame(g game.Game) error {
+	if err := train.CheckGame(g); err != nil {
+		return err
+	}
+	if info := g.Info(); info.Players < 2 {
+		return fmt.Errorf("%s has one player, and Deep CFR needs an opponent", info.Name)
+	}
+	return nil
+}
+
+func shapeOf(g game.Game) nn.Shape {
+	return nn.Shape{Inputs: g.Info().Features, Outputs: g.Info().Actions}
+}
+
+func role(kind string, player int) string { return fmt.Sprintf("%s-%d", kind, player) }
+
+// The kinds of network, which name their files.
+const (
+	advantageKind = "advantage"
+	policyKind    = "policy"
+)
+
+// spreadOf is the standard deviation of payoffs in random play: the unit in which networks learn regrets.
+func spreadOf(ctx context.Context, g game.Game) (float64, error) {
+	const plays = 1000
+	payoffs := make([][]float64, g.Info().Players)
+	err := tree.PlayRandomly(ctx, g, plays, func(ending []float64) {
+		for p, payoff := range ending {
+			payoffs[p] = append(payoffs[p], payoff)
+		}
+	})
+	spread := 0.0
+	for p := 0; p < len(payoffs) && err == nil; p++ {
+		floats.AddConst(-stat.Mean(payoffs[p], nil), payoffs[p])
+		spread = max(spread, floats.Norm(payoffs[p], 2)/math.Sqrt(plays))
+	}
+	return cmp.Or(spread, 1), err
+}

@@ -1,0 +1,303 @@
+package deepcfr
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/checkpoint"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/train"
+)
+
+// chunk is the traversals that share a table. It does not depend on the threads, so no result does.
+const chunk = 1024
+
+// A trainer implements train.Trainer.
+type trainer struct {
+	Settings
+	run     *train.Run
+	config  nn.Config
+	unit    float64
+	players []player
+	workers []*traverser
+
+	atlas  *atlas  // nil if the tree is too large to score
+	answer *Policy // a view of the policy networks, or of the snapshots
+
+	pace time.Duration // of a step of training
+}
+
+type player struct {
+	advantage, policy   nn.Model
+	regrets, strategies *reservoir
+}
+
+func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Settings) (t *trainer, err error) {
+	t = &trainer{Settings: settings, run: run, config: settings.Config(shapeOf(g)), players: make([]player, g.Info().Players)}
+	if t.unit, err = spreadOf(ctx, g); err != nil {
+		return nil, err
+	}
+	rows, crowd := t.Memory, max(t.Memory, 1<<18)
+	switch whole, err := tree.Compile(ctx, g, tree.Options{Histories: engine.MostScored}); {
+	case err == nil:
+		most := max(1, slices.Max(whole.InfosetCounts()))
+		rows, crowd = min(rows, most), min(crowd, most) // no more can ever be filled
+		t.atlas = &atlas{tree: whole}
+	case !errors.Is(err, tree.ErrTooLarge):
+		return nil, err
+	}
+	turns := game.InTurns(g)
+	for range min(run.Device.Threads(), (t.Traversals+chunk-1)/chunk) {
+		w := &traverser{game: turns, start: turns.Start(), players: len(t.players), most: crowd, key: make([]byte, 0, 64)}
+		w.models, w.tables = make([]nn.Model, w.players), slices.Repeat([]table{{shape: shapeOf(g)}}, w.players)
+		t.workers = append(t.workers, w)
+	}
+	if err := t.reserve(rows, crowd); err != nil {
+		return nil, err
+	}
+	t.answer = &Policy{shape: shapeOf(g), players: make([]mixture, len(t.players))}
+	for p := range t.players {
+		if err := t.equip(p, rows); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+func (t *trainer) reserve(rows, crowd int) error {
+	network, err := nn.NetworkBytes(t.run.Device, t.config, min(t.Batch, rows))
+	if err != nil {
+		return err
+	}
+	sample, kinds := float64(nn.MemoryBytes(t.config.Shape(), 1)), 2.0
+	each := float64(len(t.workers)) * float64(min(crowd, 1<<18)) * 3 * sample // the tables, as a rule
+	if t.Single {
+		kinds, each = 1, each+float64(network)+2*4*float64(t.config.Size())*float64(t.Snapshots)
+	}
+	each += kinds * (float64(network) + float64(rows)*(2*sample+reservoirBytes)) // a checkpoint copies the samples
+	total := each * float64(len(t.players))
+	if t.atlas != nil {
+		total += sample * float64(len(t.atlas.tree.Infosets))
+	}
+	return t.run.Reserve(total, "lower the memory, the snapshots or the size of the network")
+}
+
+// equip makes a player's networks and reservoirs.
+func (t *trainer) equip(p, rows int) (err error) {
+	pair := func(kind string, number int) (model nn.Model, samples *reservoir) {
+		var memory *nn.Memory
+		if err == nil {
+			model, err = t.run.Model(role(kind, p), t.config, t.key(0, p, number))
+		}
+		if err == nil {
+			memory, err = t.run.Memory(t.config.Shape(), rows)
+		}
+		return model, newReservoir(memory)
+	}
+	own, answer := &t.players[p], &t.answer.players[p]
+	if own.advantage, own.regrets = pair(advantageKind, 0); !t.Single {
+		own.policy, own.strategies = pair(policyKind, 1)
+		answer.model = own.policy
+	} else if err == nil {
+		// Snapshots are loaded into a network of their own, whose state matters to no checkpoint.
+		answer.replay, err = nn.New(t.run.Device, t.config, 0)
+		if err == nil {
+			answer.model = answer.replay
+			t.run.Own(answer.replay)
+		}
+	}
+	return err
+}
+
+// The uses of random numbers.
+const (
+	forTraversals = iota
+	forReservoirs
+	forBatches
+	forSnapshots
+)
+
+func (t *trainer) key(iteration, player, use int) uint64 {
+	return kernels.Mix(kernels.Mix(kernels.Mix(*t.Seed, iteration), player), use)
+}
+
+func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bool, error) {
+	scalars, share := train.Scalars{}, 1/float64(len(t.players))
+	for p, own := range t.players {
+		if err := t.sample(ctx, iteration, p); err != nil {
+			return nil, false, err
+		}
+		// Targets are means over ever more iterations, so they move ever less.
+		rate := t.Rate / math.Sqrt(1+float64(iteration)/50)
+		loss, err := t.fit(ctx, own.advantage, own.regrets, iteration, t.Steps, rate, nn.SquaredError)
+		if err == nil && t.Single {
+			err = t.snapshot(p, iteration)
+		}
+		if err != nil {
+			return nil, false, err
+		}
+		scalars["advantage_loss"] += loss * share
+		scalars["samples"] += float64(own.regrets.len())
+	}
+	since := iteration - lastRenewal(iteration-1)
+	if t.Single || lastRenewal(iteration) != iteration {
+		return scalars, t.Single, nil
+	}
+	loss, err := t.fitPolicies(ctx, iteration, t.policySteps(since))
+	scalars["policy_loss"] = loss
+	return scalars, true, err
+}
+
+// lastRenewal is the last iteration, up to the given one, after which the policy networks were fitted.
+// Those come eight to each doubling of the run, and at least one in 128.
+func lastRenewal(iteration int) int {
+	return iteration &^ (1<<min(7, max(0, bits.Len(uint(iteration))-4)) - 1)
+}
+
+func (t *trainer) policySteps(iterations int) int { return 1 + t.Steps*iterations/4 }
+
+// sample traverses for one learner, and adds what it finds to the reservoirs.
+func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
+	for _, w := range t.workers {
+		w.learner = learner
+		for p, own := range t.players {
+			if w.models[p] = nil; own.regrets.len() > 0 {
+				w.models[p] = own.advantage
+			}
+		}
+	}
+	random := rand.New(rand.NewPCG(t.key(iteration, learner, forReservoirs), 0))
+	for first := 0; first < t.Traversals; first += chunk * len(t.workers) {
+		busy := t.workers[:min(len(t.workers), (t.Traversals-first+chunk-1)/chunk)]
+		err := parallel.For(ctx, len(busy), len(busy), 1, func(_, k, _ int) error {
+			return busy[k].run(ctx, t.key(iteration, learner, forTraversals), first+k*chunk, min(first+(k+1)*chunk, t.Traversals))
+		})
+		for _, w := range busy {
+			for p := 0; p < len(t.players) && err == nil; p++ {
+				if p == learner {
+					err = t.players[p].regrets.add(w.tables[p].samples(t.unit), float64(iteration), random)
+				} else if !t.Single {
+					err = t.players[p].strategies.add(w.tables[p].samples(0), float64(iteration), random)
+				}
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fit goes on from a network's weights, at a rate that rises briefly and then falls to nothing. That
+// leaves it at rest, where a steady rate would leave it shaking by more than the regrets that matter.
+func (t *trainer) fit(ctx context.Context, model nn.Model, samples *reservoir, iteration, steps int, rate float64, loss nn.Loss) (float64, error) {
+	if samples.len() == 0 {
+		return 0, nil
+	}
+	first, began := -1, time.Now()
+	defer func() { t.pace = time.Since(began) / time.Duration(steps) }()
+	const mostListed = 1 << 22
+	key := t.key(iteration, 0, forBatches)
+	list := samples.draws(max(2*t.Batch, min(steps*t.Batch, mostListed)), t.Batch, float64(key>>11)*0x1p-53)
+	return t.run.Fit(ctx, model, samples.memory, nn.Training{
+		Steps: steps, Count: samples.len(), List: list, Batch: t.Batch, Seed: key, Loss: loss, Clip: 1, Beta2: 0.99,
+		Schedule: func(step int) float64 {
+			if first < 0 {
+				first = step
+			}
+			done := (float64(step-first) + 0.5) / float64(steps)
+			return rate * min(10*done, (1-done)/0.9)
+		},
+	})
+}
+
+func (t *trainer) fitPolicies(ctx context.Context, iteration, steps int) (mean float64, err error) {
+	for _, own := range t.players {
+		loss, err := t.fit(ctx, own.policy, own.strategies, iteration, steps, t.Rate, nn.CrossEntropy)
+		if err != nil {
+			return 0, err
+		}
+		mean += loss / float64(len(t.players))
+	}
+	return mean, nil
+}
+
+func (t *trainer) finalSteps(iteration int) int {
+	if t.Single {
+		return 0
+	}
+	return t.policySteps(min(1+iteration/4, 1024))
+}
+
+func (t *trainer) Conclude(ctx context.Context, iteration int) (err error) {
+	if !t.Single {
+		_, err = t.fitPolicies(ctx, iteration, t.finalSteps(iteration))
+	}
+	return err
+}
+
+func (t *trainer) Concluding(iteration int) time.Duration {
+	return t.pace * time.Duration(len(t.players)*t.finalSteps(iteration))
+}
+
+func (t *trainer) Assess(ctx context.Context) (train.Scalars, error) {
+	if t.atlas == nil {
+		return nil, nil
+	}
+	probabilities, err := t.atlas.tabulate(ctx, t.answer)
+	if err != nil {
+		return nil, err
+	}
+	score, err := engine.EvaluateTree(t.atlas.tree, 0, probabilities)
+	return train.Scalars{"exploitability": score.Exploitability(), "nash_conv": score.NashConv}, err
+}
+
+func (t *trainer) Publish(context.Context) (err error) {
+	for p := 0; p < len(t.players) && err == nil; p++ {
+		if t.Single {
+			err = t.run.PublishFile(role(advantageKind, p), t.answer.players[p].file(t.config))
+		} else {
+			err = t.run.Publish(role(policyKind, p))
+		}
+	}
+	return err
+}
+
+func (t *trainer) Checkpoint() (checkpoint.Arrays, func() error, error) {
+	arrays, failures := checkpoint.Arrays{}, []error(nil)
+	var restores []func() error
+	keep := func(restore func() error, err error) {
+		restores, failures = append(restores, restore), append(failures, err)
+	}
+	for p, own := range t.players {
+		if keep(own.regrets.keep(arrays, role("regrets", p))); t.Single {
+			keep(t.answer.players[p].keep(arrays, role("snapshots", p), t.config.Size()), nil)
+		} else {
+			keep(own.strategies.keep(arrays, role("strategies", p)))
+		}
+	}
+	return arrays, func() (err error) {
+		for _, restore := range restores {
+			err = errors.Join(err, restore())
+		}
+		return err
+	}, errors.Join(failures...)
+}
+
+func (t *trainer) snapshot(p, iteration int) error {
+	parameters, err := t.players[p].advantage.(*nn.Network).Parameters()
+	if err == nil {
+		t.answer.players[p].add(parameters, float64(iteration), t.Snapshots, rand.New(rand.NewPCG(t.key(iteration, p, forSnapshots), 0)))
+	}
+	return err
+}

@@ -1,0 +1,196 @@
+package deepcfr
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/nn"
+)
+
+// inFlight is how many histories wait for the networks before those are asked.
+const inFlight = 512
+
+// A traverser does external sampling on one thread. A history that meets a new information set waits,
+// and others go on, of the same traversal or of new ones, until there is a batch to evaluate.
+type traverser struct {
+	game    game.Game // in turns
+	start   game.State
+	players int
+	most    int // entries in a table
+
+	learner int
+	models  []nn.Model // [player]: of the advantages; nil until trained
+	tables  []table    // [player]
+
+	ready, waiting []history
+	spareStates    []game.State
+	spareForks     []*fork
+
+	key     []byte
+	legal   []int
+	numbers []float64
+}
+
+// A history is a line of play that is yet to be followed to its end.
+type history struct {
+	state game.State
+	// Each of the learner's actions meets the same luck, which takes noise out of their differences.
+	chance, players rand.PCG
+	moves           int
+	parent          *fork // nil before the learner's first choice
+	action          int   // the position of the parent's that led here
+}
+
+// A fork is a choice of the learner, at which every action is tried.
+type fork struct {
+	entry, pending int
+	values         []float64 // [action]
+	parent         *fork
+	action         int
+}
+
+var errCrowded = errors.New("the traversals meet more information sets than a memory holds: raise the memory, or take fewer traversals")
+
+func uniform(random *rand.PCG) float64 { return float64(int64(random.Uint64()>>11)) * 0x1p-53 }
+
+// run does the traversals with some numbers, and leaves their samples in the tables.
+func (w *traverser) run(ctx context.Context, key uint64, from, to int) error {
+	for p := range w.tables {
+		w.tables[p].reset()
+	}
+	for steps := 0; ; steps++ {
+		var err error
+		switch last := len(w.ready) - 1; {
+		case steps%4096 == 0:
+			err = ctx.Err()
+		case len(w.waiting) >= inFlight || last < 0 && from == to && len(w.waiting) > 0:
+			for p := 0; p < w.players && err == nil; p++ {
+				err = w.tables[p].consult(w.models[p])
+			}
+			w.ready, w.waiting = append(w.ready, w.waiting...), w.waiting[:0]
+		case last >= 0:
+			h := w.ready[last]
+			w.ready = w.ready[:last]
+			err = w.follow(h)
+		case from < to:
+			h := history{state: w.copyOf(w.start)}
+			h.players.Seed(key, uint64(from+1)*0x9e3779b97f4a7c15)
+			h.chance.Seed(h.players.Uint64(), h.players.Uint64())
+			w.ready, from = append(w.ready, h), from+1
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (w *traverser) copyOf(s game.State) (copied game.State) {
+	if last := len(w.spareStates) - 1; last >= 0 {
+		copied, w.spareStates = w.spareStates[last], w.spareStates[:last]
+	} else {
+		copied = w.game.Start()
+	}
+	copied.CopyFrom(s)
+	return copied
+}
+
+// follow plays on until the history ends, forks or must wait.
+func (w *traverser) follow(h history) error {
+	for s := h.state; ; h.moves++ {
+		turn := s.Turn()
+		if turn == game.Terminal {
+			w.numbers, w.spareStates = s.Payoffs(w.numbers[:0]), append(w.spareStates, s)
+			err := tree.CheckPayoffs(w.numbers, w.players)
+			if err == nil {
+				w.backUp(h.parent, h.action, w.numbers[w.learner])
+			}
+			return err
+		}
+		if err := tree.CheckTurn(turn, w.players); err != nil {
+			return err
+		} else if h.moves >= tree.MaxDepth {
+			return tree.ErrEndless
+		}
+		w.legal = s.Actions(turn, w.legal[:0])
+		if turn == game.Chance {
+			w.numbers = s.Chances(w.numbers[:0])
+			if err := tree.CheckChances(w.numbers, len(w.legal)); err != nil {
+				return err
+			}
+			s.Play(w.legal[game.Pick(w.numbers, uniform(&h.chance))])
+			continue
+		}
+		if len(w.legal) == 1 {
+			s.Play(w.legal[0])
+			continue
+		}
+
+		t := &w.tables[turn]
+		w.key = s.Key(turn, w.key[:0])
+		entry, added := t.keys.Add(0, w.key)
+		if added && entry >= w.most {
+			return errCrowded
+		} else if added {
+			if err := t.push(s, turn, w.legal); err != nil {
+				return err
+			}
+		}
+		from, to := t.span(entry)
+		switch {
+		case entry >= t.known:
+			w.waiting = append(w.waiting, h)
+			return nil
+		case turn == w.learner:
+			w.branch(h, entry)
+			return nil
+		}
+		// A player's own reach weighs its average, and here that is the chance of being sampled.
+		t.visits[entry]++
+		s.Play(t.actions[from+game.Pick(t.shares[from:to], uniform(&h.players))])
+	}
+}
+
+func (w *traverser) branch(h history, entry int) {
+	t, f := &w.tables[w.learner], (*fork)(nil)
+	if last := len(w.spareForks) - 1; last >= 0 {
+		f, w.spareForks = w.spareForks[last], w.spareForks[:last]
+	} else {
+		f = new(fork)
+	}
+	from, to := t.span(entry)
+	*f = fork{entry: entry, pending: to - from, values: extended(f.values[:0], to-from), parent: h.parent, action: h.action}
+	for a, action := range t.actions[from:to] {
+		child := h
+		if from+a+1 < to { // the last action may use the state up
+			child.state = w.copyOf(h.state)
+		}
+		child.state.Play(action)
+		child.moves, child.parent, child.action = h.moves+1, f, a
+		w.ready = append(w.ready, child)
+	}
+}
+
+// backUp hands a value to a fork. One that has all of its values records their regrets, and passes up
+// their mean under the current strategy.
+func (w *traverser) backUp(f *fork, action int, value float64) {
+	for t := &w.tables[w.learner]; f != nil; f, action = f.parent, f.action {
+		if f.values[action], f.pending = value, f.pending-1; f.pending > 0 {
+			return
+		}
+		from, _ := t.span(f.entry)
+		value = 0
+		for a, u := range f.values {
+			value += t.shares[from+a] * u
+		}
+		for a, u := range f.values {
+			t.regrets[from+a] += u - value
+		}
+		t.visits[f.entry]++
+		w.spareForks = append(w.spareForks, f)
+	}
+}

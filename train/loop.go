@@ -1,0 +1,174 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"time"
+)
+
+const (
+	// quietest is the longest that a run goes without a line of metrics, if iterations allow.
+	quietest = 10 * time.Second
+	// assessing is allowed one part in so many of the time.
+	assessing = 10
+)
+
+// A loop is the state of Run.Loop.
+type loop struct {
+	*Run
+	trainer Trainer
+	journal journal
+	done    int
+	before  float64 // seconds of earlier starts
+	scalars Scalars // of the last iteration
+
+	saved                       int // the iteration of the checkpoint
+	iterating, saving, assessed stopwatch
+	lastLine                    time.Time
+}
+
+// A stopwatch times something that is done again and again.
+type stopwatch struct {
+	ended time.Time
+	took  time.Duration // the last time, or nearly as long as the time before
+}
+
+func (s *stopwatch) time(work func() error) error {
+	began := time.Now()
+	err := work()
+	s.ended, s.took = time.Now(), max(time.Since(began), s.took*15/16)
+	return err
+}
+
+// Loop trains until the budget is spent. If ctx ends, it finishes the iteration, saves the run and
+// returns the result together with the context's error. After any other error, such as a loss of NaN,
+// the folder has its last good checkpoint and models.
+func (r *Run) Loop(ctx context.Context, trainer Trainer) (*Result, error) {
+	lock, err := r.claim()
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	at, err := r.restore(trainer)
+	if err != nil {
+		return nil, err
+	}
+	l := &loop{Run: r, trainer: trainer, done: at.Iteration, saved: at.Iteration, before: at.Seconds, saving: stopwatch{ended: time.Now()}}
+	if l.journal, err = r.openJournal(l.done); err != nil {
+		return nil, err
+	}
+	defer l.journal.close()
+
+	whole := context.WithoutCancel(ctx) // half an iteration could not be saved
+	for ctx.Err() == nil && (r.Iterations == 0 || l.done < r.Iterations) && l.hasTime() {
+		if err := l.step(whole); err != nil {
+			if l.saved == 0 {
+				return nil, fmt.Errorf("iteration %d: %w", l.done+1, err)
+			}
+			return nil, fmt.Errorf("iteration %d: %w; %s still holds iteration %d", l.done+1, err, r.Dir, l.saved)
+		}
+	}
+	if l.done == 0 {
+		return nil, cmp.Or(ctx.Err(), errNoTime)
+	}
+	metrics, err := l.conclude(whole)
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Metrics: metrics, Device: r.device, Fallback: r.fallback, Elapsed: time.Since(r.began)}, ctx.Err()
+}
+
+var errNoTime = errors.New("the time is too short for one iteration")
+
+// hasTime leaves room for one more iteration and the end. A checkpoint grows while memories fill.
+func (l *loop) hasTime() bool {
+	needed := (l.iterating.took+l.trainer.Concluding(l.done+1)+2*l.assessed.took)*3/2 + 5*l.saving.took
+	return l.Time == 0 || time.Since(l.began)+needed < l.Time
+}
+
+func (l *loop) step(ctx context.Context) error {
+	timed := ctx
+	if l.Time > 0 && l.iterating.took == 0 { // nothing tells yet how long an iteration takes
+		var cancel context.CancelFunc
+		timed, cancel = context.WithDeadlineCause(ctx, l.began.Add(l.Time), errNoTime)
+		defer cancel()
+	}
+	var renewed bool
+	if err := l.iterating.time(func() (err error) {
+		l.scalars, renewed, err = l.trainer.Iterate(timed, l.done+1)
+		return err
+	}); err != nil {
+		return cmp.Or(context.Cause(timed), err)
+	}
+	l.done++
+
+	assess := renewed && time.Since(l.assessed.ended) >= assessing*l.assessed.took
+	if assess || time.Since(l.lastLine) >= quietest {
+		if _, err := l.report(ctx, assess); err != nil {
+			return err
+		}
+	}
+	// Early checkpoints come at doubling times, so that a short run knows what the last will cost.
+	if since := time.Since(l.saving.ended); since < min(cmp.Or(l.CheckpointEvery, time.Minute), time.Since(l.began)/2) && l.saving.took > 0 {
+		return nil
+	}
+	return l.saving.time(func() error {
+		if err := l.checkpoint(); err != nil {
+			return err
+		}
+		return l.trainer.Publish(ctx)
+	})
+}
+
+func (l *loop) seconds() float64 { return l.before + time.Since(l.began).Seconds() }
+
+func (l *loop) checkpoint() error {
+	if l.saved == l.done {
+		return nil
+	}
+	err := l.save(l.trainer, progress{l.done, l.seconds()})
+	if err == nil {
+		l.saved = l.done
+	}
+	return err
+}
+
+func (l *loop) report(ctx context.Context, assess bool) (Metrics, error) {
+	m := Metrics{Iteration: l.done, Scalars: Scalars{}}
+	maps.Copy(m.Scalars, l.scalars)
+	if assess {
+		if err := l.assessed.time(func() error {
+			scalars, err := l.trainer.Assess(ctx)
+			maps.Copy(m.Scalars, scalars)
+			return err
+		}); err != nil {
+			return m, err
+		}
+	}
+	m.Seconds, m.Time, l.lastLine = math.Round(l.seconds()*1e3)/1e3, now(), time.Now()
+	if err := record(l.journal.lines, l.journal.events, m); err != nil {
+		return m, err
+	}
+	if l.Progress != nil {
+		l.Progress(m)
+	}
+	return m, nil
+}
+
+func (l *loop) conclude(ctx context.Context) (Metrics, error) {
+	err := l.checkpoint()
+	if err == nil {
+		err = l.trainer.Conclude(ctx, l.done)
+	}
+	if err == nil {
+		err = l.trainer.Publish(ctx)
+	}
+	if err != nil {
+		return Metrics{}, err
+	}
+	return l.report(ctx, true)
+}

@@ -1,0 +1,72 @@
+package train
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/nn"
+)
+
+// Network is the settings that every algorithm has. A zero field is the algorithm's default, or that of
+// the run being resumed.
+type Network struct {
+	Seed *uint64 `json:"seed,omitzero"`
+
+	// As in nn.Config.
+	Hidden    []int `json:"hidden,omitempty"`
+	Blocks    int   `json:"blocks,omitzero"`
+	LayerNorm bool  `json:"layer_norm,omitzero"`
+
+	Memory int     `json:"memory,omitzero"` // rows in each memory of samples
+	Steps  int     `json:"steps,omitzero"`  // of Adam, for a network in an iteration
+	Batch  int     `json:"batch,omitzero"`
+	Rate   float64 `json:"rate,omitzero"` // the greatest learning rate
+}
+
+// Config is that of a network with a shape.
+func (n Network) Config(shape nn.Shape) nn.Config {
+	return nn.Config{Inputs: shape.Inputs, Hidden: n.Hidden, Blocks: n.Blocks, LayerNorm: n.LayerNorm, Outputs: shape.Outputs, Value: shape.Value}
+}
+
+// Validate reports settings that are wrong whatever the game is.
+func (n Network) Validate() error {
+	for _, field := range []struct {
+		name        string
+		value, most float64
+	}{
+		{"memory", float64(n.Memory), math.MaxInt32}, {"steps", float64(n.Steps), 1e9}, {"batch", float64(n.Batch), nn.MaxBatch},
+		{"rate", n.Rate, math.MaxFloat32},
+	} {
+		if !(field.value >= 0 && field.value <= field.most) {
+			return fmt.Errorf("%s is %v: it must be above 0, and at most %.4g", field.name, field.value, field.most)
+		}
+	}
+	if len(n.Hidden) == 0 {
+		n.Hidden = []int{1}
+	}
+	return n.Config(nn.Shape{Inputs: 1, Outputs: 1}).Validate()
+}
+
+// Complete reports a settings.json from which something has been deleted. The others are the algorithm's
+// own numbers that must not be 0.
+func (n Network) Complete(others ...int) error {
+	if n.Seed == nil || n.Rate == 0 || slices.Contains(append(others, len(n.Hidden), n.Memory, n.Steps, n.Batch), 0) {
+		return errors.New("the run's " + SettingsFile + " lacks a setting")
+	}
+	return nil
+}
+
+// CheckGame reports a game that networks cannot learn.
+func CheckGame(g game.Game) error {
+	if err := tree.CheckInfo(g); err != nil {
+		return err
+	}
+	if _, encodes := g.Start().(game.Encoder); !encodes || g.Info().Features == 0 {
+		return fmt.Errorf("%s has no features for a network: it needs Info.Features, and a state that is a game.Encoder", g.Info().Name)
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package train
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/matrixgame/matrixgame/format/checkpoint"
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/nn"
+)
+
+// A Run is one start of a training. An algorithm opens it, reserves memory, makes its models, and
+// hands its Trainer to Loop.
+type Run struct {
+	workshop
+	record Record
+	blank  bool // the folder holds no run yet
+	began  time.Time
+
+	models   map[string]nn.Model // by role
+	device   string
+	fallback error
+}
+
+// Open fills in the zero fields of settings, a pointer to a struct whose JSON omits them, from
+// defaults or from the run to be resumed. It writes nothing.
+func Open(opts Options, algorithm, game string, settings, defaults any) (r *Run, err error) {
+	if err := opts.Validate(); err != nil {
+		return nil, err
+	}
+	if opts.Iterations == 0 && opts.Time == 0 {
+		opts.Time = DefaultTime
+	}
+	r = &Run{
+		workshop: workshop{Options: opts}, began: time.Now(), models: map[string]nn.Model{},
+		record: Record{Version: FolderVersion, Algorithm: algorithm, Game: game, OwnModels: opts.NewModel != nil},
+	}
+	if err := r.settle(settings, defaults); err != nil {
+		return nil, err
+	}
+	r.device = "cpu"
+	return r, r.openDevice()
+}
+
+// Reserve refuses a run that may need more of the host's memory than is free.
+func (r *Run) Reserve(bytes float64, advice string) error {
+	if free := float64(memory.Available()); bytes > free {
+		return fmt.Errorf("the run needs up to %s of memory, and %s is free: %s", memory.Format(bytes), memory.Format(free), advice)
+	}
+	if r.Starting != nil {
+		r.Starting(int(bytes))
+	}
+	return nil
+}
+
+// Model makes a network, whose parameters and optimiser go into every checkpoint.
+func (r *Run) Model(role string, config nn.Config, seed uint64) (model nn.Model, err error) {
+	if model, err = r.newModel(role, config, seed); err == nil {
+		r.models[role] = model
+	}
+	return model, err
+}
+
+// Memory makes room for samples on the run's device.
+func (r *Run) Memory(shape nn.Shape, capacity int) (*nn.Memory, error) {
+	m, err := nn.NewMemory(r.Device, shape, capacity)
+	if err == nil {
+		r.Own(m)
+	}
+	return m, err
+}
+
+// Fit trains a model, and returns its last loss.
+func (r *Run) Fit(ctx context.Context, model nn.Model, samples *nn.Memory, training nn.Training) (loss float64, err error) {
+	report, err := model.Train(ctx, samples, training)
+	r.device, r.fallback = cmp.Or(report.Device, r.device), cmp.Or(r.fallback, report.Fallback)
+	return report.Loss, err
+}
+
+// ModelPath is the file of the model with a role.
+func ModelPath(dir, role string) string { return filepath.Join(dir, role+".safetensors") }
+
+// Publish writes a model's weights to its file.
+func (r *Run) Publish(role string) error {
+	network, ours := r.models[role].(*nn.Network)
+	if !ours {
+		return r.write(ModelPath("", role), r.models[role].Save)
+	}
+	parameters, err := network.Parameters()
+	if err != nil {
+		return err
+	}
+	return r.PublishFile(role, nn.File{Config: network.Config(), Parameters: [][]float32{parameters}})
+}
+
+// PublishFile is like Publish, for weights that no model holds.
+func (r *Run) PublishFile(role string, file nn.File) error {
+	metadata := map[string]string{"game": r.record.Game}
+	maps.Copy(metadata, file.Metadata)
+	file.Metadata = metadata
+	return r.write(ModelPath("", role), file.Write)
+}
+
+// progress is the header of a checkpoint.
+type progress struct {
+	Iteration int     `json:"iteration"`
+	Seconds   float64 `json:"seconds"`
+}
+
+func (r *Run) checkpointKind() string { return r.record.Algorithm + " on " + r.record.Game }
+
+func (r *Run) save(t Trainer, at progress) error {
+	arrays, _, err := t.Checkpoint()
+	if err != nil {
+		return err
+	}
+	for role, model := range r.models {
+		var state bytes.Buffer
+		if err := model.Save(&state); err != nil {
+			return err
+		}
+		arrays[ModelPath("", role)] = checkpoint.Of(new(state.Bytes()))
+	}
+	return checkpoint.Save(context.Background(), filepath.Join(r.Dir, checkpointFile), r.checkpointKind(), at, arrays)
+}
+
+// restore leaves the trainer at its start if the run was killed before its first checkpoint.
+func (r *Run) restore(t Trainer) (at progress, err error) {
+	arrays, restore, err := t.Checkpoint()
+	if err != nil {
+		return at, err
+	}
+	states, path := map[string]*[]byte{}, filepath.Join(r.Dir, checkpointFile)
+	for role := range r.models {
+		states[role] = new([]byte)
+		arrays[ModelPath("", role)] = checkpoint.Of(states[role])
+	}
+	switch err := checkpoint.Load(path, r.checkpointKind(), &at, arrays); {
+	case errors.Is(err, fs.ErrNotExist) && !r.hasPublished():
+		return at, nil
+	case err != nil:
+		return at, err
+	}
+	err = restore()
+	for role, model := range r.models {
+		err = cmp.Or(err, model.Load(bytes.NewReader(*states[role])))
+	}
+	if err != nil {
+		return at, fmt.Errorf("checkpoint %s: %w", path, err)
+	}
+	return at, nil
+}
+
+// hasPublished tells a run whose checkpoint has been deleted, and whose models a new start would destroy.
+func (r *Run) hasPublished() bool {
+	files, _ := fs.Glob(os.DirFS(r.Dir), ModelPath("", "*")) // the pattern is sound
+	return len(files) > 0
+}

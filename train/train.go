@@ -1,0 +1,96 @@
+// Package train is what all long trainings share: the run folder, its metrics and checkpoints, and
+// the loop that keeps to a budget. The algorithms are in the packages below it.
+//
+// A kill at any moment loses at most the work since the last checkpoint, and on the CPU a resumed run
+// equals an unbroken one, whatever the number of threads.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/matrixgame/matrixgame/format/checkpoint"
+	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// DefaultTime is the budget of a run that is given none.
+const DefaultTime = 10 * time.Minute
+
+// Options say where a run goes, and how long for. They may change when it is resumed.
+type Options struct {
+	// Dir is the run folder. It must be new or empty, unless Resume is set.
+	Dir string
+	// Resume goes on from the folder's checkpoint. Settings that are left at zero are then the folder's,
+	// and others must equal them.
+	Resume bool
+
+	// Iterations counts from the run's first start. Time counts from this one, and includes the final
+	// training and saving.
+	Iterations int
+	Time       time.Duration
+	// CheckpointEvery is the most time between checkpoints, if iterations allow. 0 is a minute.
+	CheckpointEvery time.Duration
+
+	// Device is where networks compute. If nil, the run opens tensor.Auto for itself.
+	Device *tensor.Device
+	// NewModel, if set, makes each network in place of nn.New. Role is the name of its file.
+	NewModel func(role string, shape nn.Shape, seed uint64) (nn.Model, error)
+
+	// Starting, if set, is told the bytes that the run may come to need, once they are known to be free.
+	Starting func(bytes int)
+	// Progress, if set, is given each line of metrics.jsonl.
+	Progress func(Metrics)
+}
+
+// Validate reports options that are wrong whatever is trained.
+func (o Options) Validate() error {
+	switch {
+	case o.Dir == "":
+		return errors.New("a run needs a folder")
+	case o.Iterations < 0 || o.Time < 0 || o.CheckpointEvery < 0:
+		return fmt.Errorf("the iterations, time and time between checkpoints are %d, %v and %v: none may be negative", o.Iterations, o.Time, o.CheckpointEvery)
+	}
+	return nil
+}
+
+// Scalars are measurements, by name.
+type Scalars = map[string]float64
+
+// Metrics are what was measured after an iteration.
+type Metrics struct {
+	Iteration int
+	Seconds   float64 // of the run so far, over all its starts
+	Time      float64 // in seconds since 1970
+	Scalars   Scalars
+}
+
+// A Result says how a run ended.
+type Result struct {
+	Metrics         // of the models that were saved
+	Device   string // that trained last: "cpu" or "cuda:N"
+	Fallback error  // if not nil, why an automatic device gave up its GPU
+	Elapsed  time.Duration
+}
+
+// A Trainer is an algorithm. All its randomness is keyed by its seed and the iteration.
+type Trainer interface {
+	// Iterate runs iteration t, which counts from 1. After an error its state is of no use. Renewed
+	// says that the models that Assess and Publish take have changed.
+	Iterate(ctx context.Context, t int) (scalars Scalars, renewed bool, err error)
+	// Assess measures those models, and changes nothing.
+	Assess(ctx context.Context) (Scalars, error)
+	// Publish writes them to the folder.
+	Publish(ctx context.Context) error
+
+	// Conclude is the final training after iteration t. No checkpoint follows it.
+	Conclude(ctx context.Context, t int) error
+	// Concluding is about how long that would take.
+	Concluding(t int) time.Duration
+
+	// Checkpoint binds arrays to all its state but the models'. They are saved as they are or, before
+	// the first iteration, are filled and then taken in by restore.
+	Checkpoint() (arrays checkpoint.Arrays, restore func() error, err error)
+}
