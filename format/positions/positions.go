@@ -1,0 +1,162 @@
+// Package positions reads files with one position of a game on each line.
+//
+// A position is a line's first field, which ends at a space, comma, semicolon or bar. It lists the
+// moves from the start, each as its id plus 1, with "." or "-" between them: 4.4.5.3. In a game of
+// at most nine actions the digits may run together: 4453. Chance's outcomes are moves too, and a
+// simultaneous move has one for each player who has a choice. "-" or "start" is the start.
+package positions
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/matrixgame/matrixgame/game"
+)
+
+// MaxBytes is the size of the largest file.
+const MaxBytes = 256 << 20
+
+// A Position is one line's state.
+type Position struct {
+	Line  int // from 1
+	Text  string
+	State game.State
+}
+
+// A File is the positions of a file, in order.
+type File struct {
+	Positions []Position
+	Doubts    []string // about lines that may not mean what they were taken to
+}
+
+// Read reads UTF-8, or UTF-16 with a byte-order mark. It skips blank lines, comments that begin
+// with "#", and a first line that is a heading. Its errors name the line.
+func Read(r io.Reader, g game.Game) (*File, error) {
+	decoded := transform.NewReader(r, encoding.BOMOverride(encoding.UTF8.NewDecoder()))
+	data, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case slices.Contains(data, 0):
+		return nil, errors.New("it is not text: it holds NUL bytes")
+	case len(data) > MaxBytes:
+		return nil, fmt.Errorf("it has more than %d MiB: split it", MaxBytes>>20)
+	}
+	f, line, first, spacedOut := new(File), 0, true, false
+	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {
+		line++
+		text, _, _ = strings.Cut(text, "#")
+		fields := strings.FieldsFunc(text, endsField)
+		if len(fields) == 0 {
+			continue
+		}
+		field := strings.Trim(fields[0], `"'`)
+		if strings.IndexAny(strings.TrimSpace(text), delimiters) == 0 {
+			field = "" // a table's empty cell: no moves
+		}
+		heading := first && isHeading(field)
+		if first = false; heading {
+			f.Doubts = append(f.Doubts, fmt.Sprintf("line %d is taken as a heading", line))
+			continue
+		}
+		s, err := Parse(field, g)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", line, err)
+		}
+		if !spacedOut && len(fields) > 2 && len(field) == 1 && len(strings.Join(fields, "")) == len(fields) {
+			spacedOut = true
+			f.Doubts = append(f.Doubts, fmt.Sprintf("line %d: only its first field is the position; if all are moves, write %.60s", line, strings.Join(fields, ".")))
+		}
+		f.Positions = append(f.Positions, Position{line, field, s})
+	}
+	if len(f.Positions) == 0 {
+		return nil, errors.New(`it has no positions: write one on each line, with "-" for the start of the game`)
+	}
+	return f, nil
+}
+
+const delimiters = ",;|"
+
+func endsField(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(delimiters, r) }
+
+func isStart(text string) bool { return text == "" || text == "-" || strings.EqualFold(text, "start") }
+
+func isHeading(field string) bool {
+	return !isStart(field) && !strings.ContainsFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+}
+
+// Parse plays the moves of one position.
+func Parse(text string, g game.Game) (game.State, error) {
+	s, info := g.Start(), g.Info()
+	if isStart(text) {
+		return s, nil
+	}
+	moves := strings.Split(strings.ReplaceAll(text, "-", "."), ".")
+	if len(moves) == 1 && info.Actions <= 9 {
+		moves = strings.Split(text, "")
+	}
+	p := parser{moves: moves}
+	for p.read < len(moves) {
+		if err := p.play(s, info.Players); err != nil {
+			return nil, fmt.Errorf("position %.60q: %w", text, err)
+		}
+	}
+	return s, nil
+}
+
+type parser struct {
+	moves []string
+	read  int
+	legal []int
+}
+
+func (p *parser) play(s game.State, players int) error {
+	switch turn := s.Turn(); turn {
+	case game.Terminal:
+		return fmt.Errorf("the game is over after move %d", p.read)
+	case game.Simultaneous:
+		actions := slices.Repeat([]int{-1}, players)
+		for player := range actions {
+			if p.legal = s.Actions(player, p.legal[:0]); len(p.legal) > 0 {
+				var err error
+				if actions[player], err = p.next(); err != nil {
+					return err
+				}
+			}
+		}
+		s.(game.Joint).PlayAll(actions)
+	default:
+		p.legal = s.Actions(turn, p.legal[:0])
+		action, err := p.next()
+		if err != nil {
+			return err
+		}
+		s.Play(action)
+	}
+	return nil
+}
+
+// next reads a move, which must be among p.legal.
+func (p *parser) next() (int, error) {
+	if p.read == len(p.moves) {
+		return 0, errors.New("it ends in the middle of a simultaneous move")
+	}
+	move := p.moves[p.read]
+	p.read++
+	if number, err := strconv.Atoi(move); err == nil && slices.Contains(p.legal, number-1) {
+		return number - 1, nil
+	}
+	legal := make([]string, len(p.legal))
+	for i, action := range p.legal {
+		legal[i] = strconv.Itoa(action + 1)
+	}
+	return 0, fmt.Errorf("move %d is %.20q, and the legal moves are %.200s", p.read, move, strings.Join(legal, " "))
+}
