@@ -35,6 +35,7 @@ type Device interface {
 	Plant(t *tree.Tree) (TreeSolver, error)
 
 	NetworkDevice
+	SearchDevice
 
 	// Pinned returns zeroed host memory that the device reads and writes at full speed.
 	Pinned(bytes int) (HostBuffer, error)

@@ -127,7 +127,7 @@ func (s *Searcher) Search(ctx context.Context, positions []Position) ([]Result, 
 			device = run.Host
 		}
 		s.report.Device = device.Name()
-		if failure = s.searchOn(ctx, device.(kernels.SearchDevice), positions, began.Add(run.Setup)); errors.As(failure, &deviceError{}) {
+		if failure = s.searchOn(ctx, device, positions, began.Add(run.Setup)); errors.As(failure, &deviceError{}) {
 			return failure
 		}
 		return nil
@@ -143,7 +143,11 @@ func (s *Searcher) Search(ctx context.Context, positions []Position) ([]Result, 
 }
 
 func (s *Searcher) job(positions int) tensor.Job {
-	return tensor.Job{Kind: tensor.Inferring}
+	size := tensor.SearchJob{Trees: positions, Simulations: s.options.Simulations, Width: s.plan.Width}
+	if s.rules.joint { // the engine solves its nodes, so its trees stay on the host
+		size.Trees = 0
+	}
+	return tensor.Job{Kind: tensor.Searching, Search: size}
 }
 
 // prepare checks the positions, clears their results, and answers those whose game is over.

@@ -30,6 +30,7 @@ type Job struct {
 	Iterations int // that it is expected to take
 
 	Network NetworkJob // for Learning and Inferring
+	Search  SearchJob  // for Searching
 }
 
 // work is all that an automatic device knows of a Kind.
@@ -50,6 +51,7 @@ var works = map[Kind]work{
 	Trees:     treeWork{},
 	Learning:  networkWork{learning: true},
 	Inferring: networkWork{},
+	Searching: searchWork{},
 }
 
 // costs are a Profile's curves for one Kind.

@@ -20,7 +20,12 @@ class Timing:
 
 def solve(binary: Path, games: Path | str, *flags: str, timeout: float = 120) -> Timing:
     """Run one solve. A game that misses its tolerance is an error: only right answers are timed."""
-    command = [str(binary), "solve", str(games), "--json", *flags]
+    return run(binary, "solve", str(games), *flags, timeout=timeout)
+
+
+def run(binary: Path, *arguments: str, timeout: float = 120) -> Timing:
+    """Run any command that reports its seconds."""
+    command = [str(binary), *arguments, "--json"]
     start = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False)
     process = time.perf_counter() - start

@@ -59,10 +59,10 @@ class Contest:
         return {name: min(times[name] for times in rounds) for name in turns}
 
 
-def import_peers() -> dict[str, ModuleType]:
+def import_peers(modules: Mapping[str, str]) -> dict[str, ModuleType]:
     """Return the peers that can be imported, and say why the others cannot."""
     peers = {}
-    for name, module in MODULES.items():
+    for name, module in modules.items():
         try:
             peers[name] = importlib.import_module(module)
         except ImportError as error:
@@ -237,7 +237,7 @@ def main() -> None:
         parser.error("--runs must be at least 1")
 
     report.print_facts(report.machine("cpu", packages=()))
-    contest = Contest(args.binary.resolve(), args.runs, args.seed, import_peers())
+    contest = Contest(args.binary.resolve(), args.runs, args.seed, import_peers(MODULES))
     for table in [TABLES[args.only]] if args.only else TABLES.values():
         report.print_head(table.title, table.note, table.columns)
         for row in table.rows(contest):

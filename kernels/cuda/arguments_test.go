@@ -14,6 +14,7 @@ var argumentSizes = map[string]uintptr{
 	"pivot":   unsafe.Sizeof(arguments{}),
 	"tree":    unsafe.Sizeof(treeArguments{}),
 	"regret":  unsafe.Sizeof(arguments{}),
+	"search":  unsafe.Sizeof(searchArguments{}),
 }
 
 func TestEveryKernelTakesArgumentsOfTheSizeThatGoSends(t *testing.T) {

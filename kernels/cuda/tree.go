@@ -95,7 +95,7 @@ func (s *treeSolver) plant() (err error) {
 		return err
 	}
 	p.Entries, p.Parents = nil, nil // they are most of the layout, and only kernels read them
-	return s.wait(s.place(s.fixed, parts))
+	return s.wait(place(s.stream, s.fixed, parts))
 }
 
 // wait ends the stream's work even after a failure, so that nothing still uses the host's memory.

@@ -31,10 +31,10 @@ func sizeOf(parts []part) (bytes int) {
 }
 
 // place gives each part its address, and queues the upload of its data.
-func (s *treeSolver) place(memory driver.Ptr, parts []part) error {
+func place(stream *driver.Stream, memory driver.Ptr, parts []part) error {
 	for _, p := range parts {
 		*p.at, memory = memory, memory.Add(roundUp(p.bytes, partAlignment))
-		if err := s.stream.Upload(*p.at, p.data); err != nil {
+		if err := stream.Upload(*p.at, p.data); err != nil {
 			return err
 		}
 	}
@@ -74,7 +74,7 @@ func (s *treeSolver) Load(variants []int32, _ bool, state kernels.TreeState) err
 			err = s.reserve(sizeOf(parts))
 		}
 		if err == nil {
-			err = s.place(s.varying, parts)
+			err = place(s.stream, s.varying, parts)
 		}
 		for f, field := range state.Fields() {
 			if err == nil && n > 0 {

@@ -1,0 +1,142 @@
+package cuda
+
+import (
+	"context"
+	"errors"
+	"time"
+	"unsafe"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
+)
+
+// searchArguments is the one parameter of the kernels for search. SearchArgs in src/search.cuh mirrors it.
+type searchArguments struct {
+	nodes      driver.Ptr // [tree, node]
+	edges      driver.Ptr // [tree, node, action]
+	searches   driver.Ptr // [tree]
+	candidates driver.Ptr // [tree, action]
+	picks      driver.Ptr // [tree, leaf]
+	foundNodes driver.Ptr // [tree, leaf]
+	foundEdges driver.Ptr // [tree, leaf, action]
+
+	trees, capacity, width, leaves int32
+	kernels.SearchRule
+}
+
+// A forest implements kernels.Forest. All its tensors are in one buffer.
+type forest struct {
+	*buffer
+	args searchArguments
+}
+
+func bytesOf[T any](count int) int {
+	var element T
+	return count * int(unsafe.Sizeof(element))
+}
+
+// NewForest implements kernels.SearchDevice.
+func (d *Device) NewForest(plan kernels.ForestPlan) (kernels.Forest, error) {
+	if plan.Solve != nil {
+		return nil, errors.New("cuda: the trees of a game with simultaneous moves must be on the CPU")
+	}
+	f := &forest{args: searchArguments{capacity: int32(plan.Nodes), width: int32(plan.Width), leaves: int32(plan.Leaves), SearchRule: plan.SearchRule}}
+	a, nodes, leaves := &f.args, plan.Trees*plan.Nodes, plan.Trees*plan.Leaves
+	parts := []part{
+		{at: &a.nodes, bytes: bytesOf[kernels.Node](nodes)}, {at: &a.edges, bytes: bytesOf[kernels.Edge](nodes * plan.Width)},
+		{at: &a.searches, bytes: bytesOf[kernels.Search](plan.Trees)}, {at: &a.candidates, bytes: bytesOf[kernels.Candidate](plan.Trees * plan.Width)},
+		{at: &a.picks, bytes: bytesOf[kernels.Pick](leaves)}, {at: &a.foundNodes, bytes: bytesOf[kernels.Node](leaves)},
+		{at: &a.foundEdges, bytes: bytesOf[kernels.Edge](leaves * plan.Width)},
+	}
+	err := d.exclusively(context.Background(), func() (err error) {
+		defer d.addSetup(time.Now())
+		if f.buffer, err = d.zeroed(sizeOf(parts), 0); err == nil {
+			err = place(d.control, f.ptr, parts)
+		}
+		return d.settle(err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// An operation queues something on the device's control stream.
+type operation func() error
+
+// do queues the operations in order, and waits for them.
+func (f *forest) do(operations ...operation) error {
+	return f.device.using(context.Background(), f.buffer, func() error {
+		for _, queue := range operations {
+			if err := queue(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func up[T any](f *forest, to driver.Ptr, data []T) operation {
+	return func() error { return f.device.control.Upload(to, kernels.Bytes(data)) }
+}
+
+func down[T any](f *forest, data []T, from driver.Ptr) operation {
+	return func() error { return f.device.control.Download(kernels.Bytes(data), from) }
+}
+
+// launch has blocks of one warp, which spreads a small batch over many multiprocessors.
+func (f *forest) launch(name string) operation {
+	return func() error {
+		k, err := f.device.load(name)
+		if err != nil || f.args.trees == 0 {
+			return err
+		}
+		args := f.args
+		return f.device.control.Launch(k.function, driver.Grid{Blocks: divideUp(int(args.trees), warp), Threads: warp}, unsafe.Pointer(&args))
+	}
+}
+
+func (f *forest) Begin(searches []kernels.Search, candidates []kernels.Candidate) error {
+	a := &f.args
+	a.trees = int32(len(searches))
+	return f.do(up(f, a.searches, searches), up(f, a.candidates, candidates[:len(searches)*int(a.width)]))
+}
+
+// rows is where a tree's nodes and edges are.
+func (f *forest) rows(tree int) (nodes, edges driver.Ptr) {
+	a := &f.args
+	first := tree * int(a.capacity)
+	return a.nodes.Add(bytesOf[kernels.Node](first)), a.edges.Add(bytesOf[kernels.Edge](first * int(a.width)))
+}
+
+func (f *forest) Load(tree int, nodes []kernels.Node, edges []kernels.Edge) error {
+	nodesAt, edgesAt := f.rows(tree)
+	return f.do(up(f, nodesAt, nodes), up(f, edgesAt, edges))
+}
+
+func (f *forest) Store(tree int, nodes []kernels.Node, edges []kernels.Edge) error {
+	nodesAt, edgesAt := f.rows(tree)
+	return f.do(down(f, nodes, nodesAt), down(f, edges, edgesAt))
+}
+
+func (f *forest) Step(w kernels.Wave, more bool) error {
+	a := &f.args
+	leaves := int(a.trees) * int(a.leaves)
+	operations := []operation{
+		up(f, a.picks, w.Picks[:leaves]), up(f, a.foundNodes, w.Nodes[:leaves]), up(f, a.foundEdges, w.Edges[:leaves*int(a.width)]),
+		f.launch("search_backup"),
+	}
+	if more {
+		operations = append(operations, f.launch("search_select"), down(f, w.Picks[:leaves], a.picks))
+	}
+	return f.do(operations...)
+}
+
+func (f *forest) Roots(searches []kernels.Search, candidates []kernels.Candidate, nodes []kernels.Node, edges []kernels.Edge) error {
+	a := &f.args
+	trees, cells := int(a.trees), int(a.trees)*int(a.width)
+	return f.do(f.launch("search_roots"), down(f, searches[:trees], a.searches), down(f, candidates[:cells], a.candidates),
+		down(f, nodes[:trees], a.foundNodes), down(f, edges[:cells], a.foundEdges))
+}
+
+func (f *forest) Close() error { return f.Free() }
