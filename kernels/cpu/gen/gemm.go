@@ -23,6 +23,8 @@ func emitGEMM(pool *constants) bool {
 		adamStep(v)
 		gatherRecords(v)
 		squaredErrors(v)
+		markNonzeros(v)
+		multiplyMarked(v)
 	}
 	Generate()
 	return true

@@ -11,6 +11,8 @@ const (
 	NarrowStride = 16
 	// Ahead is how many more starts than rows there must be.
 	Ahead = 16
+	// MarkWidth is the columns that one mark covers, and StripVectors the width of MultiplyMarked's C.
+	MarkWidth, StripVectors = 64, 8
 )
 
 // A Set is the routines of one instruction set.
@@ -45,6 +47,14 @@ type Set struct {
 	// legal marks and weight follow each other from labels[start] on. It may clear the rest of
 	// the last vector of a delta.
 	SquaredError func(deltas, scores, outputs, labels *float32, starts *int, rows, actions, stride int)
+
+	// Mark sets bit k of marks[i] where A is not 0 in row i and column k, and inside has that bit.
+	// It gives the number of bits that it has set. It is nil in the portable set, as is the next.
+	Mark func(marks *uint64, a *float32, rows, cols, stride int, inside uint64) int
+
+	// MultiplyMarked is Multiply for one strip of C, over the marked cells of A alone. Its sums
+	// start from the rows of from, which may be C, or with a stride of 0 a bias.
+	MultiplyMarked func(c, from, a, b, add *float32, marks *uint64, rows, cStride, fromStride, aRow, bStride int, relu bool)
 }
 
 // For returns the routines that go with the simd.Set of the given name.
@@ -52,5 +62,5 @@ func For(instructionSet string) *Set {
 	if set := generated(instructionSet); set != nil {
 		return set
 	}
-	return &Set{1, multiply, Transpose, normalise, normaliseBack, scale, adam, gather, squaredError}
+	return &Set{1, multiply, Transpose, normalise, normaliseBack, scale, adam, gather, squaredError, nil, nil}
 }

@@ -2029,6 +2029,133 @@ drained130:
 	VZEROUPPER
 	RET
 
+// func markAVX2F32(marks *uint64, a *float32, rows int, cols int, stride int, inside uint64) int
+// Requires: AVX, BMI2, POPCNT
+TEXT ·markAVX2F32(SB), $0-56
+	MOVQ   marks+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   stride+32(FP), DX
+	IMUL3Q $0x00000004, DX, DX
+	VXORPS Y0, Y0, Y0
+	XORL   BX, BX
+	MOVQ   rows+16(FP), SI
+
+loop131:
+	XORL DI, DI
+	XORL R8, R8
+
+sweep132:
+	VCMPPS    $0x04, (CX)(R8*4), Y0, Y1
+	VMOVMSKPS Y1, R9
+	SHLXQ     R8, R9, R9
+	ORQ       R9, DI
+	ADDQ      $0x00000008, R8
+	CMPQ      R8, cols+24(FP)
+	JL        sweep132
+	ANDQ      inside+40(FP), DI
+	MOVQ      DI, (AX)
+	POPCNTQ   DI, DI
+	ADDQ      DI, BX
+	ADDQ      DX, CX
+	ADDQ      $0x00000008, AX
+	SUBQ      $0x00000001, SI
+	JG        loop131
+	MOVQ      BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func multiplyMarkedAVX2F32(c *float32, from *float32, a *float32, b *float32, add *float32, marks *uint64, rows int, cStride int, fromStride int, aRow int, bStride int, relu bool)
+// Requires: AVX, BMI, FMA3
+TEXT ·multiplyMarkedAVX2F32(SB), $0-89
+	MOVQ   from+8(FP), AX
+	MOVQ   a+16(FP), CX
+	MOVQ   b+24(FP), DX
+	MOVQ   marks+40(FP), BX
+	MOVQ   cStride+56(FP), SI
+	IMUL3Q $0x00000004, SI, DI
+	MOVQ   fromStride+64(FP), SI
+	IMUL3Q $0x00000004, SI, R8
+	MOVQ   aRow+72(FP), SI
+	IMUL3Q $0x00000004, SI, R9
+	MOVQ   bStride+80(FP), SI
+	IMUL3Q $0x00000004, SI, R10
+	XORL   SI, SI
+	MOVQ   rows+48(FP), R11
+
+loop133:
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	MOVQ    (BX), R12
+	TESTQ   R12, R12
+	JE      summed135
+
+next134:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (CX)(R13*4), Y8
+	IMULQ        R10, R13
+	ADDQ         DX, R13
+	VFMADD231PS  (R13), Y8, Y0
+	VFMADD231PS  32(R13), Y8, Y1
+	VFMADD231PS  64(R13), Y8, Y2
+	VFMADD231PS  96(R13), Y8, Y3
+	VFMADD231PS  128(R13), Y8, Y4
+	VFMADD231PS  160(R13), Y8, Y5
+	VFMADD231PS  192(R13), Y8, Y6
+	VFMADD231PS  224(R13), Y8, Y7
+	BLSRQ        R12, R12
+	JNE          next134
+
+summed135:
+	MOVQ   add+32(FP), R12
+	TESTQ  R12, R12
+	JE     absent137
+	VADDPS (R12)(SI*1), Y0, Y0
+	VADDPS 32(R12)(SI*1), Y1, Y1
+	VADDPS 64(R12)(SI*1), Y2, Y2
+	VADDPS 96(R12)(SI*1), Y3, Y3
+	VADDPS 128(R12)(SI*1), Y4, Y4
+	VADDPS 160(R12)(SI*1), Y5, Y5
+	VADDPS 192(R12)(SI*1), Y6, Y6
+	VADDPS 224(R12)(SI*1), Y7, Y7
+
+absent137:
+	CMPB   relu+88(FP), $0x00
+	JE     linear136
+	VXORPS Y8, Y8, Y8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y8, Y7
+
+linear136:
+	MOVQ    c+0(FP), R12
+	VMOVUPS Y0, (R12)(SI*1)
+	VMOVUPS Y1, 32(R12)(SI*1)
+	VMOVUPS Y2, 64(R12)(SI*1)
+	VMOVUPS Y3, 96(R12)(SI*1)
+	VMOVUPS Y4, 128(R12)(SI*1)
+	VMOVUPS Y5, 160(R12)(SI*1)
+	VMOVUPS Y6, 192(R12)(SI*1)
+	VMOVUPS Y7, 224(R12)(SI*1)
+	ADDQ    DI, SI
+	ADDQ    R8, AX
+	ADDQ    R9, CX
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000001, R11
+	JG      loop133
+	VZEROUPPER
+	RET
+
 // func multiplyAVX512F32(c *float32, a *float32, b *float32, bias *float32, add *float32, gate *float32, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·multiplyAVX512F32(SB), $16-105
@@ -2048,16 +2175,16 @@ TEXT ·multiplyAVX512F32(SB), $16-105
 	MOVQ   cols+56(FP), DI
 	MOVQ   rows+48(FP), R8
 	CMPQ   R8, $0x00000002
-	JNE    narrower132
+	JNE    narrower139
 	CMPQ   DI, $0x00000040
-	JL     drained134
+	JL     drained141
 
-drain133:
+drain140:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased135
+	JE      unbiased142
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2067,9 +2194,9 @@ drain133:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z2, Z6
 	VMOVUPS Z3, Z7
-	JMP     begin136
+	JMP     begin143
 
-unbiased135:
+unbiased142:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2079,12 +2206,12 @@ unbiased135:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin136:
+begin143:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop137:
+loop144:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -2102,10 +2229,10 @@ loop137:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop137
+	JG           loop144
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent138
+	JE           absent145
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2118,11 +2245,11 @@ loop137:
 	VADDPS       192(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent138:
+absent145:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent140
+	JE        absent147
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2143,9 +2270,9 @@ absent138:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent140:
+absent147:
 	CMPB   relu+104(FP), $0x00
-	JE     linear139
+	JE     linear146
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -2155,7 +2282,7 @@ absent140:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear139:
+linear146:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2173,23 +2300,23 @@ linear139:
 	ADDQ    $0x00000100, 8(SP)
 	SUBQ    $0x00000040, DI
 	CMPQ    DI, $0x00000040
-	JGE     drain133
+	JGE     drain140
 
-drained134:
-	JMP end131
+drained141:
+	JMP end138
 
-narrower132:
+narrower139:
 	CMPQ R8, $0x00000001
-	JNE  narrower141
+	JNE  narrower148
 	CMPQ DI, $0x00000080
-	JL   drained143
+	JL   drained150
 
-drain142:
+drain149:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased144
+	JE      unbiased151
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2199,9 +2326,9 @@ drain142:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP     begin145
+	JMP     begin152
 
-unbiased144:
+unbiased151:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2211,12 +2338,12 @@ unbiased144:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin145:
+begin152:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop146:
+loop153:
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  (R10), Z8, Z0
 	VFMADD231PS  64(R10), Z8, Z1
@@ -2229,10 +2356,10 @@ loop146:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop146
+	JG           loop153
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent147
+	JE           absent154
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2244,11 +2371,11 @@ loop146:
 	VADDPS       448(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent147:
+absent154:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent149
+	JE        absent156
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2268,9 +2395,9 @@ absent147:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent149:
+absent156:
 	CMPB   relu+104(FP), $0x00
-	JE     linear148
+	JE     linear155
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -2280,7 +2407,7 @@ absent149:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear148:
+linear155:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2297,27 +2424,27 @@ linear148:
 	ADDQ    $0x00000200, 8(SP)
 	SUBQ    $0x00000080, DI
 	CMPQ    DI, $0x00000080
-	JGE     drain142
+	JGE     drain149
 
-drained143:
-	JMP end131
+drained150:
+	JMP end138
 
-narrower141:
-end131:
+narrower148:
+end138:
 	CMPQ DI, $0x00000040
-	JL   drained151
+	JL   drained158
 
-drain150:
+drain157:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained153
+	JL   drained160
 
-drain152:
+drain159:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased154
+	JE      unbiased161
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -2343,9 +2470,9 @@ drain152:
 	VMOVUPS Z1, Z21
 	VMOVUPS Z2, Z22
 	VMOVUPS Z3, Z23
-	JMP     begin155
+	JMP     begin162
 
-unbiased154:
+unbiased161:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2371,13 +2498,13 @@ unbiased154:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-begin155:
+begin162:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop156:
+loop163:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -2415,10 +2542,10 @@ loop156:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop156
+	JG           loop163
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent157
+	JE           absent164
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	VADDPS       64(R11), Z1, Z1
@@ -2451,11 +2578,11 @@ loop156:
 	VADDPS       192(R11), Z23, Z23
 	ADDQ         (SP), R11
 
-absent157:
+absent164:
 	VXORPS    Z24, Z24, Z24
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent159
+	JE        absent166
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z24, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2512,9 +2639,9 @@ absent157:
 	VMOVAPS.Z Z23, K1, Z23
 	ADDQ      (SP), R11
 
-absent159:
+absent166:
 	CMPB   relu+104(FP), $0x00
-	JE     linear158
+	JE     linear165
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
@@ -2540,7 +2667,7 @@ absent159:
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
 
-linear158:
+linear165:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -2579,14 +2706,14 @@ linear158:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain152
+	JGE     drain159
 
-drained153:
+drained160:
 	CMPQ    R10, $0x00000005
-	JNE     narrower161
+	JNE     narrower168
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased162
+	JE      unbiased169
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2608,9 +2735,9 @@ drained153:
 	VMOVUPS Z1, Z17
 	VMOVUPS Z2, Z18
 	VMOVUPS Z3, Z19
-	JMP     begin163
+	JMP     begin170
 
-unbiased162:
+unbiased169:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2632,12 +2759,12 @@ unbiased162:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-begin163:
+begin170:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop164:
+loop171:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -2670,10 +2797,10 @@ loop164:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop164
+	JG           loop171
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent165
+	JE           absent172
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2701,11 +2828,11 @@ loop164:
 	VADDPS       192(R8), Z19, Z19
 	ADDQ         (SP), R8
 
-absent165:
+absent172:
 	VXORPS    Z20, Z20, Z20
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent167
+	JE        absent174
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z20, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2753,9 +2880,9 @@ absent165:
 	VMOVAPS.Z Z19, K1, Z19
 	ADDQ      (SP), R8
 
-absent167:
+absent174:
 	CMPB   relu+104(FP), $0x00
-	JE     linear166
+	JE     linear173
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
 	VMAXPS Z2, Z20, Z2
@@ -2777,7 +2904,7 @@ absent167:
 	VMAXPS Z18, Z20, Z18
 	VMAXPS Z19, Z20, Z19
 
-linear166:
+linear173:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2807,14 +2934,14 @@ linear166:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end160
+	JMP     end167
 
-narrower161:
+narrower168:
 	CMPQ    R10, $0x00000004
-	JNE     narrower168
+	JNE     narrower175
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased169
+	JE      unbiased176
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2832,9 +2959,9 @@ narrower161:
 	VMOVUPS Z1, Z13
 	VMOVUPS Z2, Z14
 	VMOVUPS Z3, Z15
-	JMP     begin170
+	JMP     begin177
 
-unbiased169:
+unbiased176:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2852,12 +2979,12 @@ unbiased169:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-begin170:
+begin177:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop171:
+loop178:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -2885,10 +3012,10 @@ loop171:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop171
+	JG           loop178
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent172
+	JE           absent179
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2911,11 +3038,11 @@ loop171:
 	VADDPS       192(R8), Z15, Z15
 	ADDQ         (SP), R8
 
-absent172:
+absent179:
 	VXORPS    Z16, Z16, Z16
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent174
+	JE        absent181
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z16, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2954,9 +3081,9 @@ absent172:
 	VMOVAPS.Z Z15, K1, Z15
 	ADDQ      (SP), R8
 
-absent174:
+absent181:
 	CMPB   relu+104(FP), $0x00
-	JE     linear173
+	JE     linear180
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	VMAXPS Z2, Z16, Z2
@@ -2974,7 +3101,7 @@ absent174:
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
 
-linear173:
+linear180:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2999,14 +3126,14 @@ linear173:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end160
+	JMP     end167
 
-narrower168:
+narrower175:
 	CMPQ    R10, $0x00000003
-	JNE     narrower175
+	JNE     narrower182
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased176
+	JE      unbiased183
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3020,9 +3147,9 @@ narrower168:
 	VMOVUPS Z1, Z9
 	VMOVUPS Z2, Z10
 	VMOVUPS Z3, Z11
-	JMP     begin177
+	JMP     begin184
 
-unbiased176:
+unbiased183:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3036,12 +3163,12 @@ unbiased176:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-begin177:
+begin184:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop178:
+loop185:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VMOVUPS      128(R10), Z14
@@ -3064,10 +3191,10 @@ loop178:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop178
+	JG           loop185
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent179
+	JE           absent186
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3085,11 +3212,11 @@ loop178:
 	VADDPS       192(R8), Z11, Z11
 	ADDQ         (SP), R8
 
-absent179:
+absent186:
 	VXORPS    Z12, Z12, Z12
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent181
+	JE        absent188
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z12, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3119,9 +3246,9 @@ absent179:
 	VMOVAPS.Z Z11, K1, Z11
 	ADDQ      (SP), R8
 
-absent181:
+absent188:
 	CMPB   relu+104(FP), $0x00
-	JE     linear180
+	JE     linear187
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
 	VMAXPS Z2, Z12, Z2
@@ -3135,7 +3262,7 @@ absent181:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-linear180:
+linear187:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3155,14 +3282,14 @@ linear180:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end160
+	JMP     end167
 
-narrower175:
+narrower182:
 	CMPQ    R10, $0x00000002
-	JNE     narrower182
+	JNE     narrower189
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased183
+	JE      unbiased190
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3172,9 +3299,9 @@ narrower175:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z2, Z6
 	VMOVUPS Z3, Z7
-	JMP     begin184
+	JMP     begin191
 
-unbiased183:
+unbiased190:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3184,12 +3311,12 @@ unbiased183:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin184:
+begin191:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop185:
+loop192:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -3207,10 +3334,10 @@ loop185:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop185
+	JG           loop192
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent186
+	JE           absent193
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3223,11 +3350,11 @@ loop185:
 	VADDPS       192(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent186:
+absent193:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent188
+	JE        absent195
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3248,9 +3375,9 @@ absent186:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent188:
+absent195:
 	CMPB   relu+104(FP), $0x00
-	JE     linear187
+	JE     linear194
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -3260,7 +3387,7 @@ absent188:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear187:
+linear194:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3275,33 +3402,33 @@ linear187:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end160
+	JMP     end167
 
-narrower182:
+narrower189:
 	CMPQ    R10, $0x00000001
-	JNE     narrower189
+	JNE     narrower196
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased190
+	JE      unbiased197
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	JMP     begin191
+	JMP     begin198
 
-unbiased190:
+unbiased197:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin191:
+begin198:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop192:
+loop199:
 	VBROADCASTSS (R8), Z4
 	VFMADD231PS  (R10), Z4, Z0
 	VFMADD231PS  64(R10), Z4, Z1
@@ -3310,10 +3437,10 @@ loop192:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop192
+	JG           loop199
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent193
+	JE           absent200
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3321,11 +3448,11 @@ loop192:
 	VADDPS       192(R8), Z3, Z3
 	ADDQ         (SP), R8
 
-absent193:
+absent200:
 	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent195
+	JE        absent202
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3337,15 +3464,15 @@ absent193:
 	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
-absent195:
+absent202:
 	CMPB   relu+104(FP), $0x00
-	JE     linear194
+	JE     linear201
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-linear194:
+linear201:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3355,30 +3482,30 @@ linear194:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end160
+	JMP     end167
 
-narrower189:
-end160:
+narrower196:
+end167:
 	ADDQ $0x00000100, 8(SP)
 	SUBQ $0x00000040, DI
 	CMPQ DI, $0x00000040
-	JGE  drain150
+	JGE  drain157
 
-drained151:
+drained158:
 	CMPQ DI, $0x00000020
-	JL   drained197
+	JL   drained204
 
-drain196:
+drain203:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained199
+	JL   drained206
 
-drain198:
+drain205:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased200
+	JE      unbiased207
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -3392,9 +3519,9 @@ drain198:
 	VMOVUPS Z1, Z9
 	VMOVUPS Z0, Z10
 	VMOVUPS Z1, Z11
-	JMP     begin201
+	JMP     begin208
 
-unbiased200:
+unbiased207:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3408,13 +3535,13 @@ unbiased200:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-begin201:
+begin208:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop202:
+loop209:
 	VMOVUPS      (R12), Z12
 	VMOVUPS      64(R12), Z13
 	VBROADCASTSS (R11), Z14
@@ -3438,10 +3565,10 @@ loop202:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop202
+	JG           loop209
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent203
+	JE           absent210
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	VADDPS       64(R11), Z1, Z1
@@ -3462,11 +3589,11 @@ loop202:
 	VADDPS       64(R11), Z11, Z11
 	ADDQ         (SP), R11
 
-absent203:
+absent210:
 	VXORPS    Z12, Z12, Z12
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent205
+	JE        absent212
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z12, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3499,9 +3626,9 @@ absent203:
 	VMOVAPS.Z Z11, K1, Z11
 	ADDQ      (SP), R11
 
-absent205:
+absent212:
 	CMPB   relu+104(FP), $0x00
-	JE     linear204
+	JE     linear211
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
 	VMAXPS Z2, Z12, Z2
@@ -3515,7 +3642,7 @@ absent205:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-linear204:
+linear211:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -3542,14 +3669,14 @@ linear204:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain198
+	JGE     drain205
 
-drained199:
+drained206:
 	CMPQ    R10, $0x00000005
-	JNE     narrower207
+	JNE     narrower214
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased208
+	JE      unbiased215
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3561,9 +3688,9 @@ drained199:
 	VMOVUPS Z1, Z7
 	VMOVUPS Z0, Z8
 	VMOVUPS Z1, Z9
-	JMP     begin209
+	JMP     begin216
 
-unbiased208:
+unbiased215:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3575,12 +3702,12 @@ unbiased208:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-begin209:
+begin216:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop210:
+loop217:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	VBROADCASTSS (R8), Z12
@@ -3601,10 +3728,10 @@ loop210:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop210
+	JG           loop217
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent211
+	JE           absent218
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3622,11 +3749,11 @@ loop210:
 	VADDPS       64(R8), Z9, Z9
 	ADDQ         (SP), R8
 
-absent211:
+absent218:
 	VXORPS    Z10, Z10, Z10
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent213
+	JE        absent220
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z10, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3654,9 +3781,9 @@ absent211:
 	VMOVAPS.Z Z9, K1, Z9
 	ADDQ      (SP), R8
 
-absent213:
+absent220:
 	CMPB   relu+104(FP), $0x00
-	JE     linear212
+	JE     linear219
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
 	VMAXPS Z2, Z10, Z2
@@ -3668,7 +3795,7 @@ absent213:
 	VMAXPS Z8, Z10, Z8
 	VMAXPS Z9, Z10, Z9
 
-linear212:
+linear219:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3688,14 +3815,14 @@ linear212:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end206
+	JMP     end213
 
-narrower207:
+narrower214:
 	CMPQ    R10, $0x00000004
-	JNE     narrower214
+	JNE     narrower221
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased215
+	JE      unbiased222
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3705,9 +3832,9 @@ narrower207:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z0, Z6
 	VMOVUPS Z1, Z7
-	JMP     begin216
+	JMP     begin223
 
-unbiased215:
+unbiased222:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3717,12 +3844,12 @@ unbiased215:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin216:
+begin223:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop217:
+loop224:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VBROADCASTSS (R8), Z10
@@ -3740,10 +3867,10 @@ loop217:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop217
+	JG           loop224
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent218
+	JE           absent225
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3758,11 +3885,11 @@ loop217:
 	VADDPS       64(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent218:
+absent225:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent220
+	JE        absent227
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3785,9 +3912,9 @@ absent218:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent220:
+absent227:
 	CMPB   relu+104(FP), $0x00
-	JE     linear219
+	JE     linear226
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -3797,7 +3924,7 @@ absent220:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear219:
+linear226:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3814,14 +3941,14 @@ linear219:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end206
+	JMP     end213
 
-narrower214:
+narrower221:
 	CMPQ    R10, $0x00000003
-	JNE     narrower221
+	JNE     narrower228
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased222
+	JE      unbiased229
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3829,9 +3956,9 @@ narrower214:
 	VMOVUPS Z1, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z1, Z5
-	JMP     begin223
+	JMP     begin230
 
-unbiased222:
+unbiased229:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3839,12 +3966,12 @@ unbiased222:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-begin223:
+begin230:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop224:
+loop231:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      64(R10), Z7
 	VBROADCASTSS (R8), Z8
@@ -3859,10 +3986,10 @@ loop224:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop224
+	JG           loop231
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent225
+	JE           absent232
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3874,11 +4001,11 @@ loop224:
 	VADDPS       64(R8), Z5, Z5
 	ADDQ         (SP), R8
 
-absent225:
+absent232:
 	VXORPS    Z6, Z6, Z6
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent227
+	JE        absent234
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z6, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3896,9 +4023,9 @@ absent225:
 	VMOVAPS.Z Z5, K1, Z5
 	ADDQ      (SP), R8
 
-absent227:
+absent234:
 	CMPB   relu+104(FP), $0x00
-	JE     linear226
+	JE     linear233
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -3906,7 +4033,7 @@ absent227:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-linear226:
+linear233:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3920,33 +4047,33 @@ linear226:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end206
+	JMP     end213
 
-narrower221:
+narrower228:
 	CMPQ    R10, $0x00000002
-	JNE     narrower228
+	JNE     narrower235
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased229
+	JE      unbiased236
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z1, Z3
-	JMP     begin230
+	JMP     begin237
 
-unbiased229:
+unbiased236:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin230:
+begin237:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop231:
+loop238:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VBROADCASTSS (R8), Z6
@@ -3958,10 +4085,10 @@ loop231:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop231
+	JG           loop238
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent232
+	JE           absent239
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3970,11 +4097,11 @@ loop231:
 	VADDPS       64(R8), Z3, Z3
 	ADDQ         (SP), R8
 
-absent232:
+absent239:
 	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent234
+	JE        absent241
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3987,15 +4114,15 @@ absent232:
 	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
-absent234:
+absent241:
 	CMPB   relu+104(FP), $0x00
-	JE     linear233
+	JE     linear240
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-linear233:
+linear240:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4006,49 +4133,49 @@ linear233:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end206
+	JMP     end213
 
-narrower228:
+narrower235:
 	CMPQ    R10, $0x00000001
-	JNE     narrower235
+	JNE     narrower242
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased236
+	JE      unbiased243
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
-	JMP     begin237
+	JMP     begin244
 
-unbiased236:
+unbiased243:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-begin237:
+begin244:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop238:
+loop245:
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  (R10), Z2, Z0
 	VFMADD231PS  64(R10), Z2, Z1
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop238
+	JG           loop245
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent239
+	JE           absent246
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
 	ADDQ         (SP), R8
 
-absent239:
+absent246:
 	VXORPS    Z2, Z2, Z2
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent241
+	JE        absent248
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z2, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4056,13 +4183,13 @@ absent239:
 	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      (SP), R8
 
-absent241:
+absent248:
 	CMPB   relu+104(FP), $0x00
-	JE     linear240
+	JE     linear247
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-linear240:
+linear247:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4070,30 +4197,30 @@ linear240:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end206
+	JMP     end213
 
-narrower235:
-end206:
+narrower242:
+end213:
 	ADDQ $0x00000080, 8(SP)
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  drain196
+	JGE  drain203
 
-drained197:
+drained204:
 	CMPQ DI, $0x00000010
-	JL   drained243
+	JL   drained250
 
-drain242:
+drain249:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained245
+	JL   drained252
 
-drain244:
+drain251:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased246
+	JE      unbiased253
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS Z0, Z1
@@ -4101,9 +4228,9 @@ drain244:
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
-	JMP     begin247
+	JMP     begin254
 
-unbiased246:
+unbiased253:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4111,13 +4238,13 @@ unbiased246:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-begin247:
+begin254:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop248:
+loop255:
 	VMOVUPS      (R12), Z6
 	VBROADCASTSS (R11), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -4134,10 +4261,10 @@ loop248:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop248
+	JG           loop255
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent249
+	JE           absent256
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	ADDQ         (SP), R11
@@ -4152,11 +4279,11 @@ loop248:
 	VADDPS       (R11), Z5, Z5
 	ADDQ         (SP), R11
 
-absent249:
+absent256:
 	VXORPS    Z6, Z6, Z6
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent251
+	JE        absent258
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z6, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4177,9 +4304,9 @@ absent249:
 	VMOVAPS.Z Z5, K1, Z5
 	ADDQ      (SP), R11
 
-absent251:
+absent258:
 	CMPB   relu+104(FP), $0x00
-	JE     linear250
+	JE     linear257
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -4187,7 +4314,7 @@ absent251:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-linear250:
+linear257:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -4208,35 +4335,35 @@ linear250:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain244
+	JGE     drain251
 
-drained245:
+drained252:
 	CMPQ    R10, $0x00000005
-	JNE     narrower253
+	JNE     narrower260
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased254
+	JE      unbiased261
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
-	JMP     begin255
+	JMP     begin262
 
-unbiased254:
+unbiased261:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-begin255:
+begin262:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop256:
+loop263:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -4251,10 +4378,10 @@ loop256:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop256
+	JG           loop263
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent257
+	JE           absent264
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
@@ -4267,11 +4394,11 @@ loop256:
 	VADDPS       (R8), Z4, Z4
 	ADDQ         (SP), R8
 
-absent257:
+absent264:
 	VXORPS    Z5, Z5, Z5
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent259
+	JE        absent266
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z5, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4289,16 +4416,16 @@ absent257:
 	VMOVAPS.Z Z4, K1, Z4
 	ADDQ      (SP), R8
 
-absent259:
+absent266:
 	CMPB   relu+104(FP), $0x00
-	JE     linear258
+	JE     linear265
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
 	VMAXPS Z2, Z5, Z2
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 
-linear258:
+linear265:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4313,33 +4440,33 @@ linear258:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end252
+	JMP     end259
 
-narrower253:
+narrower260:
 	CMPQ    R10, $0x00000004
-	JNE     narrower260
+	JNE     narrower267
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased261
+	JE      unbiased268
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
-	JMP     begin262
+	JMP     begin269
 
-unbiased261:
+unbiased268:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin262:
+begin269:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop263:
+loop270:
 	VMOVUPS      (R10), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -4349,95 +4476,6 @@ loop263:
 	VFMADD231PS  Z4, Z5, Z2
 	VBROADCASTSS (R8)(SI*1), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop263
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent264
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z2, Z2
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z3, Z3
-	ADDQ         (SP), R8
-
-absent264:
-	VXORPS    Z4, Z4, Z4
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent266
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z2, K1, Z2
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-
-absent266:
-	CMPB   relu+104(FP), $0x00
-	JE     linear265
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
-
-linear265:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z2, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z3, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end252
-
-narrower260:
-	CMPQ    R10, $0x00000003
-	JNE     narrower267
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased268
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	JMP     begin269
-
-unbiased268:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-
-begin269:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop270:
-	VMOVUPS      (R10), Z3
-	VBROADCASTSS (R8), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R8)(DX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R8)(DX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
@@ -4452,29 +4490,35 @@ loop270:
 	ADDQ         (SP), R8
 	VADDPS       (R8), Z2, Z2
 	ADDQ         (SP), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         (SP), R8
 
 absent271:
-	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
 	JE        absent273
 	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z3, K1
+	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
 	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z3, K1
+	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z3, K1
+	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
 absent273:
 	CMPB   relu+104(FP), $0x00
 	JE     linear272
-	VMAXPS Z0, Z3, Z0
-	VMAXPS Z1, Z3, Z1
-	VMAXPS Z2, Z3, Z2
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
 
 linear272:
 	MOVQ    c+0(FP), R8
@@ -4485,12 +4529,14 @@ linear272:
 	ADDQ    (SP), R8
 	VMOVUPS Z2, (R8)
 	ADDQ    (SP), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end252
+	JMP     end259
 
 narrower267:
-	CMPQ    R10, $0x00000002
+	CMPQ    R10, $0x00000003
 	JNE     narrower274
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
@@ -4498,11 +4544,13 @@ narrower267:
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
 	JMP     begin276
 
 unbiased275:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
 
 begin276:
 	MOVQ b+16(FP), R10
@@ -4510,11 +4558,13 @@ begin276:
 	MOVQ depth+64(FP), R11
 
 loop277:
-	VMOVUPS      (R10), Z2
-	VBROADCASTSS (R8), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R8)(DX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
+	VMOVUPS      (R10), Z3
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R8)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R8)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
@@ -4527,25 +4577,31 @@ loop277:
 	ADDQ         (SP), R8
 	VADDPS       (R8), Z1, Z1
 	ADDQ         (SP), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         (SP), R8
 
 absent278:
-	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
 	JE        absent280
 	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z2, K1
+	VCMPPS    $0x11, (R8), Z3, K1
 	VMOVAPS.Z Z0, K1, Z0
 	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z2, K1
+	VCMPPS    $0x11, (R8), Z3, K1
 	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z3, K1
+	VMOVAPS.Z Z2, K1, Z2
 	ADDQ      (SP), R8
 
 absent280:
 	CMPB   relu+104(FP), $0x00
 	JE     linear279
-	VMAXPS Z0, Z2, Z0
-	VMAXPS Z1, Z2, Z1
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
 
 linear279:
 	MOVQ    c+0(FP), R8
@@ -4554,22 +4610,26 @@ linear279:
 	ADDQ    (SP), R8
 	VMOVUPS Z1, (R8)
 	ADDQ    (SP), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end252
+	JMP     end259
 
 narrower274:
-	CMPQ    R10, $0x00000001
+	CMPQ    R10, $0x00000002
 	JNE     narrower281
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
 	JE      unbiased282
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
 	JMP     begin283
 
 unbiased282:
 	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
 
 begin283:
 	MOVQ b+16(FP), R10
@@ -4577,8 +4637,11 @@ begin283:
 	MOVQ depth+64(FP), R11
 
 loop284:
-	VBROADCASTSS (R8), Z1
-	VFMADD231PS  (R10), Z1, Z0
+	VMOVUPS      (R10), Z2
+	VBROADCASTSS (R8), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R8)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
@@ -4589,39 +4652,103 @@ loop284:
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         (SP), R8
 
 absent285:
-	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
 	JE        absent287
 	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z1, K1
+	VCMPPS    $0x11, (R8), Z2, K1
 	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      (SP), R8
 
 absent287:
 	CMPB   relu+104(FP), $0x00
 	JE     linear286
-	VMAXPS Z0, Z1, Z0
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
 
 linear286:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    (SP), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end252
+	JMP     end259
 
 narrower281:
-end252:
+	CMPQ    R10, $0x00000001
+	JNE     narrower288
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased289
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	JMP     begin290
+
+unbiased289:
+	VXORPS Z0, Z0, Z0
+
+begin290:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop291:
+	VBROADCASTSS (R8), Z1
+	VFMADD231PS  (R10), Z1, Z0
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop291
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent292
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         (SP), R8
+
+absent292:
+	VXORPS    Z1, Z1, Z1
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent294
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z1, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+
+absent294:
+	CMPB   relu+104(FP), $0x00
+	JE     linear293
+	VMAXPS Z0, Z1, Z0
+
+linear293:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end259
+
+narrower288:
+end259:
 	ADDQ $0x00000040, 8(SP)
 	SUBQ $0x00000010, DI
 	CMPQ DI, $0x00000010
-	JGE  drain242
+	JGE  drain249
 
-drained243:
+drained250:
 	VZEROUPPER
 	RET
 
@@ -4645,12 +4772,12 @@ TEXT ·transposeAVX512F32(SB), $0-48
 	KMOVW  DI, K4
 	MOVQ   rows+16(FP), DI
 
-loop288:
+loop295:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+24(FP), R10
 
-loop289:
+loop296:
 	MOVQ         R9, R11
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R11)(BX*1), Z1
@@ -4690,13 +4817,13 @@ loop289:
 	ADDQ         DX, R8
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
-	JG           loop289
+	JG           loop296
 	ADDQ         $0x00000040, AX
 	MOVQ         srcStride+40(FP), R8
 	IMUL3Q       $0x00000040, R8, R8
 	ADDQ         R8, CX
 	SUBQ         $0x00000010, DI
-	JG           loop288
+	JG           loop295
 	VZEROUPPER
 	RET
 
@@ -4714,17 +4841,17 @@ TEXT ·normaliseAVX512F32(SB), $0-88
 	IMUL3Q $0x00000004, R9, R9
 	MOVQ   rows+56(FP), R10
 
-loop290:
+loop297:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	XORL   R11, R11
 
-sweep291:
+sweep298:
 	VADDPS       (CX)(R11*4), Z0, Z0
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep291
+	JL           sweep298
 	VMOVUPS      Z0, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z3
 	VADDPS       Z3, Z0, Z0
@@ -4738,13 +4865,13 @@ sweep291:
 	VMULPS       Z3, Z0, Z0
 	XORL         R11, R11
 
-sweep292:
+sweep299:
 	VMOVUPS      (CX)(R11*4), Z3
 	VFNMADD231PS (R8)(R11*4), Z0, Z3
 	VFMADD231PS  Z3, Z3, Z1
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep292
+	JL           sweep299
 	VMOVUPS      float3f800000_32<>+0(SB), Z3
 	VMOVUPS      Z1, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z4
@@ -4764,7 +4891,7 @@ sweep292:
 	VMOVSS       X1, (BX)
 	XORL         R11, R11
 
-sweep293:
+sweep300:
 	VMOVUPS      (CX)(R11*4), Z3
 	VFNMADD231PS (R8)(R11*4), Z0, Z3
 	VMULPS       Z1, Z3, Z3
@@ -4773,21 +4900,21 @@ sweep293:
 	VFMADD231PS  (SI)(R11*4), Z3, Z4
 	MOVQ         add+16(FP), R12
 	TESTQ        R12, R12
-	JE           absent294
+	JE           absent301
 	VADDPS       (DX)(R11*4), Z4, Z4
 
-absent294:
+absent301:
 	VMAXPS  Z4, Z2, Z3
 	VMOVUPS Z3, (AX)(R11*4)
 	ADDQ    $0x00000010, R11
 	CMPQ    R11, cols+64(FP)
-	JL      sweep293
+	JL      sweep300
 	ADDQ    R9, AX
 	ADDQ    R9, CX
 	ADDQ    R9, DX
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x00000001, R10
-	JG      loop290
+	JG      loop297
 	VZEROUPPER
 	RET
 
@@ -4804,19 +4931,19 @@ TEXT ·normaliseBackAVX512F32(SB), $0-76
 	IMUL3Q $0x00000004, R8, R8
 	MOVQ   rows+48(FP), R9
 
-loop295:
+loop302:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	XORL   R10, R10
 
-sweep296:
+sweep303:
 	VMOVUPS      (CX)(R10*4), Z2
 	VMULPS       (SI)(R10*4), Z2, Z2
 	VADDPS       Z2, Z0, Z0
 	VFMADD231PS  (DX)(R10*4), Z2, Z1
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep296
+	JL           sweep303
 	VMOVUPS      Z0, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z2
 	VADDPS       Z2, Z0, Z0
@@ -4842,7 +4969,7 @@ sweep296:
 	VBROADCASTSS (BX), Z2
 	XORL         R10, R10
 
-sweep297:
+sweep304:
 	VMOVUPS      (CX)(R10*4), Z3
 	VMOVUPS      (DX)(R10*4), Z4
 	VMULPS       (SI)(R10*4), Z3, Z5
@@ -4854,13 +4981,13 @@ sweep297:
 	VMOVUPS      Z3, (DX)(R10*4)
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep297
+	JL           sweep304
 	ADDQ         R8, AX
 	ADDQ         R8, CX
 	ADDQ         R8, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, R9
-	JG           loop295
+	JG           loop302
 	VZEROUPPER
 	RET
 
@@ -4873,13 +5000,13 @@ TEXT ·scaleAVX512F32(SB), $0-28
 	MOVQ         count+8(FP), CX
 	XORL         DX, DX
 
-sweep298:
+sweep305:
 	VMULPS      (AX)(DX*4), Z0, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, CX
-	JL          sweep298
+	JL          sweep305
 	VMOVUPS     Z1, Z0
 	VSHUFF64X2  $0x4e, Z0, Z0, Z1
 	VADDPS      Z1, Z0, Z0
@@ -4913,7 +5040,7 @@ TEXT ·adamAVX512F32(SB), $0-64
 	MOVQ         count+32(FP), SI
 	XORL         DI, DI
 
-sweep299:
+sweep306:
 	VMULPS       (BX)(DI*4), Z0, Z8
 	VMULPS       (CX)(DI*4), Z1, Z9
 	VMULPS       (DX)(DI*4), Z2, Z10
@@ -4938,7 +5065,7 @@ sweep299:
 	VMOVUPS      Z11, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, SI
-	JL           sweep299
+	JL           sweep306
 	VZEROUPPER
 	RET
 
@@ -4962,39 +5089,39 @@ TEXT ·gatherAVX512F32(SB), $0-56
 	IMUL3Q       $0x00000004, DI, DI
 	MOVQ         rows+24(FP), R8
 
-loop300:
+loop307:
 	MOVQ 128(DX), R9
 	LEAQ (CX)(R9*4), R9
 	XORL R10, R10
 
-sweep301:
+sweep308:
 	PREFETCHT0 (R9)(R10*1)
 	ADDQ       $0x00000040, R10
 	CMPQ       R10, DI
-	JL         sweep301
+	JL         sweep308
 	PREFETCHT0 -1(R9)(DI*1)
 	MOVQ       (DX), R9
 	LEAQ       (CX)(R9*4), R9
 	XORL       R10, R10
 	MOVQ       SI, R11
 	CMPQ       R11, $0x00000010
-	JL         drained303
+	JL         drained310
 
-drain302:
+drain309:
 	VMOVUPS (R9)(R10*1), Z0
 	VMOVUPS Z0, (AX)(R10*1)
 	ADDQ    $0x00000040, R10
 	SUBQ    $0x00000010, R11
 	CMPQ    R11, $0x00000010
-	JGE     drain302
+	JGE     drain309
 
-drained303:
+drained310:
 	VMOVUPS.Z (R9)(R10*1), K1, Z0
 	VMOVUPS   Z0, (AX)(R10*1)
 	ADDQ      BX, AX
 	ADDQ      $0x00000008, DX
 	SUBQ      $0x00000001, R8
-	JG        loop300
+	JG        loop307
 	VZEROUPPER
 	RET
 
@@ -5021,7 +5148,7 @@ TEXT ·squaredErrorAVX512F32(SB), $0-64
 	VXORPS       Z0, Z0, Z0
 	MOVQ         rows+40(FP), R10
 
-loop304:
+loop311:
 	MOVQ         (SI), R11
 	LEAQ         (BX)(R11*4), R11
 	LEAQ         (R11)(R8*1), R12
@@ -5031,9 +5158,9 @@ loop304:
 	XORL         R13, R13
 	MOVQ         DI, R14
 	CMPQ         R14, $0x00000010
-	JL           drained306
+	JL           drained313
 
-drain305:
+drain312:
 	VMOVUPS     (DX)(R13*1), Z4
 	VMOVUPS     (R11)(R13*1), Z5
 	VSUBPS      Z5, Z4, Z4
@@ -5047,9 +5174,9 @@ drain305:
 	ADDQ        $0x00000040, R13
 	SUBQ        $0x00000010, R14
 	CMPQ        R14, $0x00000010
-	JGE         drain305
+	JGE         drain312
 
-drained306:
+drained313:
 	VMOVUPS     (DX)(R13*1), Z4
 	VMOVUPS.Z   (R11)(R13*1), K1, Z5
 	VSUBPS      Z5, Z4, Z4
@@ -5077,6 +5204,133 @@ drained306:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000008, SI
 	SUBQ        $0x00000001, R10
-	JG          loop304
+	JG          loop311
+	VZEROUPPER
+	RET
+
+// func markAVX512F32(marks *uint64, a *float32, rows int, cols int, stride int, inside uint64) int
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, POPCNT
+TEXT ·markAVX512F32(SB), $0-56
+	MOVQ   marks+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   stride+32(FP), DX
+	IMUL3Q $0x00000004, DX, DX
+	VXORPS Z0, Z0, Z0
+	XORL   BX, BX
+	MOVQ   rows+16(FP), SI
+
+loop314:
+	XORL DI, DI
+	XORL R8, R8
+
+sweep315:
+	VCMPPS  $0x04, (CX)(R8*4), Z0, K1
+	KMOVW   K1, R9
+	SHLXQ   R8, R9, R9
+	ORQ     R9, DI
+	ADDQ    $0x00000010, R8
+	CMPQ    R8, cols+24(FP)
+	JL      sweep315
+	ANDQ    inside+40(FP), DI
+	MOVQ    DI, (AX)
+	POPCNTQ DI, DI
+	ADDQ    DI, BX
+	ADDQ    DX, CX
+	ADDQ    $0x00000008, AX
+	SUBQ    $0x00000001, SI
+	JG      loop314
+	MOVQ    BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func multiplyMarkedAVX512F32(c *float32, from *float32, a *float32, b *float32, add *float32, marks *uint64, rows int, cStride int, fromStride int, aRow int, bStride int, relu bool)
+// Requires: AVX, AVX512DQ, AVX512F, BMI
+TEXT ·multiplyMarkedAVX512F32(SB), $0-89
+	MOVQ   from+8(FP), AX
+	MOVQ   a+16(FP), CX
+	MOVQ   b+24(FP), DX
+	MOVQ   marks+40(FP), BX
+	MOVQ   cStride+56(FP), SI
+	IMUL3Q $0x00000004, SI, DI
+	MOVQ   fromStride+64(FP), SI
+	IMUL3Q $0x00000004, SI, R8
+	MOVQ   aRow+72(FP), SI
+	IMUL3Q $0x00000004, SI, R9
+	MOVQ   bStride+80(FP), SI
+	IMUL3Q $0x00000004, SI, R10
+	XORL   SI, SI
+	MOVQ   rows+48(FP), R11
+
+loop316:
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	MOVQ    (BX), R12
+	TESTQ   R12, R12
+	JE      summed318
+
+next317:
+	TZCNTQ       R12, R13
+	VBROADCASTSS (CX)(R13*4), Z8
+	IMULQ        R10, R13
+	ADDQ         DX, R13
+	VFMADD231PS  (R13), Z8, Z0
+	VFMADD231PS  64(R13), Z8, Z1
+	VFMADD231PS  128(R13), Z8, Z2
+	VFMADD231PS  192(R13), Z8, Z3
+	VFMADD231PS  256(R13), Z8, Z4
+	VFMADD231PS  320(R13), Z8, Z5
+	VFMADD231PS  384(R13), Z8, Z6
+	VFMADD231PS  448(R13), Z8, Z7
+	BLSRQ        R12, R12
+	JNE          next317
+
+summed318:
+	MOVQ   add+32(FP), R12
+	TESTQ  R12, R12
+	JE     absent320
+	VADDPS (R12)(SI*1), Z0, Z0
+	VADDPS 64(R12)(SI*1), Z1, Z1
+	VADDPS 128(R12)(SI*1), Z2, Z2
+	VADDPS 192(R12)(SI*1), Z3, Z3
+	VADDPS 256(R12)(SI*1), Z4, Z4
+	VADDPS 320(R12)(SI*1), Z5, Z5
+	VADDPS 384(R12)(SI*1), Z6, Z6
+	VADDPS 448(R12)(SI*1), Z7, Z7
+
+absent320:
+	CMPB   relu+88(FP), $0x00
+	JE     linear319
+	VXORPS Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+linear319:
+	MOVQ    c+0(FP), R12
+	VMOVUPS Z0, (R12)(SI*1)
+	VMOVUPS Z1, 64(R12)(SI*1)
+	VMOVUPS Z2, 128(R12)(SI*1)
+	VMOVUPS Z3, 192(R12)(SI*1)
+	VMOVUPS Z4, 256(R12)(SI*1)
+	VMOVUPS Z5, 320(R12)(SI*1)
+	VMOVUPS Z6, 384(R12)(SI*1)
+	VMOVUPS Z7, 448(R12)(SI*1)
+	ADDQ    DI, SI
+	ADDQ    R8, AX
+	ADDQ    R9, CX
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000001, R11
+	JG      loop316
 	VZEROUPPER
 	RET

@@ -29,6 +29,12 @@ func gatherAVX2F32(dst *float32, records *float32, starts *int, rows int, cols i
 func squaredErrorAVX2F32(deltas *float32, scores *float32, outputs *float32, labels *float32, starts *int, rows int, actions int, stride int)
 
 //go:noescape
+func markAVX2F32(marks *uint64, a *float32, rows int, cols int, stride int, inside uint64) int
+
+//go:noescape
+func multiplyMarkedAVX2F32(c *float32, from *float32, a *float32, b *float32, add *float32, marks *uint64, rows int, cStride int, fromStride int, aRow int, bStride int, relu bool)
+
+//go:noescape
 func multiplyAVX512F32(c *float32, a *float32, b *float32, bias *float32, add *float32, gate *float32, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
 
 //go:noescape
@@ -51,3 +57,9 @@ func gatherAVX512F32(dst *float32, records *float32, starts *int, rows int, cols
 
 //go:noescape
 func squaredErrorAVX512F32(deltas *float32, scores *float32, outputs *float32, labels *float32, starts *int, rows int, actions int, stride int)
+
+//go:noescape
+func markAVX512F32(marks *uint64, a *float32, rows int, cols int, stride int, inside uint64) int
+
+//go:noescape
+func multiplyMarkedAVX512F32(c *float32, from *float32, a *float32, b *float32, add *float32, marks *uint64, rows int, cStride int, fromStride int, aRow int, bStride int, relu bool)

@@ -21,6 +21,7 @@ type block struct {
 	*Network
 	rows    int
 	slots   []slot
+	marks   [][blockRows]uint64         // [column / gemm.MarkWidth, row]: where a layer's input is not 0
 	records [blockRows + gemm.Ahead]int // where each row's record starts in the samples
 }
 
@@ -54,12 +55,11 @@ func (b *block) forward() {
 	parameters := b.parts[kernels.Parameters]
 	for k := range b.plan.Forward {
 		op := &b.plan.Forward[k]
-		in, out, add, bias := &b.slots[op.In], &b.slots[op.Out], b.slots[op.Add].first, &parameters[op.B]
+		in, out, add := &b.slots[op.In], &b.slots[op.Out], &b.slots[op.Add]
 		if op.Kind == kernels.Linear {
-			b.set.Multiply(out.first, in.first, &b.turned[k][0], bias, add, nil,
-				b.rows, out.cols, in.width, out.stride, in.stride, 1, out.stride, op.ReLU)
+			b.linear(out, in, add, b.turned[k], parameters[op.B:], op.ReLU)
 		} else {
-			b.set.Normalise(out.first, in.first, add, b.slots[op.Scale].first, &parameters[op.W], bias, b.inside(in.width),
+			b.set.Normalise(out.first, in.first, add.first, b.slots[op.Scale].first, &parameters[op.W], &parameters[op.B], b.inside(in.width),
 				b.rows, in.cols, in.stride, 1/float32(in.width), kernels.NormEpsilon)
 		}
 	}
