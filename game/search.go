@@ -13,3 +13,9 @@ type Finisher interface {
 	// depend only on the state and the seed. Only Turn, Payoffs and CopyFrom are called after it.
 	Finish(seed uint64)
 }
+
+// An Ender is a State that can tell which actions end the game faster than playing each would.
+type Ender interface {
+	// Endings appends to dst the legal actions of the player to move that lead straight to Terminal.
+	Endings(dst []int) []int
+}

@@ -19,8 +19,8 @@ type Forest interface {
 	Store(tree int, nodes []Node, edges []Edge) error
 
 	// Step gives each leaf of w the next node of its tree, and backs its value up. Then, if more,
-	// it replaces the picks with new ones. A simulation that ends on a proven edge needs no host,
-	// and is backed up at once, so a tree that has no pick is proven or has spent its budget.
+	// it replaces the picks with new ones. A simulation that draws a proven outcome of chance is
+	// backed up at once, so a tree that has no pick is proven or has spent its budget.
 	Step(w Wave, more bool) error
 
 	// Roots reads the state of each search, and node 0 of its tree with the edges.
@@ -41,10 +41,19 @@ type ForestPlan struct {
 	Solve func(node *Node, edges []Edge) error
 }
 
+// LineBytes is the memory for each node, beside the Node and its Edges, in which the CPU keeps
+// PUCT's scores as vectors.
+func (p *ForestPlan) LineBytes() int {
+	if p.Considered != 0 {
+		return 0
+	}
+	return (p.Width + 7) / 8 * 64
+}
+
 // A SearchRule says how to choose among a player's edges. With n the visits of an edge, f those in
 // flight, q its mean and p its prior, PUCT takes the greatest
 //
-//	q + (Exploration·√(1 + Σ(n + f))·p − f) / (1 + n + f)
+//	(q − f·s) + Exploration·√(1 + Σ(n + f))·(p·s), where s = 1 / (1 + n + f)
 //
 // and Gumbel, below the root, the greatest π − (n + f) / (1 + Σ(n + f)), for the π of Improve.
 type SearchRule struct {
@@ -75,18 +84,23 @@ type Node struct {
 	Visits       float32 // of the edges, with those in flight
 	Phase        uint32  // at Chance, the next random number
 	Rows         int32   // of a Matrix
+	Settled      int32   // edges that are exact
+	Sure         float32 // the greatest of their means, if there is any
 }
 
 // NoNode is the parent of a root, and NoPick marks the end of a tree's picks in a Wave.
 const NoNode, NoPick = -1, -2
 
 // Sign turns a value for player 0 into one for the node's edges, and back.
-func (n *Node) Sign() float32 { return [...]float32{1, -1, 1, 1}[n.Kind&3] }
+func (n *Node) Sign() float32 { return signs[n.Kind&3] }
+
+var signs = [...]float32{Maximiser: 1, Minimiser: -1, ChanceNode: 1, Matrix: 1}
 
 // A Proof is what is known of a value.
 type Proof uint16
 
-// Selection passes over an edge from Lost on.
+// Players select only Open edges, so that each simulation finds something new. While the best exact
+// edge is worth no less than the one selected, its value is backed up in place of the simulation's.
 const (
 	Open    Proof = iota
 	Proven        // the value is exact

@@ -11,35 +11,24 @@ func (r *SearchRule) Settle(n *Node, e *Edge, value float32) {
 	if r.Bounded != 0 && n.Kind <= Minimiser && e.Mean <= -1 {
 		e.Status = Lost
 	}
+	if n.Settled++; n.Settled == 1 || e.Mean > n.Sure {
+		n.Sure = e.Mean
+	}
 }
 
 // Prove marks a node whose edges decide its value: they are all exact, or one is a win for the
 // mover. The value of a Matrix is left to be solved.
 func (r *SearchRule) Prove(n *Node, edges []Edge) {
-	best, expected, all := float32(-math.MaxFloat32), float32(0), true
-	for i := range edges {
-		if e := &edges[i]; e.Exact() {
-			best, expected = max(best, e.Mean), expected+float32(e.Prior*e.Mean)
-		} else {
-			all = false
-		}
-	}
-	switch {
-	case n.Kind <= Minimiser && (all || r.Bounded != 0 && best >= 1):
-		n.Status, n.Value = Proven, best*n.Sign()
+	switch all := n.Settled == n.Count; {
+	case n.Kind <= Minimiser && (all || r.Bounded != 0 && n.Sure >= 1):
+		n.Status, n.Value = Proven, n.Sure*n.Sign()
 	case all:
-		n.Status, n.Value = Proven, chanceValue(edges, expected)
-	}
-}
-
-// chanceValue keeps a certain win a win, though its probabilities may not add up to exactly 1.
-func chanceValue(edges []Edge, expected float32) float32 {
-	for i := range edges {
-		if edges[i].Mean != edges[0].Mean {
-			return expected
+		// Adding up the shortfalls keeps a certain win a win, though the probabilities are rounded.
+		n.Status, n.Value = Proven, n.Sure
+		for i := range edges {
+			n.Value += float32(edges[i].Prior * (edges[i].Mean - n.Sure))
 		}
 	}
-	return edges[0].Mean
 }
 
 // Complete returns what Gumbel search takes an edge with no visits to be worth, which mixes the

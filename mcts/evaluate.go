@@ -2,11 +2,9 @@ package mcts
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/parallel"
-	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // An Evaluator guesses at the leaves of a search. Several goroutines call it at once, each with a
@@ -27,9 +25,9 @@ type Batch struct {
 	// Values [leaf] are for the player: -1 is its worst payoff and 1 its best. See [Searcher.Scale].
 	Values []float32
 
-	ctx      context.Context
-	movers   []mover // one for each thread that the batch may use
-	features []float32
+	ctx    context.Context
+	movers []mover // one for each thread that the batch may use
+	memo   memo
 }
 
 // Rollouts values a leaf by one random game, and has no prior. It uses [game.Finisher] if it can.
@@ -58,32 +56,6 @@ func (b *Batch) rollOut(thread, from, to int) error {
 			return err
 		}
 		b.Values[k] = value * float32(1-2*b.Players[k])
-	}
-	return nil
-}
-
-// A Network is an Evaluator over a function such as nn.Model's Evaluate. The function reads
-// features [leaf, Info.Features], from [game.Encoder], and writes logits [leaf, Info.Actions] and
-// values [leaf] for the player to move. Values are clipped to [-1, 1]; there is no tanh.
-type Network func(features, logits, values []float32) error
-
-// Evaluate implements Evaluator.
-func (f Network) Evaluate(b *Batch) error {
-	info := &b.movers[0].Info
-	b.features = kernels.Resized(b.features, cap(b.States)*info.Features)[:len(b.States)*info.Features]
-	clear(b.features)
-	for k, s := range b.States {
-		encoder, ok := s.(game.Encoder)
-		if !ok || info.Features == 0 {
-			return fmt.Errorf("a network needs features, and %s has none: see game.Encoder", info.Name)
-		}
-		encoder.Encode(b.Players[k], row(b.features, k, info.Features))
-	}
-	if err := f(b.features, b.Logits, b.Values); err != nil {
-		return err
-	}
-	for k, value := range b.Values {
-		b.Values[k] = min(max(value, -1), 1)
 	}
 	return nil
 }

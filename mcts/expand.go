@@ -3,6 +3,7 @@ package mcts
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/kernels"
@@ -29,7 +30,7 @@ func (w *worker) visit() (picked int, err error) {
 					w.play(s, int(w.path[i]))
 				}
 			}
-			random := root.random.fork(uint64(len(root.links)))
+			random := root.random.at(len(root.links))
 			root.links = append(root.links, link{pick.Parent, pick.Action})
 			before := len(w.waiting)
 			if err := w.expand(leaf, s, &random); err != nil {
@@ -148,7 +149,16 @@ func (w *worker) matrixEdges(n *kernels.Node, edges []kernels.Edge, s game.State
 // than an evaluation, and no prior can then hide a win in one move.
 func (w *worker) lookAhead(n *kernels.Node, edges []kernels.Edge, s game.State) error {
 	ends, next := false, w.next
+	ender, told := s.(game.Ender)
+	if told = told && n.Kind <= kernels.Minimiser; told {
+		if w.endings = ender.Endings(w.endings[:0]); len(w.endings) == 0 {
+			return nil
+		}
+	}
 	for i := range edges {
+		if told && !slices.Contains(w.endings, int(edges[i].Action)) {
+			continue
+		}
 		next.CopyFrom(s)
 		if action := int(edges[i].Action); n.Kind == kernels.Matrix {
 			w.play(next, action)

@@ -1,6 +1,7 @@
 package mcts
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/kernels"
@@ -41,8 +42,21 @@ func divideUp(n, unit int) int { return (n + unit - 1) / unit }
 func (s *Searcher) treeBytes() int {
 	p := &s.plan
 	node := int(unsafe.Sizeof(kernels.Node{})) + p.Width*int(unsafe.Sizeof(kernels.Edge{}))
-	leaf := node + int(unsafe.Sizeof(kernels.Pick{})) + 4*(s.rules.Actions+s.rules.Features) + 48
-	return p.Nodes*(node+int(unsafe.Sizeof(link{}))) + p.Leaves*leaf + 2*node + int(unsafe.Sizeof(root{}))
+	leaf := node + int(unsafe.Sizeof(kernels.Pick{})) + 4*(2*s.rules.Actions+s.rules.Features) + 48
+	return p.Nodes*(node+p.LineBytes()+int(unsafe.Sizeof(link{}))) + p.Leaves*leaf + 2*node + int(unsafe.Sizeof(root{}))
+}
+
+// memoSlots is a power of two: room for a part's evaluations, unless that is above memoBytes.
+func (s *Searcher) memoSlots(trees int) int {
+	const memoBytes = 8 << 20
+	if _, remembers := s.options.Evaluator.(Network); !remembers {
+		return 0
+	}
+	return 1 << bits.Len(uint(min(trees*s.options.Simulations, memoBytes/2/slotBytes(s.rules.Actions))))
+}
+
+func (s *Searcher) workerBytes(trees int) int {
+	return trees*s.treeBytes() + s.memoSlots(trees)*slotBytes(s.rules.Actions)
 }
 
 // Bytes is the memory that a search of so many positions takes, with its results. The game's own
@@ -52,5 +66,5 @@ func (s *Searcher) Bytes(positions int) int {
 }
 
 func (s *Searcher) bytes(positions int, l layout) int {
-	return l.workers*l.trees*s.treeBytes() + positions*(int(unsafe.Sizeof(Result{}))+16*s.rules.Actions+8)
+	return l.workers*s.workerBytes(l.trees) + positions*(int(unsafe.Sizeof(Result{}))+16*s.rules.Actions+8)
 }

@@ -248,7 +248,7 @@ func (s *Searcher) hire(device kernels.SearchDevice, l layout) error {
 	if len(s.workers) > 0 {
 		l.trees = cap(s.workers[0].roots)
 	}
-	if err := s.roomFor(len(s.todo), (l.workers-len(s.workers))*l.trees*s.treeBytes()); err != nil {
+	if err := s.roomFor(len(s.todo), (l.workers-len(s.workers))*s.workerBytes(l.trees)); err != nil {
 		return err
 	}
 	for len(s.workers) < l.workers {
@@ -259,6 +259,7 @@ func (s *Searcher) hire(device kernels.SearchDevice, l layout) error {
 		s.workers = append(s.workers, w)
 	}
 	for _, w := range s.workers[:l.workers] {
+		w.batch.memo.forget() // the network may have learnt since the last search
 		w.batch.movers = kernels.Resized(w.batch.movers, s.device.Threads()/l.workers)
 		for k := range w.batch.movers {
 			w.batch.movers[k].rules = s.rules

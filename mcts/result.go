@@ -98,10 +98,13 @@ func (w *worker) reportChoice(k int, n *kernels.Node, edges []kernels.Edge, rand
 		}
 	}
 	chosen, sure := w.choose(k, n, edges)
+	if w.Method == PUCT && !r.Proven && edges[chosen].Exact() {
+		weights[chosen] += n.Visits // it has had none since its proof, and would have had most
+	}
 	for i, e := range edges {
 		r.Visits[e.Action] = int(e.Visits)
-		worse := e.Exact() && (e.Mean < sure || e.Status == kernels.Lost) || !e.Exact() && r.Proven
-		if i == chosen || !worse || r.Proven && e.Exact() && e.Mean == sure {
+		worse := e.Exact() && e.Mean < sure || e.Status == kernels.Lost && !r.Proven || !e.Exact() && r.Proven
+		if !worse {
 			r.Policy[e.Action] = float64(weights[i])
 		}
 	}

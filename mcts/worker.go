@@ -42,6 +42,7 @@ type worker struct {
 
 	next    game.State
 	path    []int32
+	endings []int
 	key     []byte
 	weights []float32 // [action]
 	noise   stream
@@ -82,6 +83,7 @@ func (s *Searcher) newWorker(device kernels.SearchDevice, trees int) (w *worker,
 		logits: make([]float32, leaves*s.rules.Actions), values: make([]float32, leaves),
 		next: s.rules.game.Start(), weights: make([]float32, width),
 	}
+	w.batch.memo.slots = s.memoSlots(trees)
 	for k := range w.states {
 		w.states[k] = s.rules.game.Start()
 	}
@@ -225,9 +227,9 @@ func (w *worker) restorePriors(k int, n *kernels.Node, edges []kernels.Edge) {
 	}
 }
 
-// The labels of a root's streams. Those of its nodes are their numbers.
+// The labels of a root's streams, beside those of its nodes.
 const (
-	noiseLabel = 1<<32 + iota
+	noiseLabel = iota
 	choiceLabel
 )
 

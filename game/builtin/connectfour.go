@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"strconv"
 
 	"github.com/matrixgame/matrixgame/game"
@@ -19,6 +20,8 @@ const (
 	fourCells          = fourRows * fourCols
 	fourStride         = fourRows + 1
 	fourTop            = 1 << (fourRows - 1)
+	fourBottoms        = (1<<(fourCols*fourStride) - 1) / (1<<fourStride - 1)
+	fourBoard          = fourBottoms * (1<<fourRows - 1)
 )
 
 // fourCellOfBit numbers the cells row by row, from the bottom.
@@ -77,32 +80,64 @@ func (s *fourState) Play(col int) {
 	s.moved(stones, hasFour(stones), fourCells)
 }
 
+// gaps are the cells that would complete a line in the direction of the given step.
+func gaps(stones uint64, step uint) uint64 {
+	before, after := stones<<step, stones>>step
+	return before&(stones<<(2*step))&(stones<<(3*step)|after) | after&(stones>>(2*step))&(stones>>(3*step)|before)
+}
+
+func (s *fourState) Endings(dst []int) []int {
+	own := s.next
+	cells := ((s.last | own) + fourBottoms) & fourBoard
+	if s.moves < fourCells-1 {
+		cells &= own<<1&(own<<2)&(own<<3) | gaps(own, fourStride) | gaps(own, fourStride+1) | gaps(own, fourStride-1)
+	}
+	for ; cells != 0; cells &= cells - 1 {
+		dst = append(dst, bits.TrailingZeros64(cells)/fourStride)
+	}
+	return dst
+}
+
+// Finish looks for lines only after each run of moves, since that costs more than the moves do.
 func (s *fourState) Finish(seed uint64) {
-	const tops = (1<<(fourCols*fourStride) - 1) / (1<<fourStride - 1) * fourTop
+	const run = 6 // moves, an even number
 	if s.turn == game.Terminal {
 		return
 	}
 	var bottoms [8]uint64 // of the open columns
 	taken, open := s.last|s.next, uint64(0)
-	for bottom := uint64(1); bottom < 1<<(fourCols*fourStride); bottom <<= fourStride {
+	for bottom := uint64(1); bottom < fourBoard; bottom <<= fourStride {
 		bottoms[open&7] = bottom
 		if taken&(bottom*fourTop) == 0 {
 			open++
 		}
 	}
-	for stones, moves := s.next, s.moves; ; stones, moves = taken&^stones, moves+1 {
-		i := below(&seed, open) & 7
-		stone := (taken + bottoms[i]) &^ taken
-		stones, taken = stones|stone, taken|stone
-		if won := hasFour(stones); won || moves == fourCells-1 {
-			s.last, s.moves = taken&^stones, moves
-			s.moved(stones, won, fourCells)
-			return
+	var after [2 + run]uint64 // the mover's stones after each move of a run, and of the two before
+	after[run], after[run+1] = s.next, s.last
+	for moves := s.moves; ; moves += run {
+		after[0], after[1] = after[run], after[run+1]
+		for k := range run {
+			i := below(&seed, open) & 7
+			stone := (taken + bottoms[i]) &^ taken
+			after[k+2], taken = after[k]|stone, taken|stone
+			if stone&(fourBottoms*fourTop) != 0 {
+				open--
+				bottoms[i], bottoms[open&7] = bottoms[open&7], 0 // on a full board, moves place nothing
+			}
 		}
-		if stone&tops != 0 {
-			open--
-			bottoms[i] = bottoms[open&7]
+		first, second := hasFour(after[run]), hasFour(after[run+1])
+		if !first && !second && open > 0 {
+			continue
 		}
+		k := 0 // a move of the winner
+		if second && !first {
+			k = 1
+		}
+		for first && second && !hasFour(after[k+2]) {
+			k++
+		}
+		s.moves, s.turn, s.won = moves+int32(k)+1, game.Terminal, first || second
+		return
 	}
 }
 

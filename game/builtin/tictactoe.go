@@ -69,6 +69,15 @@ func (s *ticState) Play(cell int) {
 	s.moved(stones, ticLines[stones%(1<<ticCells)], ticCells)
 }
 
+func (s *ticState) Endings(dst []int) []int {
+	for empty := s.empty(); empty != 0; empty &= empty - 1 {
+		if ticLines[(s.next|uint64(empty&-empty))%(1<<ticCells)] || s.moves == ticCells-1 {
+			dst = append(dst, empty.lowest())
+		}
+	}
+	return dst
+}
+
 func (s *ticState) Finish(seed uint64) {
 	var open nibbles
 	for empty := s.empty(); empty != 0; empty &= empty - 1 {

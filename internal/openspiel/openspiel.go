@@ -49,19 +49,42 @@ type Point struct {
 // goof5. It skips the test if the file is not there.
 func Games(t testing.TB) map[string]Game {
 	t.Helper()
+	return read(t).Games
+}
+
+// A MoveCount is about the sequences of moves of one length. Finished games are not extended.
+type MoveCount struct {
+	Sequences, Terminal int
+	Distinct            int `json:"distinct_positions"`
+	FirstWins           int `json:"p0_wins"`
+	SecondWins          int `json:"p1_wins"`
+}
+
+// MoveCounts returns those of the board games, by name and from length 1. It skips as Games does.
+func MoveCounts(t testing.TB) map[string][]MoveCount {
+	t.Helper()
+	return read(t).Perft
+}
+
+type contents struct {
+	Games map[string]Game
+	Perft map[string][]MoveCount
+}
+
+func read(t testing.TB) (file contents) {
+	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
 	data, err := os.ReadFile(filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "data", "openspiel.json"))
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("there is no ../shared/data/openspiel.json")
 	}
-	var file struct{ Games map[string]Game }
 	if err == nil {
 		err = json.Unmarshal(data, &file)
 	}
-	if err != nil || len(file.Games) == 0 {
+	if err != nil || len(file.Games) == 0 || len(file.Perft) == 0 {
 		t.Fatalf("openspiel.json has %d games: %v", len(file.Games), err)
 	}
-	return file.Games
+	return file
 }
 
 // Agrees says whether a NashConv after a point's iterations matches it, in the game with a short

@@ -7,5 +7,5 @@ import (
 
 // NewForest implements kernels.SearchDevice. The forest works on its caller's thread.
 func (d *Device) NewForest(plan kernels.ForestPlan) (kernels.Forest, error) {
-	return forest.New(plan), nil
+	return forest.New(plan, d.set), nil
 }

@@ -36,5 +36,6 @@ func main() {
 			fall(s)
 		}
 	}
+	highest(vectors{single: true, pool: pool})
 	Generate()
 }

@@ -4,13 +4,13 @@
 
 constexpr int blocked = -1;
 
-// Best is the first slot of the greatest score, in the CPU's order, which puts −0 below 0.
+// Best is the first slot of the greatest score.
 struct Best {
-  int slot = blocked, rank = 0;
+  int slot = blocked;
+  float most = 0;
 
   INLINE void offer(int i, float score) {
-    const int bits = __float_as_int(score), ordered = bits ^ int(unsigned(bits >> 31) >> 1);
-    if (slot == blocked || ordered > rank) slot = i, rank = ordered;
+    if (slot == blocked || score > most) slot = i, most = score;
   }
 };
 
@@ -19,8 +19,8 @@ INLINE int puct(const SearchArgs& args, const Node& n, const Edge* edges) {
   Best best;
   for (int i = 0; i < n.count; i++) {
     const Edge e = edges[i];
-    const float flying = e.flying;
-    if (e.status < lost) best.offer(i, e.mean + over(times(exploration, e.prior) - flying, 1 + e.visits + flying));
+    const float flying = e.flying, share = over(1, 1 + e.visits + flying);
+    if (e.status == unproven) best.offer(i, e.mean - times(flying, share) + times(exploration, times(e.prior, share)));
   }
   return best.slot;
 }
@@ -38,7 +38,7 @@ INLINE int followImproved(const SearchArgs& args, const Node& n, const Edge* edg
   Best best;
   for (int i = 0; i < n.count; i++) {
     const Edge e = edges[i];
-    if (e.status < lost) best.offer(i, weight(e) - times(perVisit, e.visits + e.flying));
+    if (e.status == unproven) best.offer(i, weight(e) - times(perVisit, e.visits + e.flying));
   }
   return best.slot;
 }

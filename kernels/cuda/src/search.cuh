@@ -17,7 +17,8 @@ struct Node {
   Proof status;
   float value, visits;
   unsigned phase;
-  int rows;
+  int rows, settled;
+  float sure;
 
   INLINE float signedValue(float x) const { return kind == minimiser ? -x : x; }
 };
@@ -100,18 +101,20 @@ struct Tree {
 
   INLINE Edge* edgesOf(int node) const { return edges + size_t(node) * args.width; }
 
+  INLINE void settle(Node& n, Edge& e, float value) const {
+    e.mean = n.signedValue(value);
+    e.status = args.bounded && n.kind <= minimiser && e.mean <= -1 ? lost : proven;
+    if (++n.settled == 1 || e.mean > n.sure) n.sure = e.mean;
+  }
+
   INLINE void prove(Node& n, const Edge* of) const {
-    float best = lowest, expected = 0;
-    bool all = true, equal = true;
-    for (int i = 0; i < n.count; i++) {
-      const Edge e = of[i];
-      if (e.exact()) best = Max()(e.mean, best), expected += times(e.prior, e.mean);
-      all &= e.exact(), equal &= e.mean == of[0].mean;
-    }
-    if (n.kind <= minimiser && (all || (args.bounded && best >= 1))) {
-      n.status = proven, n.value = n.signedValue(best);
+    const bool all = n.settled == n.count;
+    if (n.kind <= minimiser && (all || (args.bounded && n.sure >= 1))) {
+      n.status = proven, n.value = n.signedValue(n.sure);
     } else if (all) {
-      n.status = proven, n.value = equal ? of[0].mean : expected;
+      float value = n.sure;
+      for (int i = 0; i < n.count; i++) value += times(of[i].prior, of[i].mean - n.sure);
+      n.status = proven, n.value = value;
     }
   }
 
@@ -124,12 +127,15 @@ struct Tree {
       if (e.status == unproven && !exact) {
         e.mean += over(n.signedValue(value) - e.mean, e.visits);
       } else if (e.status == unproven) {
-        e.mean = n.signedValue(value);
-        e.status = args.bounded && n.kind <= minimiser && e.mean <= -1 ? lost : proven;
+        settle(n, e, value);
         if (n.status == unproven) prove(n, edgesOf(node));
       }
       exact = n.status == proven;
-      if (exact) value = n.value;
+      if (exact) {
+        value = n.value;
+      } else if (n.settled > 0 && n.kind <= minimiser && n.sure >= e.mean && (n.sure > -1 || !args.bounded)) {
+        value = n.signedValue(n.sure);
+      }
       node = n.parent, slot = n.slot;
     }
   }

@@ -10,6 +10,7 @@ func (t *tree) attach(pick *kernels.Pick, found *kernels.Node, edges []kernels.E
 	*n = *found
 	n.Parent, n.Slot = pick.Parent, pick.Slot
 	copy(t.edgesOf(child), edges)
+	t.drawLines(child)
 	if pick.Parent == kernels.NoNode {
 		return nil
 	}
@@ -33,6 +34,7 @@ func (t *tree) backUp(node, slot int32, value float32, exact bool) error {
 				t.Prove(n, t.edgesOf(node))
 			}
 		}
+		t.redraw(node, slot, e)
 		exact = n.Status == kernels.Proven
 		if n.Kind == kernels.Matrix && n.Visits >= float32(n.Count) || exact {
 			if n.Kind == kernels.Matrix && wasOpen && (exact || due(n)) {
@@ -41,6 +43,8 @@ func (t *tree) backUp(node, slot int32, value float32, exact bool) error {
 				}
 			}
 			value = n.Value
+		} else if n.Settled > 0 && n.Kind <= kernels.Minimiser && n.Sure >= e.Mean && (n.Sure > -1 || t.Bounded == 0) {
+			value = n.Sure * n.Sign()
 		}
 		node, slot = n.Parent, n.Slot
 	}
@@ -61,7 +65,9 @@ func due(n *kernels.Node) bool {
 // retreat takes back a descent that found nothing but edges in flight at a node.
 func (t *tree) retreat(node int32) {
 	for n := &t.nodes[node]; n.Parent != kernels.NoNode; {
-		t.edges[int(n.Parent)*t.Width+int(n.Slot)].Flying--
+		e := &t.edges[int(n.Parent)*t.Width+int(n.Slot)]
+		e.Flying--
+		t.redraw(n.Parent, n.Slot, e)
 		n = &t.nodes[n.Parent]
 		n.Visits--
 	}

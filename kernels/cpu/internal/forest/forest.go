@@ -2,8 +2,11 @@
 package forest
 
 import (
+	"unsafe"
+
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
 )
 
 // Forest implements kernels.Forest.
@@ -19,17 +22,25 @@ type tree struct {
 	edges      []kernels.Edge      // [node, action]
 	candidates []kernels.Candidate // [action]
 	weights    []float32           // [action], shared by all trees
+
+	// For PUCT, each edge's score as a line in the node's weight of exploration.
+	lines   []simd.Lines // [node, group]
+	groups  int          // 0 for Gumbel
+	highest func(lines *float32, count int, x float32) int
 }
 
 // New returns an empty forest.
-func New(plan kernels.ForestPlan) *Forest {
+func New(plan kernels.ForestPlan, set *simd.Set) *Forest {
 	nodes, edges := memory.Make[kernels.Node](plan.Trees*plan.Nodes), memory.Make[kernels.Edge](plan.Trees*plan.Nodes*plan.Width)
 	candidates, weights := make([]kernels.Candidate, plan.Trees*plan.Width), make([]float32, plan.Width)
+	groups := plan.LineBytes() / int(unsafe.Sizeof(simd.Lines{}))
+	lines := memory.Make[simd.Lines](plan.Trees * plan.Nodes * groups)
 	f := &Forest{make([]tree, plan.Trees)}
 	for k := range f.trees {
 		f.trees[k] = tree{
 			ForestPlan: &plan, nodes: row(nodes, k, plan.Nodes), edges: row(edges, k, plan.Nodes*plan.Width),
 			candidates: row(candidates, k, plan.Width), weights: weights,
+			lines: row(lines, k, plan.Nodes*groups), groups: groups, highest: set.Highest,
 		}
 	}
 	return f
@@ -55,8 +66,12 @@ func (f *Forest) Begin(searches []kernels.Search, candidates []kernels.Candidate
 
 // Load implements kernels.Forest.
 func (f *Forest) Load(tree int, nodes []kernels.Node, edges []kernels.Edge) error {
-	copy(f.trees[tree].nodes, nodes)
-	copy(f.trees[tree].edges, edges)
+	t := &f.trees[tree]
+	copy(t.nodes, nodes)
+	copy(t.edges, edges)
+	for node := range nodes {
+		t.drawLines(int32(node))
+	}
 	return nil
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
-// blocked is the slot of a node whose edges are all in flight or lost.
+// blocked is the slot of a node whose edges are all in flight or exact.
 const blocked = -1
 
 // pick runs simulations until each of the picks has a leaf, or there are no more to be had.
@@ -20,7 +20,9 @@ func (t *tree) pick(picks []kernels.Pick) error {
 		}
 		t.Started++
 		if e := &t.edges[int(node)*t.Width+int(slot)]; e.Status == kernels.Open {
-			e.Status = kernels.Pending
+			if e.Status = kernels.Pending; t.Leaves > 1 {
+				t.redraw(node, slot, e)
+			}
 			picks[0], picks = kernels.Pick{Parent: node, Slot: slot, Action: e.Action}, picks[1:]
 		} else if err := t.backUp(node, slot, e.Mean*t.nodes[node].Sign(), true); err != nil {
 			return err
@@ -37,12 +39,12 @@ func (t *tree) descend() (node, slot int32) {
 	for {
 		n, edges := &t.nodes[node], t.edgesOf(node)
 		switch {
+		case n.Kind <= kernels.Minimiser && t.groups > 0:
+			slot = t.puct(node, n, edges)
 		case n.Kind == kernels.ChanceNode:
 			slot = draw(n, edges)
 		case n.Kind == kernels.Matrix:
 			slot = neediest(edges)
-		case t.Considered == 0:
-			slot = puct(t.Exploration*float32(math.Sqrt(float64(1+n.Visits))), edges)
 		case node == 0:
 			slot = t.halve(n, edges)
 		default:
@@ -53,7 +55,10 @@ func (t *tree) descend() (node, slot int32) {
 		}
 		e := &edges[slot]
 		n.Visits++
-		if e.Flying++; e.Child == 0 || e.Status != kernels.Open {
+		if e.Flying++; t.Leaves > 1 { // or else the backup comes before the next descent
+			t.redraw(node, slot, e)
+		}
+		if e.Child == 0 || e.Status != kernels.Open {
 			return node, slot
 		}
 		node = e.Child
@@ -67,31 +72,17 @@ type rank int64
 const noRank rank = math.MinInt64
 
 func rankOf(score float32, slot int) rank {
-	b := int32(math.Float32bits(score))
+	b := int32(math.Float32bits(score + 0)) // the sum turns −0 into 0
 	return rank(b^int32(uint32(b>>31)>>1))<<32 | rank(^uint32(slot))
 }
 
 // slot is blocked for noRank.
 func (r rank) slot() int32 { return ^int32(r) }
 
-func puct(exploration float32, edges []kernels.Edge) int32 {
-	best := noRank
-	for i := range edges {
-		e := &edges[i]
-		flying := float32(e.Flying)
-		r := rankOf(e.Mean+(float32(exploration*e.Prior)-flying)/(1+e.Visits+flying), i)
-		if e.Status >= kernels.Lost {
-			r = noRank
-		}
-		best = max(best, r)
-	}
-	return best.slot()
-}
-
 func (t *tree) followImproved(n *kernels.Node, edges []kernels.Edge) int32 {
 	best, perVisit := noRank, t.Improve(n, edges, t.weights)/(1+n.Visits)
 	for i := range edges {
-		if e := &edges[i]; e.Status < kernels.Lost {
+		if e := &edges[i]; e.Status == kernels.Open {
 			best = max(best, rankOf(t.weights[i]-float32(perVisit*(e.Visits+float32(e.Flying))), i))
 		}
 	}

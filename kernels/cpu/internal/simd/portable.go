@@ -13,7 +13,7 @@ import (
 // portable has no use for panels: its strips hold whole rows.
 func portable() *Set {
 	return &Set{
-		Name: "portable", Extent: extent, Widen: widen,
+		Name: "portable", Highest: highest, Extent: extent, Widen: widen,
 		Double:    Routines[float64]{1, math.MaxInt32, math.MaxInt32, fill, products, argmax, ratio, exchange, move, nil},
 		TreeAlong: TreeRoutines[float64]{1, 1, rise, fall},
 	}

@@ -17,7 +17,7 @@ func generated() []*Set {
 
 func avx2() *Set {
 	return &Set{
-		Name: "avx2", Extent: extentAVX2F64, Widen: widenAVX2F64,
+		Name: "avx2", Extent: extentAVX2F64, Widen: widenAVX2F64, Highest: highestAVX2F32,
 		Double: Routines[float64]{
 			4, 6, 14, fillAVX2F64, productsAVX2F64, argmaxAVX2F64, ratioAVX2F64, exchangeAVX2F64, moveAVX2F64, laneMatchAVX2F64,
 		},
@@ -34,7 +34,7 @@ func avx2() *Set {
 
 func avx512() *Set {
 	return &Set{
-		Name: "avx512", Extent: extentAVX512F64, Widen: widenAVX512F64,
+		Name: "avx512", Extent: extentAVX512F64, Widen: widenAVX512F64, Highest: highestAVX2F32,
 		Double: Routines[float64]{
 			8, 8, 14, fillAVX512F64, productsAVX512F64, argmaxAVX512F64, ratioAVX512F64, exchangeAVX512F64, moveAVX512F64, laneMatchAVX512F64,
 		},

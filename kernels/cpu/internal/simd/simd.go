@@ -18,6 +18,8 @@ type Set struct {
 	Extent func(a *float64, count int) (low, high float64)
 	// Widen converts src[:count].
 	Widen func(dst *float64, src *float32, count int)
+	// Highest gives the first of count Lines that is highest at x, with no fused multiply-add.
+	Highest func(lines *float32, count int, x float32) int
 
 	Double Routines[float64]
 	// Single and Lanes are nil where they would be no faster than Double.

@@ -23683,3 +23683,63 @@ sliced1208:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
+
+// func highestAVX2F32(lines *float32, count int, x float32) int
+// Requires: AVX, BMI
+TEXT ·highestAVX2F32(SB), $0-32
+	MOVQ         lines+0(FP), AX
+	VBROADCASTSS x+16(FP), Y0
+	VMOVUPS      floatff800000_32<>+0(SB), Y1
+	XORL         CX, CX
+
+sweep1213:
+	VMULPS     32(AX)(CX*8), Y0, Y2
+	VADDPS     (AX)(CX*8), Y2, Y2
+	VMAXPS     Y2, Y1, Y1
+	ADDQ       $0x00000008, CX
+	CMPQ       CX, count+8(FP)
+	JL         sweep1213
+	VMOVUPS    Y1, Y1
+	VPERM2F128 $0x01, Y1, Y1, Y2
+	VMAXPS     Y2, Y1, Y1
+	VPERMILPS  $0x4e, Y1, Y2
+	VMAXPS     Y2, Y1, Y1
+	VPERMILPS  $0xb1, Y1, Y2
+	VMAXPS     Y2, Y1, Y1
+	XORL       DX, DX
+
+sweep1215:
+	VMULPS    32(AX)(DX*8), Y0, Y2
+	VADDPS    (AX)(DX*8), Y2, Y2
+	VCMPPS    $0x00, Y1, Y2, Y2
+	VMOVMSKPS Y2, CX
+	TZCNTQ    CX, CX
+	LEAQ      (DX)(CX*1), CX
+	JCC       found1214
+	ADDQ      $0x00000008, DX
+	CMPQ      DX, count+8(FP)
+	JL        sweep1215
+	XORL      CX, CX
+
+found1214:
+	MOVQ CX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+DATA floatff800000_32<>+0(SB)/4, $0xff800000
+DATA floatff800000_32<>+4(SB)/4, $0xff800000
+DATA floatff800000_32<>+8(SB)/4, $0xff800000
+DATA floatff800000_32<>+12(SB)/4, $0xff800000
+DATA floatff800000_32<>+16(SB)/4, $0xff800000
+DATA floatff800000_32<>+20(SB)/4, $0xff800000
+DATA floatff800000_32<>+24(SB)/4, $0xff800000
+DATA floatff800000_32<>+28(SB)/4, $0xff800000
+DATA floatff800000_32<>+32(SB)/4, $0xff800000
+DATA floatff800000_32<>+36(SB)/4, $0xff800000
+DATA floatff800000_32<>+40(SB)/4, $0xff800000
+DATA floatff800000_32<>+44(SB)/4, $0xff800000
+DATA floatff800000_32<>+48(SB)/4, $0xff800000
+DATA floatff800000_32<>+52(SB)/4, $0xff800000
+DATA floatff800000_32<>+56(SB)/4, $0xff800000
+DATA floatff800000_32<>+60(SB)/4, $0xff800000
+GLOBL floatff800000_32<>(SB), RODATA|NOPTR, $64

@@ -153,3 +153,6 @@ func riseAcrossAVX512F32(rows *int32, slices int, counts *uint8, entries *int32,
 
 //go:noescape
 func fallAcrossAVX512F32(rows *int32, slices int, parents *int32, cells *float32, weights *float32, policy *float32, sum *float32, weight float32, least float32)
+
+//go:noescape
+func highestAVX2F32(lines *float32, count int, x float32) int

@@ -1,0 +1,57 @@
+package forest
+
+import (
+	"math"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
+)
+
+// A simulation changes one edge of a node, and compares them all. So each edge's score is kept as
+// a line, which only a change redraws, and a few vector instructions find the highest.
+
+var (
+	never   = float32(math.Inf(-1))
+	noLines = simd.Lines{Intercepts: [...]float32{never, never, never, never, never, never, never, never}}
+)
+
+func (t *tree) puct(node int32, n *kernels.Node, edges []kernels.Edge) int32 {
+	slot := t.highest(&t.lines[int(node)*t.groups].Intercepts[0], len(edges), t.Exploration*float32(math.Sqrt(float64(1+n.Visits))))
+	if edges[slot].Status != kernels.Open {
+		return blocked
+	}
+	return int32(slot)
+}
+
+func lineOf(e *kernels.Edge) (intercept, slope float32) {
+	if e.Status != kernels.Open {
+		return never, 0
+	}
+	flying := float32(e.Flying)
+	share := 1 / (1 + e.Visits + flying)
+	return e.Mean - float32(flying*share), e.Prior * share
+}
+
+func (t *tree) redraw(node, slot int32, e *kernels.Edge) {
+	if t.groups > 0 {
+		group := &t.lines[int(node)*t.groups+int(slot>>3)]
+		group.Intercepts[slot&7], group.Slopes[slot&7] = lineOf(e)
+	}
+}
+
+// drawLines is for a node that is new to the tree.
+func (t *tree) drawLines(node int32) {
+	if t.groups == 0 {
+		return
+	}
+	lines, edges := row(t.lines, int(node), t.groups), t.edgesOf(node)
+	lines[(len(edges)-1)/simd.LineGroup] = noLines
+	for i := range edges {
+		group, e := &lines[i/simd.LineGroup], &edges[i]
+		intercept, slope := e.Mean, e.Prior
+		if e.Visits > 0 || e.Status != kernels.Open {
+			intercept, slope = lineOf(e)
+		}
+		group.Intercepts[i%simd.LineGroup], group.Slopes[i%simd.LineGroup] = intercept, slope
+	}
+}
