@@ -30,8 +30,9 @@ if ! command -v g++ >/dev/null || ! command -v make >/dev/null; then
 fi
 
 tools=$(conda_env tools python=3.12 numpy=2.5.4 scipy=1.18.1 highspy=1.15.1 ruff=0.16.9 mypy=1.20.0 golangci-lint=2.12.2)
+torch=$(conda_env torch python=3.12 pytorch-cpu=2.10.0 safetensors tensorboard)
 # The committed PTX is this compiler's output, byte for byte.
 cuda=$(conda_env cuda cuda-version=12.0 cuda-nvcc-impl=12.0.76)
 
 export PATH=$tools/bin:$cuda/bin:$PATH
-export PYTHON=$tools/bin/python MATRIXGAME_PYTHON=$tools/bin/python NVCC=$cuda/bin/nvcc
+export PYTHON=$tools/bin/python MATRIXGAME_PYTHON=$tools/bin/python MATRIXGAME_TORCH=$torch/bin/python NVCC=$cuda/bin/nvcc

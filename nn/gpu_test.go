@@ -23,7 +23,7 @@ func TestTheGPUMatchesTheCPU(t *testing.T) {
 			for _, config := range []nn.Config{leduc, full} {
 				got, want := newPupil(t, gpu, config, 150), newPupil(t, nntest.Open(t, "cpu", 1), config, 150)
 				// The graph is kept, recorded again, and outgrown.
-				for _, training := range []nn.Training{{Batch: 40}, {Batch: 40, Seed: 1}, {Batch: 20, Loss: nn.CrossEntropy, Clip: 0.1}, {}} {
+				for _, training := range []nn.Training{{Batch: 40}, {Batch: 40, Seed: 1}, {List: []int32{7, 2}}, {List: slices.Repeat([]int32{1, 149, 1}, 99), Batch: 9}, {Batch: 20, Loss: nn.CrossEntropy, Clip: 0.1}, {}} {
 					training.Steps = 2
 					onGPU, onCPU := got.train(training), want.train(training)
 					if miss := onGPU.MeanLoss/onCPU.MeanLoss - 1; !(max(miss, -miss) < 1e-4) || onGPU.Device != "cuda:0" {

@@ -33,6 +33,7 @@ type Record struct {
 	Version   int             `json:"format_version"`
 	Algorithm string          `json:"algorithm"`
 	Game      string          `json:"game"`
+	Answer    string          `json:"answer"`               // the kind of its networks
 	OwnModels bool            `json:"own_models,omitempty"` // they came from Options.NewModel
 	Settings  json.RawMessage `json:"settings"`
 }

@@ -1,11 +1,16 @@
 package train
 
 import (
-	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 
+	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/tensor"
 )
 
 // A Loader reads the models that a run has published.
@@ -14,14 +19,14 @@ type Loader struct {
 	workshop
 }
 
-// NewLoader opens a run of an algorithm. Of the options it uses Dir, Device and NewModel.
-func NewLoader(opts Options, algorithm string) (*Loader, error) {
+// NewLoader opens a run. Of the options it uses Dir, Device and NewModel.
+func NewLoader(opts Options) (*Loader, error) {
 	record, err := ReadRecord(opts.Dir)
 	switch {
 	case err != nil:
 		return nil, err
-	case record.Algorithm != algorithm:
-		return nil, fmt.Errorf("%s is a run of %s, not of %s", opts.Dir, record.Algorithm, algorithm)
+	case !slices.Contains([]string{PolicyNetworks, AdvantageNetworks, SharedNetwork}, record.Answer) || record.OwnModels && record.Answer == AdvantageNetworks:
+		return nil, fmt.Errorf("%s: no run has the answer %q", opts.Dir, record.Answer)
 	case record.OwnModels != (opts.NewModel != nil):
 		return nil, fmt.Errorf("%s: a run is read with the kind of model that it was trained with: a program's own, or the built-in one", opts.Dir)
 	}
@@ -33,24 +38,73 @@ func NewLoader(opts Options, algorithm string) (*Loader, error) {
 // file is all that was read.
 func (l *Loader) Model(role string, shape nn.Shape) (model nn.Model, file nn.File, err error) {
 	path := ModelPath(l.Dir, role)
+	if l.NewModel == nil {
+		network, file, err := readNetwork(l.Device, path, shape)
+		if err != nil {
+			return nil, file, err
+		}
+		l.Own(network)
+		return network, file, nil
+	}
+	saved, err := os.ReadFile(path)
+	if err == nil {
+		model, err = l.newModel(role, Network{}.Config(shape), 0)
+	}
+	if err == nil {
+		err = model.Load(bytes.NewReader(saved))
+	}
+	return model, file, err
+}
+
+// LoadShared reads the network with which search plays a game, from a run folder or from a file.
+func LoadShared(device *tensor.Device, path string, g game.Game) (*nn.Network, error) {
+	if record, err := ReadRecord(path); err == nil && record.Answer != SharedNetwork {
+		return nil, fmt.Errorf("%s is a run of %s, whose networks have no value: search needs one of train alphazero", path, record.Algorithm)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = ModelPath(path, SharedNetwork)
+	}
+	shape := ShapeOf(g)
+	shape.Value = true
+	network, file, err := readNetwork(device, path, shape)
+	if name := file.Metadata[gameKey]; err == nil && name != "" && name != g.Info().Name {
+		return nil, errors.Join(fmt.Errorf("%s was trained for %s, not %s", path, name, g.Info().Name), network.Close())
+	}
+	return network, err
+}
+
+// gameKey is the name of the game in a network's metadata.
+const gameKey = "game"
+
+// readNetwork takes the last snapshot of a stack.
+func readNetwork(device *tensor.Device, path string, shape nn.Shape) (*nn.Network, nn.File, error) {
 	source, err := os.Open(path)
 	if err != nil {
-		return nil, file, fmt.Errorf("the run has no such model, or not yet: %w", err)
+		return nil, nn.File{}, err
 	}
 	defer source.Close()
-	if l.NewModel != nil {
-		if model, err = l.newModel(role, nn.Config{Inputs: shape.Inputs, Outputs: shape.Outputs, Value: shape.Value}, 0); err == nil {
-			err = model.Load(bufio.NewReader(source))
-		}
-	} else if file, err = nn.ReadFile(source); err == nil && file.Config.Shape() != shape {
-		err = fmt.Errorf("it is a network for %s, with the shape %+v, and this game needs %+v", l.Game, file.Config.Shape(), shape)
-	} else if err == nil {
-		if model, err = l.newModel(role, file.Config, 0); err == nil {
-			err = model.(*nn.Network).SetParameters(file.Parameters[len(file.Parameters)-1])
-		}
-	}
+	file, err := nn.ReadFile(source)
 	if err != nil {
 		return nil, file, fmt.Errorf("%s: %w", path, err)
 	}
-	return model, file, nil
+	if found := file.Config.Shape(); found != shape {
+		return nil, file, fmt.Errorf("%s: it is a network for %s, with %s, and this needs %s",
+			path, cmp.Or(file.Metadata[gameKey], "some game"), describe(found), describe(shape))
+	}
+	network, err := nn.New(device, file.Config, 0)
+	if err != nil {
+		return nil, file, err
+	}
+	if err := network.SetParameters(file.Parameters[len(file.Parameters)-1]); err != nil {
+		return nil, file, errors.Join(err, network.Close())
+	}
+	return network, file, nil
+}
+
+func describe(shape nn.Shape) string {
+	value := "no"
+	if shape.Value {
+		value = "a"
+	}
+	return fmt.Sprintf("%d inputs, %d outputs and %s value head", shape.Inputs, shape.Outputs, value)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/nn"
 )
 
@@ -25,6 +26,15 @@ type Network struct {
 	Steps  int     `json:"steps,omitzero"`  // of Adam, for a network in an iteration
 	Batch  int     `json:"batch,omitzero"`
 	Rate   float64 `json:"rate,omitzero"` // the greatest learning rate
+}
+
+// Key is the random number that belongs to the seed and some others, such as an iteration and a player.
+func (n Network) Key(numbers ...int) uint64 {
+	key := *n.Seed
+	for _, number := range numbers {
+		key = kernels.Mix(key, number)
+	}
+	return key
 }
 
 // Config is that of a network with a shape.

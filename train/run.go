@@ -41,7 +41,7 @@ func Open(opts Options, algorithm, game string, settings, defaults any) (r *Run,
 	}
 	r = &Run{
 		workshop: workshop{Options: opts}, began: time.Now(), models: map[string]nn.Model{},
-		record: Record{Version: FolderVersion, Algorithm: algorithm, Game: game, OwnModels: opts.NewModel != nil},
+		record: Record{Version: FolderVersion, Algorithm: algorithm, Game: game, Answer: PolicyNetworks, OwnModels: opts.NewModel != nil},
 	}
 	if err := r.settle(settings, defaults); err != nil {
 		return nil, err
@@ -49,6 +49,9 @@ func Open(opts Options, algorithm, game string, settings, defaults any) (r *Run,
 	r.device = "cpu"
 	return r, r.openDevice()
 }
+
+// Answer says that the run publishes another kind of network than PolicyNetworks.
+func (r *Run) Answer(kind string) { r.record.Answer = kind }
 
 // Reserve refuses a run that may need more of the host's memory than is free.
 func (r *Run) Reserve(bytes float64, advice string) error {
@@ -103,7 +106,7 @@ func (r *Run) Publish(role string) error {
 
 // PublishFile is like Publish, for weights that no model holds.
 func (r *Run) PublishFile(role string, file nn.File) error {
-	metadata := map[string]string{"game": r.record.Game}
+	metadata := map[string]string{gameKey: r.record.Game}
 	maps.Copy(metadata, file.Metadata)
 	file.Metadata = metadata
 	return r.write(ModelPath("", role), file.Write)

@@ -20,12 +20,11 @@ import (
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
 	"github.com/matrixgame/matrixgame/tensor"
 	"github.com/matrixgame/matrixgame/train"
-	"github.com/matrixgame/matrixgame/train/deepcfr"
 )
 
 type evalCmd struct {
 	Game         string `arg:"" help:"A game string such as leduc_poker, or a file with one matrix."`
-	Policy       string `arg:"" help:"uniform, a policy file, or the folder of a run of Deep CFR."`
+	Policy       string `arg:"" help:"uniform, a policy file, or a run folder."`
 	Output       string `short:"o" placeholder:"POLICY.json" help:"Save the policy as a table."`
 	BestResponse string `placeholder:"POLICY.json" help:"Save each player's best response to the others."`
 	jsonFlag
@@ -110,7 +109,7 @@ func (e *evalCmd) read(c *console, g game.Game, device *tensor.Device) (tabulato
 		return func(_ context.Context, t *tree.Tree) ([]float64, error) { return t.Uniform(), nil }, nil
 	}
 	if info := fileOf(e.Policy); info != nil && info.IsDir() {
-		networks, err := deepcfr.Load(g, train.Options{Dir: e.Policy, Device: device}) // they go with the device
+		networks, err := train.LoadPolicy(g, train.Options{Dir: e.Policy, Device: device}) // they go with the device
 		if err != nil {
 			return nil, err
 		}

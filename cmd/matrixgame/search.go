@@ -12,6 +12,7 @@ import (
 	"github.com/matrixgame/matrixgame/game/builtin"
 	"github.com/matrixgame/matrixgame/internal/progress"
 	"github.com/matrixgame/matrixgame/mcts"
+	"github.com/matrixgame/matrixgame/train"
 )
 
 type searchCmd struct {
@@ -66,9 +67,9 @@ func (s *searchCmd) Run(c *console) error {
 		return err
 	}
 	if s.Model != "" {
-		network, err := loadSearchModel(options.Device, s.Model, g.Info())
+		network, err := train.LoadShared(options.Device, s.Model, g)
 		if err != nil {
-			return fmt.Errorf("--model %s: %w", s.Model, err)
+			return fmt.Errorf("--model: %w", err)
 		}
 		defer network.Close()
 		options.Evaluator = mcts.Network(network.Evaluate)

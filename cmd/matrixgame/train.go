@@ -13,11 +13,12 @@ import (
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/train"
-	"github.com/matrixgame/matrixgame/train/deepcfr"
 )
 
 type trainCmd struct {
-	DeepCFR deepCFRCmd `cmd:"" name:"deepcfr" help:"Deep CFR, for games with hidden information."`
+	DeepCFR   deepCFRCmd   `cmd:"" name:"deepcfr" help:"Deep CFR, for games with hidden information."`
+	AlphaZero alphaZeroCmd `cmd:"" name:"alphazero" help:"Self-play with search, for games of perfect information."`
+	SelfPlay  selfPlayCmd  `cmd:"" name:"selfplay" help:"Two policy networks on a matrix game."`
 }
 
 // runFlags are embedded by every algorithm.
@@ -117,38 +118,4 @@ func describeMetrics(g game.Game, m train.Metrics) string {
 		}
 	}
 	return printable(strings.Join(parts, ", "))
-}
-
-type deepCFRCmd struct {
-	runFlags
-	Traversals *int `group:"Settings" placeholder:"N" help:"Sampled for each player in an iteration."`
-	Single     bool `group:"Settings" help:"Single Deep CFR: keep the advantage networks, and train no policy network."`
-	Snapshots  *int `group:"Settings" placeholder:"N" help:"The most networks that --single keeps for a player."`
-}
-
-func (*deepCFRCmd) Help() string {
-	d := deepcfr.Defaults()
-	return fmt.Sprintf(`The defaults are %s --traversals %d --snapshots %d.
-
-Examples:
-
-  matrixgame train deepcfr leduc_poker --out run --time 10m
-  matrixgame train deepcfr leduc_poker --out run --time 1h --resume
-  matrixgame eval leduc_poker run`, describeNetwork(d.Network), d.Traversals, d.Snapshots)
-}
-
-func describeNetwork(n train.Network) string {
-	hidden := strings.ReplaceAll(strings.Trim(fmt.Sprint(n.Hidden), "[]"), " ", ",")
-	return fmt.Sprintf("--hidden %s --memory %d --steps %d --batch %d --rate %v", hidden, n.Memory, n.Steps, n.Batch, n.Rate)
-}
-
-func (d *deepCFRCmd) Run(c *console) error {
-	settings := deepcfr.Settings{Single: d.Single}
-	var errs [3]error
-	settings.Network, errs[0] = d.network()
-	settings.Traversals, errs[1] = positive("traversals", d.Traversals)
-	settings.Snapshots, errs[2] = positive("snapshots", d.Snapshots)
-	return d.train(c, cmp.Or(cmp.Or(errs[:]...), settings.Validate()), func(ctx context.Context, g game.Game, opts train.Options) (*train.Result, error) {
-		return deepcfr.Train(ctx, g, settings, opts)
-	})
 }

@@ -17,3 +17,6 @@ func Roomy[T any](s []T, more int) []T {
 	}
 	return append(Make[T](2*len(s) + more)[:0], s...)
 }
+
+// Extended is like Roomy, but appends so many zeros.
+func Extended[T any](s []T, more int) []T { return append(Roomy(s, more), make([]T, more)...) }

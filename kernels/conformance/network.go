@@ -50,7 +50,10 @@ func networkCases(quick bool) (cases []Case) {
 		cases = append(cases, n.with("evaluate", checkNetEvaluate), n.with("gradient", checkNetGradient))
 	}
 	return append(cases, NetworkProbe(), everyOption.with("adam", checkNetAdam), everyOption.with("not-finite", checkNetNotFinite),
-		everyOption.with("samples", checkNetSamples))
+		everyOption.with("samples", checkNetSamples), everyOption.with("list", func(ctx context.Context, r *netRig) error {
+			r.lesson.List, r.lesson.Count = slices.Repeat([]int32{89, 3, 3, 40}, 50), 200
+			return checkNetGradient(ctx, r)
+		}))
 }
 
 func (n netCase) with(name string, check netCheck) Case {

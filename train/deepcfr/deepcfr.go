@@ -18,7 +18,6 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
-	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/train"
 )
 
@@ -45,7 +44,7 @@ func Defaults() Settings {
 	}
 }
 
-// Train runs Deep CFR into a folder, from which Load takes the policy. It ends as train.Run.Loop does.
+// Train runs Deep CFR into a folder, from which train.LoadPolicy takes the policy. It ends as train.Run.Loop does.
 // Where the tree has at most engine.MostScored histories, the metrics have the exact "exploitability" of
 // the networks, which nothing else depends on.
 func Train(ctx context.Context, g game.Game, settings Settings, opts train.Options) (result *train.Result, err error) {
@@ -90,18 +89,6 @@ func checkGame(g game.Game) error {
 	}
 	return nil
 }
-
-func shapeOf(g game.Game) nn.Shape {
-	return nn.Shape{Inputs: g.Info().Features, Outputs: g.Info().Actions}
-}
-
-func role(kind string, player int) string { return fmt.Sprintf("%s-%d", kind, player) }
-
-// The kinds of network, which name their files.
-const (
-	advantageKind = "advantage"
-	policyKind    = "policy"
-)
 
 // spreadOf is the standard deviation of payoffs in random play: the unit in which networks learn regrets.
 func spreadOf(ctx context.Context, g game.Game) (float64, error) {

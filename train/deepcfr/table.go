@@ -8,6 +8,7 @@ import (
 	"github.com/matrixgame/matrixgame/internal/keys"
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/train"
 )
 
 // A table is the information sets with a choice that some traversals have met, for one player. It
@@ -34,17 +35,15 @@ func (t *table) reset() {
 	t.features, t.actions, t.shares, t.regrets, t.visits = t.features[:0], t.actions[:0], t.shares[:0], t.regrets[:0], t.visits[:0]
 }
 
-func extended[T any](s []T, more int) []T { return append(memory.Roomy(s, more), make([]T, more)...) }
-
 // push adds the entry of the key that has just been added.
 func (t *table) push(s game.State, player int, actions []int) error {
 	if err := tree.CheckActions(actions, player, t.shape.Outputs); err != nil {
 		return err
 	}
-	t.features = extended(t.features, t.shape.Inputs)
+	t.features = memory.Extended(t.features, t.shape.Inputs)
 	features := t.features[len(t.features)-t.shape.Inputs : len(t.features) : len(t.features)]
 	s.(game.Encoder).Encode(player, features)
-	t.actions, t.shares, t.regrets = append(t.actions, actions...), extended(t.shares, len(actions)), extended(t.regrets, len(actions))
+	t.actions, t.shares, t.regrets = append(t.actions, actions...), memory.Extended(t.shares, len(actions)), memory.Extended(t.regrets, len(actions))
 	t.starts, t.visits = append(t.starts, len(t.actions)), append(t.visits, 0)
 	return nil
 }
@@ -54,12 +53,12 @@ func (t *table) span(entry int) (from, to int) { return t.starts[entry], t.start
 // consult gives the new entries their strategies, in one batch. A nil model plays uniformly.
 func (t *table) consult(model nn.Model) error {
 	count, width := len(t.visits)-t.known, t.shape.Outputs
-	t.outputs = extended(t.outputs[:0], count*width)
+	t.outputs = memory.Extended(t.outputs[:0], count*width)
 	if model != nil && count > 0 {
 		if err := model.Evaluate(t.features[t.known*t.shape.Inputs:], t.outputs, nil); err != nil {
 			return err
 		}
-		if err := checkFinite(t.outputs); err != nil {
+		if err := train.CheckFinite(t.outputs); err != nil {
 			return err
 		}
 	}
@@ -67,33 +66,18 @@ func (t *table) consult(model nn.Model) error {
 		if from, to := t.span(t.known + k); model == nil {
 			tree.Normalise(t.shares[from:to])
 		} else {
-			matchRegrets(t.shares[from:to], t.actions[from:to], t.outputs[k*width:])
+			train.MatchRegrets(t.shares[from:to], t.actions[from:to], t.outputs[k*width:])
 		}
 	}
 	t.known += count
 	return nil
 }
 
-// matchRegrets plays in proportion to the positive advantages. With none it plays the best action: the
-// network has then only erred by a little, and uniform play would throw its ranking away.
-func matchRegrets(shares []float64, actions []int, advantages []float32) {
-	best := 0
-	for a, action := range actions {
-		if shares[a] = max(0, float64(advantages[action])); advantages[action] > advantages[actions[best]] {
-			best = a
-		}
-	}
-	if shares[best] == 0 {
-		shares[best] = 1
-	}
-	tree.Normalise(shares)
-}
-
 // samples lists the entries that have been visited, with their mean regrets in a unit or, if that is 0,
 // their strategies. The list lasts until the next call.
 func (t *table) samples(unit float64) []arrival {
 	width := t.shape.Outputs
-	t.legal, t.targets, t.arrivals = extended(t.legal[:0], len(t.visits)*width), extended(t.targets[:0], len(t.visits)*width), t.arrivals[:0]
+	t.legal, t.targets, t.arrivals = memory.Extended(t.legal[:0], len(t.visits)*width), memory.Extended(t.targets[:0], len(t.visits)*width), t.arrivals[:0]
 	for entry, count := range t.visits {
 		if count == 0 {
 			continue

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -14,7 +13,6 @@ import (
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/parallel"
-	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/train"
 )
@@ -31,8 +29,8 @@ type trainer struct {
 	players []player
 	workers []*traverser
 
-	atlas  *atlas  // nil if the tree is too large to score
-	answer *Policy // a view of the policy networks, or of the snapshots
+	atlas  *train.Atlas    // nil if the tree is too large to score
+	answer []train.Mixture // [player]
 
 	pace time.Duration // of a step of training
 }
@@ -43,7 +41,7 @@ type player struct {
 }
 
 func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Settings) (t *trainer, err error) {
-	t = &trainer{Settings: settings, run: run, config: settings.Config(shapeOf(g)), players: make([]player, g.Info().Players)}
+	t = &trainer{Settings: settings, run: run, config: settings.Config(train.ShapeOf(g)), players: make([]player, g.Info().Players)}
 	if t.unit, err = spreadOf(ctx, g); err != nil {
 		return nil, err
 	}
@@ -52,20 +50,22 @@ func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Setti
 	case err == nil:
 		most := max(1, slices.Max(whole.InfosetCounts()))
 		rows, crowd = min(rows, most), min(crowd, most) // no more can ever be filled
-		t.atlas = &atlas{tree: whole}
+		t.atlas = &train.Atlas{Tree: whole}
 	case !errors.Is(err, tree.ErrTooLarge):
 		return nil, err
 	}
 	turns := game.InTurns(g)
 	for range min(run.Device.Threads(), (t.Traversals+chunk-1)/chunk) {
 		w := &traverser{game: turns, start: turns.Start(), players: len(t.players), most: crowd, key: make([]byte, 0, 64)}
-		w.models, w.tables = make([]nn.Model, w.players), slices.Repeat([]table{{shape: shapeOf(g)}}, w.players)
+		w.models, w.tables = make([]nn.Model, w.players), slices.Repeat([]table{{shape: train.ShapeOf(g)}}, w.players)
 		t.workers = append(t.workers, w)
 	}
 	if err := t.reserve(rows, crowd); err != nil {
 		return nil, err
 	}
-	t.answer = &Policy{shape: shapeOf(g), players: make([]mixture, len(t.players))}
+	if t.answer = make([]train.Mixture, len(t.players)); t.Single {
+		run.Answer(train.AdvantageNetworks)
+	}
 	for p := range t.players {
 		if err := t.equip(p, rows); err != nil {
 			return nil, err
@@ -87,7 +87,7 @@ func (t *trainer) reserve(rows, crowd int) error {
 	each += kinds * (float64(network) + float64(rows)*(2*sample+reservoirBytes)) // a checkpoint copies the samples
 	total := each * float64(len(t.players))
 	if t.atlas != nil {
-		total += sample * float64(len(t.atlas.tree.Infosets))
+		total += sample * float64(len(t.atlas.Tree.Infosets))
 	}
 	return t.run.Reserve(total, "lower the memory, the snapshots or the size of the network")
 }
@@ -97,23 +97,23 @@ func (t *trainer) equip(p, rows int) (err error) {
 	pair := func(kind string, number int) (model nn.Model, samples *reservoir) {
 		var memory *nn.Memory
 		if err == nil {
-			model, err = t.run.Model(role(kind, p), t.config, t.key(0, p, number))
+			model, err = t.run.Model(train.Role(kind, p), t.config, t.Key(0, p, number))
 		}
 		if err == nil {
 			memory, err = t.run.Memory(t.config.Shape(), rows)
 		}
 		return model, newReservoir(memory)
 	}
-	own, answer := &t.players[p], &t.answer.players[p]
-	if own.advantage, own.regrets = pair(advantageKind, 0); !t.Single {
-		own.policy, own.strategies = pair(policyKind, 1)
-		answer.model = own.policy
+	own, answer := &t.players[p], &t.answer[p]
+	if own.advantage, own.regrets = pair(train.AdvantageNetworks, 0); !t.Single {
+		own.policy, own.strategies = pair(train.PolicyNetworks, 1)
+		answer.Model = own.policy
 	} else if err == nil {
 		// Snapshots are loaded into a network of their own, whose state matters to no checkpoint.
-		answer.replay, err = nn.New(t.run.Device, t.config, 0)
-		if err == nil {
-			answer.model = answer.replay
-			t.run.Own(answer.replay)
+		var replay *nn.Network
+		if replay, err = nn.New(t.run.Device, t.config, 0); err == nil {
+			answer.Model = replay
+			t.run.Own(replay)
 		}
 	}
 	return err
@@ -126,10 +126,6 @@ const (
 	forBatches
 	forSnapshots
 )
-
-func (t *trainer) key(iteration, player, use int) uint64 {
-	return kernels.Mix(kernels.Mix(kernels.Mix(*t.Seed, iteration), player), use)
-}
 
 func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bool, error) {
 	scalars, share := train.Scalars{}, 1/float64(len(t.players))
@@ -149,19 +145,13 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 		scalars["advantage_loss"] += loss * share
 		scalars["samples"] += float64(own.regrets.len())
 	}
-	since := iteration - lastRenewal(iteration-1)
-	if t.Single || lastRenewal(iteration) != iteration {
+	since := iteration - train.Milestone(iteration-1)
+	if t.Single || train.Milestone(iteration) != iteration {
 		return scalars, t.Single, nil
 	}
 	loss, err := t.fitPolicies(ctx, iteration, t.policySteps(since))
 	scalars["policy_loss"] = loss
 	return scalars, true, err
-}
-
-// lastRenewal is the last iteration, up to the given one, after which the policy networks were fitted.
-// Those come eight to each doubling of the run, and at least one in 128.
-func lastRenewal(iteration int) int {
-	return iteration &^ (1<<min(7, max(0, bits.Len(uint(iteration))-4)) - 1)
 }
 
 func (t *trainer) policySteps(iterations int) int { return 1 + t.Steps*iterations/4 }
@@ -176,11 +166,11 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 			}
 		}
 	}
-	random := rand.New(rand.NewPCG(t.key(iteration, learner, forReservoirs), 0))
+	random := rand.New(rand.NewPCG(t.Key(iteration, learner, forReservoirs), 0))
 	for first := 0; first < t.Traversals; first += chunk * len(t.workers) {
 		busy := t.workers[:min(len(t.workers), (t.Traversals-first+chunk-1)/chunk)]
 		err := parallel.For(ctx, len(busy), len(busy), 1, func(_, k, _ int) error {
-			return busy[k].run(ctx, t.key(iteration, learner, forTraversals), first+k*chunk, min(first+(k+1)*chunk, t.Traversals))
+			return busy[k].run(ctx, t.Key(iteration, learner, forTraversals), first+k*chunk, min(first+(k+1)*chunk, t.Traversals))
 		})
 		for _, w := range busy {
 			for p := 0; p < len(t.players) && err == nil; p++ {
@@ -198,26 +188,19 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 	return nil
 }
 
-// fit goes on from a network's weights, at a rate that rises briefly and then falls to nothing. That
-// leaves it at rest, where a steady rate would leave it shaking by more than the regrets that matter.
+// fit goes on from a network's weights: the targets have moved little since the last.
 func (t *trainer) fit(ctx context.Context, model nn.Model, samples *reservoir, iteration, steps int, rate float64, loss nn.Loss) (float64, error) {
 	if samples.len() == 0 {
 		return 0, nil
 	}
-	first, began := -1, time.Now()
+	began := time.Now()
 	defer func() { t.pace = time.Since(began) / time.Duration(steps) }()
 	const mostListed = 1 << 22
-	key := t.key(iteration, 0, forBatches)
+	key := t.Key(iteration, 0, forBatches)
 	list := samples.draws(max(2*t.Batch, min(steps*t.Batch, mostListed)), t.Batch, float64(key>>11)*0x1p-53)
 	return t.run.Fit(ctx, model, samples.memory, nn.Training{
 		Steps: steps, Count: samples.len(), List: list, Batch: t.Batch, Seed: key, Loss: loss, Clip: 1, Beta2: 0.99,
-		Schedule: func(step int) float64 {
-			if first < 0 {
-				first = step
-			}
-			done := (float64(step-first) + 0.5) / float64(steps)
-			return rate * min(10*done, (1-done)/0.9)
-		},
+		Schedule: train.Settling(rate, steps),
 	})
 }
 
@@ -251,23 +234,15 @@ func (t *trainer) Concluding(iteration int) time.Duration {
 }
 
 func (t *trainer) Assess(ctx context.Context) (train.Scalars, error) {
-	if t.atlas == nil {
-		return nil, nil
-	}
-	probabilities, err := t.atlas.tabulate(ctx, t.answer)
-	if err != nil {
-		return nil, err
-	}
-	score, err := engine.EvaluateTree(t.atlas.tree, 0, probabilities)
-	return train.Scalars{"exploitability": score.Exploitability(), "nash_conv": score.NashConv}, err
+	return t.atlas.Assess(ctx, t.answer)
 }
 
 func (t *trainer) Publish(context.Context) (err error) {
 	for p := 0; p < len(t.players) && err == nil; p++ {
 		if t.Single {
-			err = t.run.PublishFile(role(advantageKind, p), t.answer.players[p].file(t.config))
+			err = t.run.PublishFile(train.Role(train.AdvantageNetworks, p), t.answer[p].File(t.config))
 		} else {
-			err = t.run.Publish(role(policyKind, p))
+			err = t.run.Publish(train.Role(train.PolicyNetworks, p))
 		}
 	}
 	return err
@@ -280,10 +255,10 @@ func (t *trainer) Checkpoint() (checkpoint.Arrays, func() error, error) {
 		restores, failures = append(restores, restore), append(failures, err)
 	}
 	for p, own := range t.players {
-		if keep(own.regrets.keep(arrays, role("regrets", p))); t.Single {
-			keep(t.answer.players[p].keep(arrays, role("snapshots", p), t.config.Size()), nil)
+		if keep(own.regrets.keep(arrays, train.Role("regrets", p))); t.Single {
+			keep(t.answer[p].Keep(arrays, train.Role("snapshots", p), t.config.Size()), nil)
 		} else {
-			keep(own.strategies.keep(arrays, role("strategies", p)))
+			keep(own.strategies.keep(arrays, train.Role("strategies", p)))
 		}
 	}
 	return arrays, func() (err error) {
@@ -297,7 +272,7 @@ func (t *trainer) Checkpoint() (checkpoint.Arrays, func() error, error) {
 func (t *trainer) snapshot(p, iteration int) error {
 	parameters, err := t.players[p].advantage.(*nn.Network).Parameters()
 	if err == nil {
-		t.answer.players[p].add(parameters, float64(iteration), t.Snapshots, rand.New(rand.NewPCG(t.key(iteration, p, forSnapshots), 0)))
+		t.answer[p].Add(parameters, float64(iteration), t.Snapshots, rand.New(rand.NewPCG(t.Key(iteration, p, forSnapshots), 0)))
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/nn"
 )
 
@@ -163,7 +164,7 @@ func (w *traverser) branch(h history, entry int) {
 		f = new(fork)
 	}
 	from, to := t.span(entry)
-	*f = fork{entry: entry, pending: to - from, values: extended(f.values[:0], to-from), parent: h.parent, action: h.action}
+	*f = fork{entry: entry, pending: to - from, values: memory.Extended(f.values[:0], to-from), parent: h.parent, action: h.action}
 	for a, action := range t.actions[from:to] {
 		child := h
 		if from+a+1 < to { // the last action may use the state up

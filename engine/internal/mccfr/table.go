@@ -43,7 +43,7 @@ func (t *table) push(player int, actions []int32, name []byte, fields int) *entr
 	t.names = append(memory.Roomy(t.names, len(name)), name...)
 	t.entries = append(memory.Roomy(t.entries, 1), entry{int32(len(t.actions)), int32(len(actions)), int32(player), -1, len(t.names)})
 	t.actions = append(memory.Roomy(t.actions, len(actions)), actions...)
-	t.numbers = append(memory.Roomy(t.numbers, fields*len(actions)), make([]float64, fields*len(actions))...)
+	t.numbers = memory.Extended(t.numbers, fields*len(actions))
 	return &t.entries[len(t.entries)-1]
 }
 

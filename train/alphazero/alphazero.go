@@ -1,0 +1,63 @@
+// Package alphazero trains a network for a game of perfect information by self-play with search.
+//
+// An iteration plays a batch of games with Gumbel search, adds their positions to a memory of the most
+// recent ones, and fits the network's logits to the search's policies and its value to what followed.
+package alphazero
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/mcts"
+	"github.com/matrixgame/matrixgame/train"
+)
+
+// Algorithm is the name in a run folder.
+const Algorithm = "alphazero"
+
+// Settings decide a run's result. A zero field is that of Defaults, or of the run being resumed.
+type Settings struct {
+	train.Network
+	Games       int `json:"games,omitzero"`       // in an iteration
+	Simulations int `json:"simulations,omitzero"` // for each move
+}
+
+// Defaults are the settings of a run that gives none.
+func Defaults() Settings {
+	return Settings{
+		Network: train.Network{Seed: new(uint64), Hidden: []int{256, 256}, Memory: 500_000, Steps: 64, Batch: 1024, Rate: 0.002},
+		Games:   512, Simulations: 32,
+	}
+}
+
+// Validate reports settings that are wrong whatever the game is.
+func (s Settings) Validate() error {
+	if s.Games < 0 || s.Games > 1<<20 || s.Simulations < 0 || s.Simulations > mcts.MaxSimulations {
+		return fmt.Errorf("there are %d games and %d simulations: give from 1 to 2^20, and from 1 to %d", s.Games, s.Simulations, mcts.MaxSimulations)
+	}
+	return s.Network.Validate()
+}
+
+// Train runs self-play into a folder, whose network has the role train.SharedNetwork. It ends as
+// train.Run.Loop does. The metric "score_against_rollouts" is the network's mean result, from -1 to 1,
+// in a match against search with random rollouts and ten times the simulations.
+func Train(ctx context.Context, g game.Game, settings Settings, opts train.Options) (result *train.Result, err error) {
+	if err := cmp.Or(train.CheckGame(g), settings.Validate()); err != nil {
+		return nil, err
+	}
+	run, err := train.Open(opts, Algorithm, g.Info().Name, &settings, Defaults())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, run.Close()) }()
+	if err := cmp.Or(settings.Validate(), settings.Complete(settings.Games, settings.Simulations)); err != nil {
+		return nil, err
+	}
+	t, err := newTrainer(run, g, settings)
+	if err != nil {
+		return nil, err
+	}
+	return run.Loop(ctx, t)
+}

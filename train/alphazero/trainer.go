@@ -1,0 +1,204 @@
+package alphazero
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/matrixgame/matrixgame/format/checkpoint"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/mcts"
+	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/train"
+)
+
+// The match that measures progress, which is the same in every run.
+const matchGames, matchSimulations, rivalSimulations = 64, 100, 1000
+
+const (
+	sharpness   = 0.1   // of Gumbel's policy
+	halving     = 200.0 // iterations, after which the square of the rate has halved
+	valueWeight = 2.0
+	decay       = 0.05 // of weights, for each unit of the rate
+)
+
+// A trainer implements train.Trainer.
+type trainer struct {
+	Settings
+	run        *train.Run
+	game       game.Game
+	symmetries []game.Symmetry
+
+	model   nn.Model
+	memory  *nn.Memory // a ring
+	written []int64    // the samples so far, in all
+	lessons lessons
+
+	explorer, champion, rival *mcts.Searcher
+	pace                      time.Duration // of a step of training
+}
+
+func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err error) {
+	shape := train.ShapeOf(g)
+	shape.Value = true
+	t = &trainer{Settings: settings, run: run, game: g, written: []int64{0}, lessons: lessons{shape: shape}}
+	if t.symmetries, err = symmetriesOf(g); err != nil {
+		return nil, err
+	}
+	searcher := func(options mcts.Options) (s *mcts.Searcher) {
+		if options.Device = run.Device; err == nil {
+			if s, err = mcts.New(g, options); err == nil {
+				run.Own(s)
+			}
+		}
+		return s
+	}
+	network := mcts.Network(func(features, logits, values []float32) error {
+		err := t.model.Evaluate(features, logits, values)
+		return cmp.Or(err, train.CheckFinite(values))
+	})
+	t.explorer = searcher(mcts.Options{Method: mcts.Gumbel, Simulations: t.Simulations, Evaluator: network, Sharpness: sharpness})
+	t.champion = searcher(mcts.Options{Simulations: matchSimulations, Evaluator: network})
+	t.rival = searcher(mcts.Options{Simulations: rivalSimulations})
+	if err != nil {
+		return nil, err
+	}
+	weights, err := nn.NetworkBytes(run.Device, t.Config(shape), t.Batch)
+	if err != nil {
+		return nil, err
+	}
+	const usualMoves = 100
+	rows := 2*float64(t.Memory) + float64(t.Games*usualMoves*(1+len(t.symmetries))) // a checkpoint copies the memory
+	searching := t.explorer.Bytes(t.Games) + t.champion.Bytes(matchGames) + t.rival.Bytes(matchGames)
+	if err := run.Reserve(float64(weights+searching)+rows*float64(nn.MemoryBytes(shape, 1)), "lower the memory, the games or the size of the network"); err != nil {
+		return nil, err
+	}
+	run.Answer(train.SharedNetwork)
+	if t.model, err = run.Model(train.SharedNetwork, t.Config(shape), t.Key(0)); err != nil {
+		return nil, err
+	}
+	t.memory, err = run.Memory(shape, t.Memory)
+	return t, err
+}
+
+func (t *trainer) count() int { return int(min(t.written[0], int64(t.Memory))) }
+
+// resultOf is what a player has won, from -1 to 1.
+func (t *trainer) resultOf(b *bout, player int) (float64, error) {
+	payoffs := b.state.Payoffs(nil)
+	if err := tree.CheckPayoffs(payoffs, len(b.seats)); err != nil {
+		return 0, err
+	}
+	return t.explorer.Scale(player, payoffs[player]), nil
+}
+
+func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bool, error) {
+	if err := t.selfPlay(ctx, iteration); err != nil {
+		return nil, false, err
+	}
+	// Of more samples than the ring holds, the later stay.
+	rows := make([]int, len(t.lessons.samples.Weights))
+	for k := range rows {
+		rows[k] = int((t.written[0] + int64(k)) % int64(t.Memory))
+	}
+	if err := t.memory.Write(rows, t.lessons.samples); err != nil {
+		return nil, false, err
+	}
+	t.written[0] += int64(len(rows))
+	loss, err := t.fit(ctx, t.Steps, func(int) float64 { return t.rate(iteration) })
+	scalars := train.Scalars{"loss": loss, "games": float64(iteration * t.Games), "samples": float64(t.count())}
+	return scalars, train.Milestone(iteration) == iteration && iteration%8 == 0, err
+}
+
+func (t *trainer) selfPlay(ctx context.Context, iteration int) (err error) {
+	bouts, seats := make([]*bout, t.Games), slices.Repeat([]*mcts.Searcher{t.explorer}, t.game.Info().Players)
+	for k := range bouts {
+		bouts[k] = newBout(t.game, t.Key(iteration, k), seats)
+		if err := bouts[k].open(t.game); err != nil {
+			return err
+		}
+	}
+	t.lessons.reset()
+	if err := playOut(ctx, bouts, seats[:1], true, func(k int, r mcts.Result) {
+		t.lessons.add(k, bouts[k].state, r, t.explorer.Scale(r.Player, r.Value))
+	}); err != nil {
+		return err
+	}
+	results := make([]float64, len(bouts))
+	for k, b := range bouts {
+		if results[k], err = t.resultOf(b, 0); err != nil {
+			return err
+		}
+	}
+	t.lessons.hindsight(results)
+	t.lessons.reflect(t.symmetries)
+	return nil
+}
+
+// rate cannot depend on the budget, which a resumed run may extend.
+func (t *trainer) rate(iteration int) float64 {
+	return t.Rate / math.Sqrt(1+float64(iteration)/halving)
+}
+
+func (t *trainer) fit(ctx context.Context, steps int, schedule func(int) float64) (float64, error) {
+	if t.count() == 0 {
+		return 0, nil
+	}
+	began := time.Now()
+	defer func() { t.pace = time.Since(began) / time.Duration(steps) }()
+	return t.run.Fit(ctx, t.model, t.memory, nn.Training{
+		Steps: steps, Count: t.count(), Batch: t.Batch, Seed: t.Key(0, 0), Loss: nn.CrossEntropy, ValueWeight: valueWeight, Clip: 1, WeightDecay: decay, Schedule: schedule,
+	})
+}
+
+func (t *trainer) finalSteps(iteration int) int { return t.Steps * min(1+iteration/16, 24) }
+
+// Conclude brings the network to rest, which is worth many iterations at a steady rate.
+func (t *trainer) Conclude(ctx context.Context, iteration int) error {
+	steps := t.finalSteps(iteration)
+	_, err := t.fit(ctx, steps, train.Settling(t.rate(iteration), steps))
+	return err
+}
+
+func (t *trainer) Concluding(iteration int) time.Duration {
+	return t.pace * time.Duration(t.finalSteps(iteration))
+}
+
+// Assess plays each opening once from each seat. In a game for one player, the score is half the
+// difference of the two players' results.
+func (t *trainer) Assess(ctx context.Context) (train.Scalars, error) {
+	searchers, players := []*mcts.Searcher{t.champion, t.rival}, t.game.Info().Players
+	bouts := make([]*bout, matchGames)
+	for k := range bouts {
+		bouts[k] = newBout(t.game, uint64(k/2), []*mcts.Searcher{searchers[k%2], searchers[1-k%2]}[:players])
+	}
+	if err := playOut(ctx, bouts, searchers, false, nil); err != nil {
+		return nil, err
+	}
+	score := 0.0
+	for k, b := range bouts {
+		result, err := t.resultOf(b, 0)
+		if err != nil {
+			return nil, err
+		}
+		score += float64(1-2*(k%2)) * result / matchGames
+	}
+	return train.Scalars{"score_against_rollouts": score}, nil
+}
+
+func (t *trainer) Publish(context.Context) error { return t.run.Publish(train.SharedNetwork) }
+
+func (t *trainer) Checkpoint() (checkpoint.Arrays, func() error, error) {
+	arrays := checkpoint.Arrays{"written": checkpoint.Of(&t.written)}
+	refill, err := train.Keep(arrays, "samples", t.memory, t.count())
+	return arrays, func() error {
+		count, err := refill()
+		if err == nil && (len(t.written) != 1 || count != t.count()) {
+			return train.ErrMisfit
+		}
+		return err
+	}, err
+}

@@ -1,0 +1,116 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/nn"
+)
+
+// The kinds of answer that a run can have, which name its files.
+const (
+	PolicyNetworks    = "policy"    // one for each player, whose outputs are logits
+	AdvantageNetworks = "advantage" // a Mixture for each player
+	SharedNetwork     = "model"     // one for all players, with logits and a value
+)
+
+// Role names a player's network of some kind.
+func Role(kind string, player int) string { return fmt.Sprintf("%s-%d", kind, player) }
+
+// ShapeOf is that of a game's networks without a value.
+func ShapeOf(g game.Game) nn.Shape {
+	return nn.Shape{Inputs: g.Info().Features, Outputs: g.Info().Actions}
+}
+
+// A Policy is the answer of a run. It comes from the saved networks alone, with no search. It is not
+// safe for concurrent use.
+type Policy struct {
+	shape   nn.Shape
+	players []Mixture
+	loader  *Loader
+}
+
+// LoadPolicy reads the policy in a run folder, for a game with the same players, features and actions as
+// the run's. Of the options it uses Dir, Device and NewModel.
+func LoadPolicy(g game.Game, opts Options) (_ *Policy, err error) {
+	if err := CheckGame(g); err != nil {
+		return nil, err
+	}
+	loader, err := NewLoader(opts)
+	if err != nil {
+		return nil, err
+	}
+	p := &Policy{shape: ShapeOf(g), players: make([]Mixture, g.Info().Players), loader: loader}
+	for player := 0; player < len(p.players) && err == nil; player++ {
+		m, role, shape := &p.players[player], Role(loader.Answer, player), p.shape
+		if shape.Value = loader.Answer == SharedNetwork; shape.Value {
+			role = SharedNetwork
+		}
+		var file nn.File
+		if m.Model, file, err = loader.Model(role, shape); err == nil && loader.Answer == AdvantageNetworks {
+			err = m.fromFile(file)
+		}
+	}
+	if err == nil {
+		err = p.Begin(make([]float64, len(p.players)))
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// Game is the name of the game that the policy was trained on.
+func (p *Policy) Game() string { return p.loader.Game }
+
+// Close frees the networks.
+func (p *Policy) Close() error { return p.loader.Close() }
+
+// Begin starts a game, given a number from [0, 1) for each player. By that, Single Deep CFR draws the
+// network that the player follows to the game's end. Other policies have only one.
+func (p *Policy) Begin(random []float64) error {
+	if len(random) != len(p.players) {
+		return fmt.Errorf("there are %d players, but %d random numbers", len(p.players), len(random))
+	}
+	for player, m := range p.players {
+		if len(m.weights) == 0 {
+			continue
+		}
+		shares := slices.Clone(m.weights)
+		tree.Normalise(shares)
+		if err := m.load(game.Pick(shares, random[player])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// At returns the mix of a player who is to move.
+func (p *Policy) At(s game.State, player int) (game.Mix, error) {
+	encoder, encodes := s.(game.Encoder)
+	if !encodes || player < 0 || player >= len(p.players) {
+		return game.Mix{}, fmt.Errorf("the state has no features for player %d", player)
+	}
+	mix := game.Mix{Actions: s.Actions(player, nil)}
+	if err := tree.CheckActions(mix.Actions, player, p.shape.Outputs); err != nil {
+		return mix, err
+	}
+	features, outputs := make([]float32, p.shape.Inputs), make([]float32, p.shape.Outputs)
+	encoder.Encode(player, features)
+	err := p.players[player].Model.Evaluate(features, outputs, nil)
+	mix.Probabilities = make([]float64, len(mix.Actions))
+	p.players[player].decide(mix.Probabilities, mix.Actions, outputs)
+	return mix, err
+}
+
+// Tabulate returns the policy [sequence] on the whole of a tree, as engine.EvaluateTree takes it.
+func (p *Policy) Tabulate(ctx context.Context, t *tree.Tree) ([]float64, error) {
+	if g := t.Variants[0].Game; CheckGame(g) != nil || ShapeOf(g) != p.shape || t.Players != len(p.players) {
+		return nil, fmt.Errorf("the networks do not fit %s", g.Info().Name)
+	}
+	return (&Atlas{Tree: t}).tabulate(ctx, p.players)
+}

@@ -1,0 +1,162 @@
+package selfplay
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/matrixgame/matrixgame/format/checkpoint"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/train"
+)
+
+const (
+	stride  = 1.0  // turns a regret, as a share of the payoff range, into logits
+	pull    = 0.01 // is the share of the way to their recent mean that logits go in an iteration
+	fade    = 0.01 // is the weight of the newest logits in that mean
+	deepest = 20.0 // below the greatest logit is as far as any falls, so that it can come back
+)
+
+// A trainer implements train.Trainer.
+type trainer struct {
+	Settings
+	run     *train.Run
+	atlas   train.Atlas
+	players [2]player
+	answer  []train.Mixture
+
+	// [sequence]
+	logits, shares, regrets []float64
+	before, mean            []float64 // the last iteration's regrets, and the recent mean of the logits
+}
+
+type player struct {
+	tree.Infoset
+	model  nn.Model
+	memory *nn.Memory
+	sample nn.Samples
+}
+
+func (p *player) of(all []float64) []float64 { return all[p.First:][:p.Count] }
+
+func newTrainer(ctx context.Context, run *train.Run, whole *tree.Tree, settings Settings) (*trainer, error) {
+	t, shape := &trainer{Settings: settings, run: run, atlas: train.Atlas{Tree: whole}}, train.ShapeOf(whole.Variants[0].Game)
+	for _, array := range []*[]float64{&t.logits, &t.shares, &t.regrets, &t.before, &t.mean} {
+		*array = make([]float64, whole.Sequences())
+	}
+	bytes, err := nn.NetworkBytes(run.Device, t.Config(shape), 1)
+	if err != nil {
+		return nil, err
+	}
+	if err := run.Reserve(2*float64(bytes), "lower the size of the network"); err != nil {
+		return nil, err
+	}
+	t.answer = make([]train.Mixture, 2)
+	return t, whole.Visit(ctx, func(k int, s game.State) (err error) {
+		number := int(whole.Infosets[k].Player)
+		p := &t.players[number]
+		p.Infoset, p.sample = whole.Infosets[k], shape.Samples(1)
+		s.(game.Encoder).Encode(number, p.sample.Features)
+		for _, action := range whole.Actions[p.First:][:p.Count] {
+			p.sample.Legal[action], p.sample.Weights[0] = 1, 1
+		}
+		if p.model, err = run.Model(train.Role(train.PolicyNetworks, number), t.Config(shape), t.Key(number)); err == nil {
+			t.answer[number].Model = p.model
+			p.memory, err = run.Memory(shape, 1)
+		}
+		return err
+	})
+}
+
+// observe works out the networks' strategies, and their regrets.
+func (t *trainer) observe() error {
+	whole := t.atlas.Tree
+	for _, p := range t.players {
+		if err := cmp.Or(p.model.Evaluate(p.sample.Features, p.sample.Targets, nil), train.CheckFinite(p.sample.Targets)); err != nil {
+			return err
+		}
+		for s := p.First; s < p.First+p.Count; s++ {
+			t.logits[s] = float64(p.sample.Targets[whole.Actions[s]])
+		}
+		total := floats.LogSumExp(p.of(t.logits))
+		for a, logit := range p.of(t.logits) {
+			p.of(t.shares)[a] = math.Exp(logit - total)
+		}
+	}
+	clear(t.regrets)
+	v := whole.Variants[0]
+	payoffs := kernels.Coefficients(nil, v)[kernels.LeafCoefficients:]
+	for leaf, class := range whole.Classes {
+		row, col := whole.Leaves[2*leaf], whole.Leaves[2*leaf+1]
+		t.regrets[row] += payoffs[2*class] * t.shares[col]
+		t.regrets[col] += payoffs[2*class+1] * t.shares[row]
+	}
+	for _, p := range t.players {
+		floats.AddConst(-floats.Dot(p.of(t.regrets), p.of(t.shares)), p.of(t.regrets))
+	}
+	floats.Scale(kernels.Scale(v)/cmp.Or(v.Range(), 1), t.regrets)
+	return nil
+}
+
+func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bool, error) {
+	if err := t.observe(); err != nil {
+		return nil, false, err
+	}
+	for s, regret := range t.regrets {
+		if t.Plain {
+			t.logits[s] += stride * t.shares[s] * regret
+			continue
+		}
+		t.mean[s] += fade * (t.logits[s] - t.mean[s])
+		t.logits[s] += stride*(2*regret-t.before[s]) + pull*(t.mean[s]-t.logits[s])
+	}
+	copy(t.before, t.regrets)
+	scalars := train.Scalars{}
+	for _, p := range t.players {
+		lowest := slices.Max(p.of(t.logits)) - deepest
+		for s := p.First; s < p.First+p.Count; s++ {
+			p.sample.Targets[t.atlas.Tree.Actions[s]] = float32(max(t.logits[s], lowest))
+		}
+		if err := p.memory.Write([]int{0}, p.sample); err != nil {
+			return nil, false, err
+		}
+		loss, err := t.run.Fit(ctx, p.model, p.memory, nn.Training{Steps: t.Steps, Count: 1, Beta1: 0.5, Schedule: train.Settling(t.Rate, t.Steps)})
+		if err != nil {
+			return nil, false, err
+		}
+		scalars["loss"] += loss / 2
+	}
+	return scalars, train.Milestone(iteration) == iteration, nil
+}
+
+func (t *trainer) Assess(ctx context.Context) (train.Scalars, error) {
+	scalars, err := t.atlas.Assess(ctx, t.answer)
+	if err == nil {
+		scalars["gap"] = scalars["nash_conv"]
+	}
+	return scalars, err
+}
+
+func (t *trainer) Publish(context.Context) error {
+	return cmp.Or(t.run.Publish(train.Role(train.PolicyNetworks, 0)), t.run.Publish(train.Role(train.PolicyNetworks, 1)))
+}
+
+// Conclude has nothing to add: the networks that play are the answer.
+func (t *trainer) Conclude(context.Context, int) error { return nil }
+func (t *trainer) Concluding(int) time.Duration        { return 0 }
+
+func (t *trainer) Checkpoint() (checkpoint.Arrays, func() error, error) {
+	return checkpoint.Arrays{"regrets": checkpoint.Of(&t.before), "mean": checkpoint.Of(&t.mean)}, func() error {
+		if len(t.before) != len(t.regrets) || len(t.mean) != len(t.regrets) {
+			return train.ErrMisfit
+		}
+		return nil
+	}, nil
+}
