@@ -2,9 +2,11 @@ package alphazero
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/mcts"
 	"github.com/matrixgame/matrixgame/nn"
@@ -14,12 +16,17 @@ import (
 // search's value, which knows less than the game's end but is not misled by the exploring moves between.
 const trust = 0.7
 
+// softening is the power to which a search's policy is raised. That policy is the prior times a function
+// of the values, so without it the prior would sharpen for ever, and no search could overrule it.
+const softening = 0.6
+
 // lessons gathers the samples of one iteration's games.
 type lessons struct {
 	shape   nn.Shape
 	samples nn.Samples
 	notes   []note // [sample]
 	legal   []int
+	shares  []float64
 }
 
 type note struct {
@@ -48,8 +55,13 @@ func (l *lessons) add(bout int, state game.State, r mcts.Result, value float64) 
 	features, targets, legal := l.blank(float32(value))
 	state.(game.Encoder).Encode(r.Player, features)
 	l.legal = state.Actions(r.Player, l.legal[:0])
+	l.shares = l.shares[:0]
 	for _, action := range l.legal {
-		targets[action], legal[action] = float32(r.Policy[action]), 1
+		l.shares = append(l.shares, math.Pow(r.Policy[action], softening))
+	}
+	tree.Normalise(l.shares)
+	for a, action := range l.legal {
+		targets[action], legal[action] = float32(l.shares[a]), 1
 	}
 	l.notes = append(l.notes, note{bout, r.Player, r.Proven})
 }
