@@ -41,13 +41,13 @@ type ForestPlan struct {
 	Solve func(node *Node, edges []Edge) error
 }
 
-// LineBytes is the memory for each node, beside the Node and its Edges, in which the CPU keeps
-// PUCT's scores as vectors.
-func (p *ForestPlan) LineBytes() int {
+// ScoreBytes is the memory for each node, beside the Node and its Edges, in which the CPU keeps
+// PUCT's scores as vectors, and the slot of the best.
+func (p *ForestPlan) ScoreBytes() int {
 	if p.Considered != 0 {
 		return 0
 	}
-	return (p.Width + 7) / 8 * 64
+	return 4 + (p.Width+7)/8*64
 }
 
 // A SearchRule says how to choose among a player's edges. With n the visits of an edge, f those in
@@ -88,8 +88,11 @@ type Node struct {
 	Sure         float32 // the greatest of their means, if there is any
 }
 
-// NoNode is the parent of a root, and NoPick marks the end of a tree's picks in a Wave.
-const NoNode, NoPick = -1, -2
+// The parents that are no nodes.
+const (
+	NoNode = -1 // of a root
+	NoPick = -2 // ends a tree's picks in a Wave
+)
 
 // Sign turns a value for player 0 into one for the node's edges, and back.
 func (n *Node) Sign() float32 { return signs[n.Kind&3] }

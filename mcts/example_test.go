@@ -12,11 +12,11 @@ import (
 func Example() {
 	g, err := builtin.Load("connect_four")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	searcher, err := mcts.New(g, mcts.Options{Simulations: 2000})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer searcher.Close()
 
@@ -27,7 +27,7 @@ func Example() {
 	}
 	results, err := searcher.Search(context.Background(), []mcts.Position{{State: state}})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(results[0].Action, results[0].Value, results[0].Proven)
 	// Output: 3 1 true
@@ -37,11 +37,11 @@ func Example() {
 func ExampleTree() {
 	g, err := builtin.Load("tic_tac_toe")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	searcher, err := mcts.New(g, mcts.Options{Method: mcts.Gumbel, Simulations: 5000, Reuse: true})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer searcher.Close()
 
@@ -52,7 +52,7 @@ func ExampleTree() {
 	for range 9 {
 		results, err := searcher.Search(context.Background(), games)
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		for k, r := range results {
 			if r.Action >= 0 {

@@ -11,10 +11,11 @@ import (
 type layout struct{ trees, workers int }
 
 const (
-	// cacheBytes of trees stay in a core's own cache, which is all that matters to rollouts.
-	cacheBytes = 256 << 10
+	// cacheBytes of trees stay near a core, which is all that matters to rollouts. A few are better than
+	// one, whose every step would wait for the last.
+	cacheBytes = 1 << 20
 	// fullBatch leaves run a network at its full rate on a core, and gpuBatch on a GPU.
-	fullBatch, gpuBatch = 264, 16384
+	fullBatch, gpuBatch = 132, 16384
 	// partBytes bounds the trees of a part whatever its batch would gain from more.
 	partBytes = 256 << 20
 )
@@ -42,8 +43,8 @@ func divideUp(n, unit int) int { return (n + unit - 1) / unit }
 func (s *Searcher) treeBytes() int {
 	p := &s.plan
 	node := int(unsafe.Sizeof(kernels.Node{})) + p.Width*int(unsafe.Sizeof(kernels.Edge{}))
-	leaf := node + int(unsafe.Sizeof(kernels.Pick{})) + 4*(2*s.rules.Actions+s.rules.Features) + 48
-	return p.Nodes*(node+p.LineBytes()+int(unsafe.Sizeof(link{}))) + p.Leaves*leaf + 2*node + int(unsafe.Sizeof(root{}))
+	leaf := node + int(unsafe.Sizeof(kernels.Pick{})) + 4*(2*s.rules.Actions+s.rules.Features) + 80
+	return p.Nodes*(node+p.ScoreBytes()+int(unsafe.Sizeof(link{}))) + p.Leaves*leaf + 2*node + int(unsafe.Sizeof(root{}))
 }
 
 // memoSlots is a power of two: room for a part's evaluations, unless that is above memoBytes.

@@ -26,10 +26,11 @@ func (f Network) Evaluate(b *Batch) error {
 		if !ok || info.Features == 0 {
 			return fmt.Errorf("a network needs features, and %s has none: see game.Encoder", info.Name)
 		}
-		features := row(m.features, len(m.asked), info.Features)
-		clear(features)
-		encoder.Encode(b.Players[k], features)
-		slot := m.find(features)
+		encoder.Encode(b.Players[k], row(m.features, k, info.Features))
+	}
+	m.hash(info.Features)
+	for k := range b.States {
+		slot := m.find(k, info.Features)
 		if m.rows[k] = m.entries[slot].row; m.rows[k] == answered {
 			copy(row(b.Logits, k, info.Actions), row(m.kept, slot, info.Actions))
 			b.Values[k] = m.entries[slot].value
@@ -68,8 +69,9 @@ type memo struct {
 
 	// The rows that the network is asked for in one batch.
 	features, logits, values []float32
-	asked                    []int   // [row]: its slot
-	rows                     []int32 // [leaf]: its row, or answered
+	asked                    []int       // [row]: its slot
+	rows                     []int32     // [leaf]: its row, or answered
+	hashes                   [][2]uint64 // [leaf]
 }
 
 type entry struct {
@@ -90,14 +92,24 @@ func (m *memo) prepare(most, leaves int, info *game.Info) {
 	m.entries, m.kept = kernels.Resized(m.entries, slots), kernels.Resized(m.kept, slots*info.Actions)
 	m.features, m.logits = kernels.Resized(m.features, most*info.Features), kernels.Resized(m.logits, most*info.Actions)
 	m.values, m.asked, m.rows = kernels.Resized(m.values, most), kernels.Resized(m.asked, most)[:0], kernels.Resized(m.rows, most)[:leaves]
+	m.hashes = kernels.Resized(m.hashes, most)
+	clear(m.features[:leaves*info.Features])
 }
 
-// find returns the slot of some features, and makes them the next row if they are not there yet.
-func (m *memo) find(features []float32) (slot int) {
-	data := kernels.Bytes(features)
-	hash := [2]uint64{maphash.Bytes(m.seeds[0], data), maphash.Bytes(m.seeds[1], data)}
+// hash is a pass of its own, so that the next one's misses of the cache overlap.
+func (m *memo) hash(width int) {
+	for k := range m.rows {
+		data := kernels.Bytes(row(m.features, k, width))
+		m.hashes[k] = [2]uint64{maphash.Bytes(m.seeds[0], data), maphash.Bytes(m.seeds[1], data)}
+	}
+}
+
+// find returns the slot of a leaf, and makes its features the next row if they are new.
+func (m *memo) find(leaf, width int) (slot int) {
+	hash := m.hashes[leaf]
 	slot = int(hash[0] & uint64(len(m.entries)-1))
 	if m.entries[slot].hash != hash {
+		copy(row(m.features, len(m.asked), width), row(m.features, leaf, width))
 		m.entries[slot], m.asked = entry{hash: hash, row: int32(len(m.asked))}, append(m.asked, slot)
 	}
 	return slot

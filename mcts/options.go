@@ -57,7 +57,7 @@ type Options struct {
 	// Reuse makes room for a kept [Tree] beside the new simulations of each position.
 	Reuse bool
 
-	// Exploration weighs PUCT's priors against values from -1 to 1.
+	// Exploration weighs PUCT's priors against values from -1 to 1; 0 is 2 for Rollouts, and else 1.5.
 	Exploration float64
 	// Sharpness is Gumbel's c_scale, for values from -1 to 1; 0 is 0.1.
 	Sharpness float64
@@ -113,9 +113,9 @@ func (o Options) filled() Options {
 	if o.Evaluator == nil {
 		o.Evaluator = Rollouts{}
 	}
-	leaves, exploration := min(max(1, o.Simulations/100), 32), 2.0
+	leaves, exploration := min(max(1, o.Simulations/100), 32), 1.5
 	if o.rollsOut() {
-		leaves, exploration = 1, 2.0
+		leaves, exploration = 1, 2
 	}
 	o.Leaves, o.Exploration = min(cmp.Or(o.Leaves, leaves), o.Simulations), cmp.Or(o.Exploration, exploration)
 	o.Sharpness, o.Considered = cmp.Or(o.Sharpness, 0.1), cmp.Or(o.Considered, 16)

@@ -2,9 +2,9 @@
 # Verify and measure matrixgame on a GPU box that has no Go. `make gpu-kit` puts this beside the binary.
 set -uo pipefail
 
-all_steps=(machine devices check memcheck racecheck treecheck crossover trees peers)
+all_steps=(machine devices check memcheck racecheck treecheck crossover trees search peers)
 # Seconds. With the grace given to a step that ignores its signal, they come to under 10 minutes.
-declare -A limit=([machine]=15 [devices]=25 [check]=75 [memcheck]=65 [racecheck]=75 [treecheck]=45 [crossover]=120 [trees]=75 [peers]=70)
+declare -A limit=([machine]=15 [devices]=25 [check]=75 [memcheck]=55 [racecheck]=60 [treecheck]=45 [crossover]=120 [trees]=70 [search]=30 [peers]=70)
 grace=3
 skipped=77
 
@@ -15,7 +15,7 @@ usage() {
 	cat >&2 <<-EOF
 		usage: run.sh OUTDIR [STEP...]
 		steps: ${all_steps[*]} (default: all)
-		OUTDIR receives log.txt, crossover.json, crossover.svg, trees.jsonl and peers.json.
+		OUTDIR receives log.txt, crossover.json, crossover.svg, trees.jsonl, search.jsonl and peers.json.
 	EOF
 	exit 2
 }
@@ -49,7 +49,7 @@ step_memcheck() { sanitize memcheck; }
 step_racecheck() { sanitize racecheck; }
 
 # The two steps above may run out of time before they reach the trees.
-step_treecheck() { sanitize memcheck --cases tree/advance && sanitize racecheck --cases tree/advance; }
+step_treecheck() { sanitize memcheck --cases tree/advance,search && sanitize racecheck --cases tree/advance; }
 
 step_crossover() { "$matrixgame" bench crossover --json --plot "$out/crossover.svg" >"$out/crossover.json"; }
 
@@ -69,6 +69,26 @@ step_trees() {
 		1000 liars_dice
 		100 liars_dice(dice_sides=9)
 	EOF
+}
+
+# Connect four from 256 and from 2,401 openings, with rollouts and with a network that is barely trained.
+step_search() {
+	local positions evaluator device
+	work=$(mktemp -d) || return
+	trap 'rm -rf "$work"' EXIT
+	printf '%s\n' {1..7}{1..7}{1..7}{1..7} >"$work/2401"
+	head -n 256 "$work/2401" >"$work/256"
+	"$matrixgame" train alphazero connect_four --out "$work/run" --iterations 1 --device cpu || return
+	: >"$out/search.jsonl"
+	for positions in 256 2401; do
+		for evaluator in "" "--model=$work/run"; do
+			for device in cpu cuda; do
+				echo "$positions positions, 64 simulations, ${evaluator:-rollouts}, on $device"
+				"$matrixgame" search connect_four --positions "$work/$positions" --simulations 64 ${evaluator:+"$evaluator"} \
+					--device "$device" --json | sed 's/,"positions":.*/}/' | tee -a "$out/search.jsonl" || return
+			done
+		done
+	done
 }
 
 step_peers() {

@@ -61,7 +61,7 @@ def rollouts(contest: Contest, folder: Path) -> None:
     spiel = contest.peers.get("OpenSpiel")
     flags = [f"--positions={folder / 'rollouts.txt'}", f"--simulations={ROLLOUT_SIMULATIONS}"]
     openings = search_case.openings(ROLLOUT_SEARCHES, contest.seed)
-    for name, positions in ((f"{ROLLOUT_SEARCHES} openings", openings), ("the empty board", [[]])):
+    for name, positions in ((f"{ROLLOUT_SEARCHES} openings", openings), ("the empty board", [list[int]()])):
         search_case.write_positions(folder / "rollouts.txt", positions)
         turn = bot_turn(spiel, positions[:BOT_SEARCHES], contest.seed) if spiel else None
         compare(contest, f"Rollouts, {name} x {ROLLOUT_SIMULATIONS}", flags, "OpenSpiel", turn)

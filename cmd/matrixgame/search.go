@@ -18,12 +18,12 @@ import (
 type searchCmd struct {
 	Game        string         `arg:"" help:"A game string such as connect_four."`
 	Positions   string         `placeholder:"FILE" help:"A position on each line, or - for standard input (default: the start of the game)."`
-	Simulations *int           `placeholder:"N" help:"Simulations for each position (default: 1000)."`
+	Simulations *int           `placeholder:"N" help:"Simulations for each position (default: 1000, or with --time up to a million)."`
 	Model       string         `placeholder:"RUN" help:"A run folder, or its model.safetensors (default: random rollouts)."`
 	Method      string         `placeholder:"M" help:"puct or gumbel (default: puct)."`
 	Time        *time.Duration `placeholder:"D" help:"Stop after this long, such as 500ms, even with simulations left."`
 	Leaves      *int           `placeholder:"N" help:"Leaves of one tree to evaluate together (default: 1, or with a model 1 for every 100 simulations, up to 32)."`
-	Exploration *float64       `placeholder:"C" help:"The weight of PUCT's priors."`
+	Exploration *float64       `placeholder:"C" help:"The weight of PUCT's priors (default: 2, or with a model 1.5)."`
 	Player      int            `placeholder:"P" help:"Whom to answer for when it is not one player's turn (default: 0)."`
 	Seed        uint64         `placeholder:"S" help:"Seed for rollouts and chance (default: 0)."`
 	deviceFlags
@@ -76,7 +76,7 @@ func (s *searchCmd) Run(c *console) error {
 	}
 	var bar *progress.Bar
 	options.Progress = func(share float64) { bar.Set(share) }
-	searcher, err := mcts.New(g, options)
+	searcher, err := newSearcher(g, options)
 	if err != nil {
 		return err
 	}
@@ -106,6 +106,23 @@ func (s *searchCmd) Run(c *console) error {
 	}
 	report.print(c.out)
 	return nil
+}
+
+// newSearcher gives a search that has only a time as many simulations as modest memory allows.
+func newSearcher(g game.Game, options mcts.Options) (*mcts.Searcher, error) {
+	const mostSimulations, mostBytes = 1 << 20, 512 << 20 // bytes for each thread
+	if options.Time == 0 || options.Simulations > 0 {
+		return mcts.New(g, options)
+	}
+	for options.Simulations = mostSimulations; ; options.Simulations /= 2 {
+		searcher, err := mcts.New(g, options)
+		if err != nil || searcher.Bytes(1) <= mostBytes || options.Simulations < mcts.DefaultSimulations {
+			return searcher, err
+		}
+		if err := searcher.Close(); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (s *searchCmd) read(c *console, g game.Game) ([]positions.Position, error) {

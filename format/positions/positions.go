@@ -38,7 +38,7 @@ type File struct {
 }
 
 // Read reads UTF-8, or UTF-16 with a byte-order mark. It skips blank lines, comments that begin
-// with "#", and a first line that is a heading. Its errors name the line.
+// with "#", and a heading such as "moves". Its errors name the line.
 func Read(r io.Reader, g game.Game) (*File, error) {
 	decoded := transform.NewReader(r, encoding.BOMOverride(encoding.UTF8.NewDecoder()))
 	data, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
@@ -64,7 +64,6 @@ func Read(r io.Reader, g game.Game) (*File, error) {
 		}
 		heading := first && isHeading(field)
 		if first = false; heading {
-			f.Doubts = append(f.Doubts, fmt.Sprintf("line %d is taken as a heading", line))
 			continue
 		}
 		s, err := Parse(field, g)
@@ -89,8 +88,10 @@ func endsField(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(
 
 func isStart(text string) bool { return text == "" || text == "-" || strings.EqualFold(text, "start") }
 
+// isHeading takes only the usual words: to skip a mistake would shift every answer by a line.
 func isHeading(field string) bool {
-	return !isStart(field) && !strings.ContainsFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+	words := []string{"position", "pos", "move", "sequence", "history", "column", "opening", "game", "state", "board"}
+	return slices.Contains(words, strings.TrimSuffix(strings.ToLower(field), "s"))
 }
 
 // Parse plays the moves of one position.

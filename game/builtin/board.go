@@ -93,11 +93,11 @@ func (b *board) draw(rows, cols int, bit func(row, col int) int) string {
 
 func mark(player int) string { return "xo"[player : player+1] }
 
-// below steps a linear congruential generator, and scales its high bits to a number below n.
-func below(state *uint64, n uint64) uint64 {
-	*state = *state*6364136223846793005 + 1442695040888963407
-	return *state >> 32 * n >> 32
-}
+// stir is a step of a linear congruential generator.
+func stir(seed uint64) uint64 { return seed*0xd1342543de82ef95 + 1 }
+
+// below scales a seed's high bits, which are its good ones, to a number below n.
+func below(seed, n uint64) uint64 { return seed >> 32 * n >> 32 }
 
 // without takes an entry out, and closes the gap.
 func (n nibbles) without(i uint64) nibbles {

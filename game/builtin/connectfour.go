@@ -117,7 +117,8 @@ func (s *fourState) Finish(seed uint64) {
 	for moves := s.moves; ; moves += run {
 		after[0], after[1] = after[run], after[run+1]
 		for k := range run {
-			i := below(&seed, open) & 7
+			seed = stir(seed)
+			i := below(seed, open) & 7
 			stone := (taken + bottoms[i]) &^ taken
 			after[k+2], taken = after[k]|stone, taken|stone
 			if stone&(fourBottoms*fourTop) != 0 {

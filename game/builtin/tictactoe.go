@@ -84,7 +84,8 @@ func (s *ticState) Finish(seed uint64) {
 		open = open<<4 | nibbles(empty.lowest())
 	}
 	for s.turn != game.Terminal {
-		i := below(&seed, uint64(ticCells-s.moves))
+		seed = stir(seed)
+		i := below(seed, uint64(ticCells-s.moves))
 		stones := s.next | 1<<(open>>(4*i&63)&15)
 		open = open.without(i)
 		s.moved(stones, ticLines[stones%(1<<ticCells)], ticCells)

@@ -9,8 +9,9 @@ func (t *tree) attach(pick *kernels.Pick, found *kernels.Node, edges []kernels.E
 	n := &t.nodes[child]
 	*n = *found
 	n.Parent, n.Slot = pick.Parent, pick.Slot
-	copy(t.edgesOf(child), edges)
-	t.drawLines(child)
+	edges = edges[:found.Count]
+	t.drawLines(child, edges)
+	copy(t.edges[int(child)*t.Width:], edges)
 	if pick.Parent == kernels.NoNode {
 		return nil
 	}
@@ -34,7 +35,9 @@ func (t *tree) backUp(node, slot int32, value float32, exact bool) error {
 				t.Prove(n, t.edgesOf(node))
 			}
 		}
-		t.redraw(node, slot, e)
+		if t.redraw(node, slot, e); t.groups > 0 && t.Leaves == 1 {
+			t.next[node] = t.puct(node, n)
+		}
 		exact = n.Status == kernels.Proven
 		if n.Kind == kernels.Matrix && n.Visits >= float32(n.Count) || exact {
 			if n.Kind == kernels.Matrix && wasOpen && (exact || due(n)) {

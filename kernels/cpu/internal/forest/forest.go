@@ -25,6 +25,7 @@ type tree struct {
 
 	// For PUCT, each edge's score as a line in the node's weight of exploration.
 	lines   []simd.Lines // [node, group]
+	next    []int32      // [node]: the slot of the highest, or unknown
 	groups  int          // 0 for Gumbel
 	highest func(lines *float32, count int, x float32) int
 }
@@ -33,14 +34,15 @@ type tree struct {
 func New(plan kernels.ForestPlan, set *simd.Set) *Forest {
 	nodes, edges := memory.Make[kernels.Node](plan.Trees*plan.Nodes), memory.Make[kernels.Edge](plan.Trees*plan.Nodes*plan.Width)
 	candidates, weights := make([]kernels.Candidate, plan.Trees*plan.Width), make([]float32, plan.Width)
-	groups := plan.LineBytes() / int(unsafe.Sizeof(simd.Lines{}))
+	groups := plan.ScoreBytes() / int(unsafe.Sizeof(simd.Lines{}))
 	lines := memory.Make[simd.Lines](plan.Trees * plan.Nodes * groups)
+	next := make([]int32, plan.Trees*plan.Nodes)
 	f := &Forest{make([]tree, plan.Trees)}
 	for k := range f.trees {
 		f.trees[k] = tree{
 			ForestPlan: &plan, nodes: row(nodes, k, plan.Nodes), edges: row(edges, k, plan.Nodes*plan.Width),
 			candidates: row(candidates, k, plan.Width), weights: weights,
-			lines: row(lines, k, plan.Nodes*groups), groups: groups, highest: set.Highest,
+			next: row(next, k, plan.Nodes), lines: row(lines, k, plan.Nodes*groups), groups: groups, highest: set.Highest,
 		}
 	}
 	return f
@@ -70,7 +72,7 @@ func (f *Forest) Load(tree int, nodes []kernels.Node, edges []kernels.Edge) erro
 	copy(t.nodes, nodes)
 	copy(t.edges, edges)
 	for node := range nodes {
-		t.drawLines(int32(node))
+		t.drawLines(int32(node), t.edgesOf(int32(node)))
 	}
 	return nil
 }

@@ -8,19 +8,20 @@ import (
 )
 
 // A simulation changes one edge of a node, and compares them all. So each edge's score is kept as
-// a line, which only a change redraws, and a few vector instructions find the highest.
+// a line, which only a change redraws, and a few vector instructions find the highest. With one leaf
+// in flight the backup finds it, where the levels need not wait for each other as in a descent.
+
+// unknown is the next slot of a node that no backup has passed through.
+const unknown = -2
 
 var (
 	never   = float32(math.Inf(-1))
 	noLines = simd.Lines{Intercepts: [...]float32{never, never, never, never, never, never, never, never}}
 )
 
-func (t *tree) puct(node int32, n *kernels.Node, edges []kernels.Edge) int32 {
-	slot := t.highest(&t.lines[int(node)*t.groups].Intercepts[0], len(edges), t.Exploration*float32(math.Sqrt(float64(1+n.Visits))))
-	if edges[slot].Status != kernels.Open {
-		return blocked
-	}
-	return int32(slot)
+// puct gives an edge that is not open only if none is.
+func (t *tree) puct(node int32, n *kernels.Node) int32 {
+	return int32(t.highest(&t.lines[int(node)*t.groups].Intercepts[0], int(n.Count), t.Exploration*float32(math.Sqrt(float64(1+n.Visits)))))
 }
 
 func lineOf(e *kernels.Edge) (intercept, slope float32) {
@@ -40,11 +41,12 @@ func (t *tree) redraw(node, slot int32, e *kernels.Edge) {
 }
 
 // drawLines is for a node that is new to the tree.
-func (t *tree) drawLines(node int32) {
+func (t *tree) drawLines(node int32, edges []kernels.Edge) {
 	if t.groups == 0 {
 		return
 	}
-	lines, edges := row(t.lines, int(node), t.groups), t.edgesOf(node)
+	t.next[node] = unknown
+	lines := row(t.lines, int(node), t.groups)
 	lines[(len(edges)-1)/simd.LineGroup] = noLines
 	for i := range edges {
 		group, e := &lines[i/simd.LineGroup], &edges[i]

@@ -40,7 +40,12 @@ func (t *tree) descend() (node, slot int32) {
 		n, edges := &t.nodes[node], t.edgesOf(node)
 		switch {
 		case n.Kind <= kernels.Minimiser && t.groups > 0:
-			slot = t.puct(node, n, edges)
+			if slot = t.next[node]; slot == unknown {
+				slot = t.puct(node, n)
+			}
+			if edges[slot].Status != kernels.Open {
+				slot = blocked
+			}
 		case n.Kind == kernels.ChanceNode:
 			slot = draw(n, edges)
 		case n.Kind == kernels.Matrix:

@@ -11,8 +11,10 @@ const (
 	NarrowStride = 16
 	// Ahead is how many more starts than rows there must be.
 	Ahead = 16
-	// MarkWidth is the columns that one mark covers, and StripVectors the width of MultiplyMarked's C.
-	MarkWidth, StripVectors = 64, 8
+	// MarkWidth is the columns that one mark covers.
+	MarkWidth = 64
+	// StripVectors is the width of MultiplyMarked's C.
+	StripVectors = 8
 )
 
 // A Set is the routines of one instruction set.
