@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -61,7 +63,11 @@ func (r *Run) Loop(ctx context.Context, trainer Trainer) (*Result, error) {
 	if l.journal, err = r.openJournal(l.done); err != nil {
 		return nil, err
 	}
-	defer l.journal.close()
+	defer func() {
+		if l.journal.close(); r.blank && l.saved == 0 { // so that the same folder can be tried again
+			_, _, _ = os.Remove(l.journal.lines.Name()), os.Remove(l.journal.events.Name()), os.Remove(filepath.Join(r.Dir, SettingsFile))
+		}
+	}()
 
 	whole := context.WithoutCancel(ctx) // half an iteration could not be saved
 	for ctx.Err() == nil && (r.Iterations == 0 || l.done < r.Iterations) && l.hasTime() {
@@ -86,7 +92,7 @@ var errNoTime = errors.New("the time is too short for one iteration")
 
 // hasTime leaves room for one more iteration and the end. A checkpoint grows while memories fill.
 func (l *loop) hasTime() bool {
-	needed := (l.iterating.took+l.trainer.Concluding(l.done+1)+2*l.assessed.took)*3/2 + 5*l.saving.took
+	needed := (l.iterating.took+l.trainer.Concluding(l.done+1)+2*l.assessed.took)*3/2 + 3*l.saving.took
 	return l.Time == 0 || time.Since(l.began)+needed < l.Time
 }
 

@@ -89,6 +89,15 @@ func TestRefusalsLeaveNoFolder(t *testing.T) {
 	}
 }
 
+func TestARunThatCameToNothingCanBeTriedAgain(t *testing.T) {
+	settings, opts := tiny(), traintest.Options(t, 2)
+	settings.Rate = 1e30
+	if err := kuhn(t, settings, opts); !errors.Is(err, nn.ErrNotFinite) {
+		t.Fatalf("got %v", err)
+	}
+	nntest.Check(t, kuhn(t, tiny(), opts))
+}
+
 func TestOneRunAtATime(t *testing.T) {
 	opts, second := traintest.Options(t, 1), error(nil)
 	again := opts

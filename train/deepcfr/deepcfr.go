@@ -32,7 +32,8 @@ type Settings struct {
 	Single bool `json:"single,omitzero"`
 	// Snapshots is the most networks that Single keeps for a player, thinning them out evenly.
 	Snapshots int `json:"snapshots,omitzero"`
-	// Traversals are sampled for each player in each iteration.
+	// Traversals are sampled for each player in each iteration. The default is lowered for a game in
+	// which so many would meet over 2¹⁹ information sets.
 	Traversals int `json:"traversals,omitzero"`
 }
 
@@ -57,7 +58,13 @@ func Train(ctx context.Context, g game.Game, settings Settings, opts train.Optio
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
-	run, err := train.Open(opts, Algorithm, g.Info().Name, &settings, Defaults())
+	crowding, err := probe(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	defaults := Defaults()
+	defaults.Traversals = max(16, int(min(float64(defaults.Traversals), (1<<19)/crowding)))
+	run, err := train.Open(opts, Algorithm, g.Info().Name, &settings, defaults)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +72,7 @@ func Train(ctx context.Context, g game.Game, settings Settings, opts train.Optio
 	if err := cmp.Or(settings.Validate(), settings.Network.Complete(settings.Traversals, settings.Snapshots)); err != nil {
 		return nil, err
 	}
-	t, err := newTrainer(ctx, run, g, settings)
+	t, err := newTrainer(ctx, run, g, settings, crowding)
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,7 @@ func TestATreeTooLargeToEnumerate(t *testing.T) {
 		t.Errorf("the run reports %v", result.Scalars)
 	}
 	settings.Traversals, opts.Dir = 1, t.TempDir()
-	if _, err := deepcfr.Train(t.Context(), traintest.Game(t, "goofspiel(imp_info=True)"), settings, opts); err == nil || !strings.Contains(err.Error(), "more information sets") {
+	if _, err := deepcfr.Train(t.Context(), traintest.Game(t, "goofspiel(imp_info=True)"), settings, opts); err == nil || !strings.Contains(err.Error(), "too many lines") {
 		t.Errorf("a traversal of 12! lines: %v", err)
 	}
 }

@@ -67,13 +67,13 @@ func TestTraversalsSampleTheCounterfactualRegrets(t *testing.T) {
 		loaded, err := builtin.Load(text)
 		nntest.Check(t, err)
 		g, device := game.InTurns(loaded), nntest.Open(t, "cpu", 1)
-		w := &traverser{game: g, start: g.Start(), players: g.Info().Players, most: 1 << 20}
+		w := newTraverser(loaded)
 		var networks []nn.Model
 		for p := range w.players {
 			network, err := nn.New(device, train.Network{Hidden: []int{16}}.Config(train.ShapeOf(g)), uint64(p))
 			nntest.Check(t, err)
 			networks = append(networks, network)
-			w.models, w.tables = append(w.models, &countingModel{Model: network}), append(w.tables, table{shape: train.ShapeOf(g)})
+			w.models[p] = &countingModel{Model: network}
 		}
 		nntest.Check(t, w.run(t.Context(), 1, 0, traversals))
 

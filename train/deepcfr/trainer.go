@@ -12,13 +12,9 @@ import (
 	"github.com/matrixgame/matrixgame/format/checkpoint"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
-	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/train"
 )
-
-// chunk is the traversals that share a table. It does not depend on the threads, so no result does.
-const chunk = 1024
 
 // A trainer implements train.Trainer.
 type trainer struct {
@@ -28,6 +24,8 @@ type trainer struct {
 	unit    float64
 	players []player
 	workers []*traverser
+	// crowding is [learner]: the entries that a traversal added to its tables, the last time.
+	crowding []float64
 
 	atlas  *train.Atlas    // nil if the tree is too large to score
 	answer []train.Mixture // [player]
@@ -40,12 +38,13 @@ type player struct {
 	regrets, strategies *reservoir
 }
 
-func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Settings) (t *trainer, err error) {
+func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Settings, crowding float64) (t *trainer, err error) {
 	t = &trainer{Settings: settings, run: run, config: settings.Config(train.ShapeOf(g)), players: make([]player, g.Info().Players)}
+	t.crowding = slices.Repeat([]float64{crowding}, len(t.players))
 	if t.unit, err = spreadOf(ctx, g); err != nil {
 		return nil, err
 	}
-	rows, crowd := t.Memory, max(t.Memory, 1<<18)
+	rows, crowd := t.Memory, 4*usualEntries
 	switch whole, err := tree.Compile(ctx, g, tree.Options{Histories: engine.MostScored}); {
 	case err == nil:
 		most := max(1, slices.Max(whole.InfosetCounts()))
@@ -54,11 +53,8 @@ func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Setti
 	case !errors.Is(err, tree.ErrTooLarge):
 		return nil, err
 	}
-	turns := game.InTurns(g)
-	for range min(run.Device.Threads(), (t.Traversals+chunk-1)/chunk) {
-		w := &traverser{game: turns, start: turns.Start(), players: len(t.players), most: crowd, key: make([]byte, 0, 64)}
-		w.models, w.tables = make([]nn.Model, w.players), slices.Repeat([]table{{shape: train.ShapeOf(g)}}, w.players)
-		t.workers = append(t.workers, w)
+	for range min(run.Device.Threads(), t.Traversals) {
+		t.workers = append(t.workers, newTraverser(g))
 	}
 	if err := t.reserve(rows, crowd); err != nil {
 		return nil, err
@@ -80,7 +76,7 @@ func (t *trainer) reserve(rows, crowd int) error {
 		return err
 	}
 	sample, kinds := float64(nn.MemoryBytes(t.config.Shape(), 1)), 2.0
-	each := float64(len(t.workers)) * float64(min(crowd, 1<<18)) * 3 * sample // the tables, as a rule
+	each := float64(len(t.workers)) * float64(crowd) * 3 * sample // the tables, as a rule
 	if t.Single {
 		kinds, each = 1, each+float64(network)+2*4*float64(t.config.Size())*float64(t.Snapshots)
 	}
@@ -156,38 +152,6 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 
 func (t *trainer) policySteps(iterations int) int { return 1 + t.Steps*iterations/4 }
 
-// sample traverses for one learner, and adds what it finds to the reservoirs.
-func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
-	for _, w := range t.workers {
-		w.learner = learner
-		for p, own := range t.players {
-			if w.models[p] = nil; own.regrets.len() > 0 {
-				w.models[p] = own.advantage
-			}
-		}
-	}
-	random := rand.New(rand.NewPCG(t.Key(iteration, learner, forReservoirs), 0))
-	for first := 0; first < t.Traversals; first += chunk * len(t.workers) {
-		busy := t.workers[:min(len(t.workers), (t.Traversals-first+chunk-1)/chunk)]
-		err := parallel.For(ctx, len(busy), len(busy), 1, func(_, k, _ int) error {
-			return busy[k].run(ctx, t.Key(iteration, learner, forTraversals), first+k*chunk, min(first+(k+1)*chunk, t.Traversals))
-		})
-		for _, w := range busy {
-			for p := 0; p < len(t.players) && err == nil; p++ {
-				if p == learner {
-					err = t.players[p].regrets.add(w.tables[p].samples(t.unit), float64(iteration), random)
-				} else if !t.Single {
-					err = t.players[p].strategies.add(w.tables[p].samples(0), float64(iteration), random)
-				}
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // fit goes on from a network's weights: the targets have moved little since the last.
 func (t *trainer) fit(ctx context.Context, model nn.Model, samples *reservoir, iteration, steps int, rate float64, loss nn.Loss) (float64, error) {
 	if samples.len() == 0 {
@@ -249,7 +213,7 @@ func (t *trainer) Publish(context.Context) (err error) {
 }
 
 func (t *trainer) Checkpoint() (checkpoint.Arrays, func() error, error) {
-	arrays, failures := checkpoint.Arrays{}, []error(nil)
+	arrays, failures := checkpoint.Arrays{"crowding": checkpoint.Of(&t.crowding)}, []error(nil)
 	var restores []func() error
 	keep := func(restore func() error, err error) {
 		restores, failures = append(restores, restore), append(failures, err)
@@ -262,6 +226,9 @@ func (t *trainer) Checkpoint() (checkpoint.Arrays, func() error, error) {
 		}
 	}
 	return arrays, func() (err error) {
+		if len(t.crowding) != len(t.players) || !(slices.Min(t.crowding) >= 0) {
+			return train.ErrMisfit
+		}
 		for _, restore := range restores {
 			err = errors.Join(err, restore())
 		}

@@ -2,13 +2,15 @@ package deepcfr
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/train"
 )
 
 // inFlight is how many histories wait for the networks before those are asked.
@@ -20,7 +22,6 @@ type traverser struct {
 	game    game.Game // in turns
 	start   game.State
 	players int
-	most    int // entries in a table
 
 	learner int
 	models  []nn.Model // [player]: of the advantages; nil until trained
@@ -53,7 +54,25 @@ type fork struct {
 	action         int
 }
 
-var errCrowded = errors.New("the traversals meet more information sets than a memory holds: raise the memory, or take fewer traversals")
+// mostEntries bounds a table, and with it the memory of a traversal that would never end.
+const mostEntries = 16 * usualEntries
+
+var errCrowded = fmt.Errorf("a traversal meets over %d information sets: a player has too many lines for Deep CFR to try them all", mostEntries)
+
+func newTraverser(g game.Game) *traverser {
+	turns, players := game.InTurns(g), g.Info().Players
+	return &traverser{
+		game: turns, start: turns.Start(), players: players, key: make([]byte, 0, 64),
+		models: make([]nn.Model, players), tables: slices.Repeat([]table{{shape: train.ShapeOf(g)}}, players),
+	}
+}
+
+func (w *traverser) entries() (count int) {
+	for p := range w.tables {
+		count += w.tables[p].keys.Len()
+	}
+	return count
+}
 
 func uniform(random *rand.PCG) float64 { return float64(int64(random.Uint64()>>11)) * 0x1p-53 }
 
@@ -134,7 +153,7 @@ func (w *traverser) follow(h history) error {
 		t := &w.tables[turn]
 		w.key = s.Key(turn, w.key[:0])
 		entry, added := t.keys.Add(0, w.key)
-		if added && entry >= w.most {
+		if added && entry >= mostEntries {
 			return errCrowded
 		} else if added {
 			if err := t.push(s, turn, w.legal); err != nil {
