@@ -12,12 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"sync"
 	"time"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/memory"
-	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/tensor"
 )
@@ -46,7 +44,7 @@ type Searcher struct {
 	plan    kernels.ForestPlan // but for its Trees
 	kind    reflect.Type       // of the game's states
 	device  *tensor.Device
-	workers []*worker
+	crew    crew
 	report  Report
 
 	results []Result
@@ -209,76 +207,9 @@ func (s *Searcher) roomFor(positions, bytes int) error {
 	return nil
 }
 
-// searchOn searches the positions that have no result yet.
-func (s *Searcher) searchOn(ctx context.Context, device kernels.SearchDevice, positions []Position, began time.Time) error {
-	s.todo = s.todo[:0]
-	for k := range s.results {
-		if !s.results[k].done {
-			s.todo = append(s.todo, k)
-		}
-	}
-	l := s.layOut(len(s.todo), s.device.GPU() != nil)
-	if err := s.hire(device, l); err != nil {
-		return err
-	}
-	var reporting sync.Mutex
-	done := len(positions) - len(s.todo)
-	return parallel.For(ctx, l.workers, len(s.todo), l.trees, func(thread, from, to int) error {
-		var deadline time.Time
-		if s.options.Time > 0 {
-			rounds := divideUp(len(s.todo)-from, l.trees*l.workers)
-			deadline = time.Now().Add(time.Until(began.Add(s.options.Time)) / time.Duration(rounds))
-		}
-		err := s.workers[thread].search(ctx, positions, s.results, s.todo[from:to], deadline)
-		if err == nil && s.options.Progress != nil {
-			reporting.Lock()
-			defer reporting.Unlock()
-			done += to - from
-			s.options.Progress(float64(done) / float64(len(positions)))
-		}
-		return err
-	})
-}
-
-// hire makes the workers of a layout, unless the last ones will do.
-func (s *Searcher) hire(device kernels.SearchDevice, l layout) error {
-	if len(s.workers) > 0 && (s.workers[0].device != device || cap(s.workers[0].roots) < l.trees) {
-		_ = s.dismiss() // a device that has failed only repeats its error
-	}
-	if len(s.workers) > 0 {
-		l.trees = cap(s.workers[0].roots)
-	}
-	if err := s.roomFor(len(s.todo), (l.workers-len(s.workers))*s.workerBytes(l.trees)); err != nil {
-		return err
-	}
-	for len(s.workers) < l.workers {
-		w, err := s.newWorker(device, l.trees)
-		if err != nil {
-			return err
-		}
-		s.workers = append(s.workers, w)
-	}
-	for _, w := range s.workers[:l.workers] {
-		w.batch.memo.forget() // the network may have learnt since the last search
-		w.batch.movers = kernels.Resized(w.batch.movers, s.device.Threads()/l.workers)
-		for k := range w.batch.movers {
-			w.batch.movers[k].rules = s.rules
-		}
-	}
-	return nil
-}
-
-func (s *Searcher) dismiss() (err error) {
-	for _, w := range s.workers {
-		err = errors.Join(err, w.forest.Close())
-	}
-	s.workers = nil
-	return err
-}
-
 // Close releases the trees, and the device if the searcher opened it. A second call does nothing.
 func (s *Searcher) Close() error {
-	err := s.dismiss()
+	err := s.crew.dismiss()
 	if s.device != nil && s.options.Device == nil {
 		err = errors.Join(err, s.device.Close())
 	}

@@ -130,7 +130,7 @@ func TestADeadlineLeavesEveryPositionAnAnswer(t *testing.T) {
 func TestBytesIsWhatASearchAllocates(t *testing.T) {
 	g := load(t, "connect_four")
 	for _, evaluator := range []mcts.Evaluator{nil, mcts.Network(func(_, _, _ []float32) error { return nil })} {
-		s, batch := searcher(t, g, mcts.Options{Simulations: 500, Evaluator: evaluator, Threads: 2}), randomPositions(g, 200, 2, 1)
+		s, batch := searcher(t, g, mcts.Options{Simulations: 500, Evaluator: evaluator, Threads: 1}), randomPositions(g, 200, 2, 1)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := s.Search(t.Context(), batch)

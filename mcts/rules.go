@@ -102,6 +102,8 @@ type mover struct {
 	pair    [2]int
 
 	moves, widest int // so far: random moves, and the outcomes of one of chance
+
+	_ [64]byte // keeps the movers of two threads out of one cache line
 }
 
 // outcome is the value of a finished game for player 0, which the range of payoffs maps to ±1.

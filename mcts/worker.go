@@ -20,7 +20,6 @@ type worker struct {
 	rule     kernels.SearchRule
 	rollouts bool
 
-	device kernels.SearchDevice
 	forest kernels.Forest
 	wave   kernels.Wave
 
@@ -75,7 +74,7 @@ func (s *Searcher) newWorker(device kernels.SearchDevice, trees int) (w *worker,
 	plan.Trees = trees
 	leaves, width := trees*plan.Leaves, plan.Width
 	w = &worker{
-		Options: &s.options, mover: mover{rules: s.rules}, rule: plan.SearchRule, rollouts: s.options.rollsOut(), device: device,
+		Options: &s.options, mover: mover{rules: s.rules}, rule: plan.SearchRule, rollouts: s.options.rollsOut(),
 		wave:  kernels.Wave{Picks: make([]kernels.Pick, leaves), Nodes: make([]kernels.Node, leaves), Edges: make([]kernels.Edge, leaves*width)},
 		roots: make([]root, trees), searches: make([]kernels.Search, trees), rootNodes: make([]kernels.Node, trees),
 		rootEdges: make([]kernels.Edge, trees*width), candidates: make([]kernels.Candidate, trees*width), priors: make([]float32, trees*width),
@@ -84,6 +83,7 @@ func (s *Searcher) newWorker(device kernels.SearchDevice, trees int) (w *worker,
 		next: s.rules.game.Start(), weights: make([]float32, width),
 	}
 	w.batch.memo.slots = s.memoSlots(trees)
+	w.batch.memo.forget()
 	for k := range w.states {
 		w.states[k] = s.rules.game.Start()
 	}

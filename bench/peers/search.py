@@ -7,6 +7,7 @@ import argparse
 import importlib
 import os
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,12 +16,12 @@ from types import ModuleType
 import ours
 import report
 import search_case
-from trees import Contest, Turn, import_peers, per_call
+from trees import Contest, Turn, import_peers
 
 COLUMNS = ["Work", "matrixgame", "Evaluated", "Peer", "Its rate", "Ratio"]
 NOTE = (
-    "Simulations a second. Ours counts only those that it ran, of which a percentage needed an evaluation."
-    " MCTSBot backs up proofs as we do. The network is 84-256-256-8."
+    "Simulations a second, of those that were run: we and MCTSBot stop at a proof. Evaluated is the share of ours"
+    " that needed a rollout or the network. The network is 84-256-256-8."
 )
 ROLLOUT_SIMULATIONS, ROLLOUT_SEARCHES, BOT_SEARCHES = 1000, 256, 16
 NETWORK_SIMULATIONS, NETWORK_SEARCHES = 64, 256
@@ -40,9 +41,11 @@ def compare(contest: Contest, work: str, flags: list[str], peer: str, turn: Turn
     report.print_row(COLUMNS, row)
 
 
-def per_simulation(search: Callable[[], object], simulations: int) -> float:
-    """Return the seconds for each simulation of a call."""
-    return per_call(search, 1) / simulations
+def per_simulation(search: Callable[[], int]) -> float:
+    """Return the seconds for each of the simulations that a call says it has run."""
+    start = time.perf_counter()
+    simulations = search()
+    return (time.perf_counter() - start) / simulations
 
 
 def bot_turn(spiel: ModuleType, positions: list[list[int]], seed: int) -> Turn:
@@ -53,7 +56,7 @@ def bot_turn(spiel: ModuleType, positions: list[list[int]], seed: int) -> Turn:
     for state, moves in zip(states, positions, strict=True):
         for move in moves:
             state.apply_action(move)
-    return partial(per_simulation, lambda: [bot.step(state) for state in states], len(states) * ROLLOUT_SIMULATIONS)
+    return partial(per_simulation, lambda: sum(bot.mcts_search(state).explore_count for state in states))
 
 
 def rollouts(contest: Contest, folder: Path) -> None:
@@ -75,7 +78,7 @@ def network(contest: Contest, folder: Path) -> None:
     turn = None
     if "mctx" in contest.peers:
         search = importlib.import_module("search_mctx").searcher(positions, layers, NETWORK_SIMULATIONS)
-        turn = partial(per_simulation, search, NETWORK_SEARCHES * NETWORK_SIMULATIONS)
+        turn = partial(per_simulation, search)
     flags = [f"--positions={folder / 'network.txt'}", f"--simulations={NETWORK_SIMULATIONS}", f"--model={folder}"]
     for method in ("gumbel", "puct"):
         work = f"Network, {method}, {NETWORK_SEARCHES} openings x {NETWORK_SIMULATIONS}"

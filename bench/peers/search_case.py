@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 ROWS, COLUMNS = 6, 7
 WIDTHS = (2 * ROWS * COLUMNS, 256, 256, COLUMNS + 1)  # the last output is the value
-OPENING_MOVES = 4  # so few that no search ends early in a proof
+OPENING_MOVES = 4  # so few that few searches end early in a proof
 
 Floats = NDArray[np.float32]
 Layers = list[tuple[Floats, Floats]]  # weights [outputs, inputs] and biases

@@ -33,8 +33,8 @@ def _evaluate(layers: Tree, boards: Tree) -> tuple[Tree, Tree]:
     return jnp.where(full, -1e9, x[:, :-1]), jnp.clip(x[:, -1], -1, 1)
 
 
-def searcher(positions: list[list[int]], layers: Layers, simulations: int) -> Callable[[], object]:
-    """Return a call that searches every position, and is compiled already."""
+def searcher(positions: list[list[int]], layers: Layers, simulations: int) -> Callable[[], int]:
+    """Return a call that is compiled already, searches every position, and returns its simulations."""
     jax.config.update("jax_platforms", "cpu")
     lines = _lines()
 
@@ -59,4 +59,9 @@ def searcher(positions: list[list[int]], layers: Layers, simulations: int) -> Ca
         jnp.asarray(np.stack([planes(moves) for moves in positions])),
     )
     compiled = jax.jit(search).lower(*arguments).compile()
-    return lambda: jax.block_until_ready(compiled(*arguments))
+
+    def run() -> int:
+        jax.block_until_ready(compiled(*arguments))
+        return len(positions) * simulations
+
+    return run
