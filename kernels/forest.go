@@ -41,14 +41,16 @@ type ForestPlan struct {
 	Solve func(node *Node, edges []Edge) error
 }
 
-// ScoreBytes is the memory for each node, beside the Node and its Edges, in which the CPU keeps
-// PUCT's scores as vectors, and the slot of the best.
-func (p *ForestPlan) ScoreBytes() int {
+// LineGroups is how many groups of eight scores the CPU keeps for each node, as vectors for PUCT.
+func (p *ForestPlan) LineGroups() int {
 	if p.Considered != 0 {
 		return 0
 	}
-	return 4 + (p.Width+7)/8*64
+	return (p.Width + 7) / 8
 }
+
+// ScoreBytes is the memory for those groups, and for the slot of the best score.
+func (p *ForestPlan) ScoreBytes() int { return 64*p.LineGroups() + 4 }
 
 // A SearchRule says how to choose among a player's edges. With n the visits of an edge, f those in
 // flight, q its mean and p its prior, PUCT takes the greatest

@@ -20,19 +20,10 @@ func (w *worker) visit() (picked int, err error) {
 		root := &w.roots[k]
 		for leaf := k * w.Leaves; leaf < (k+1)*w.Leaves && w.wave.Picks[leaf].Parent != kernels.NoPick; leaf++ {
 			pick, s := &w.wave.Picks[leaf], w.states[len(w.waiting)]
-			s.CopyFrom(root.State)
-			if pick.Parent != kernels.NoNode {
-				w.path = append(w.path[:0], pick.Action)
-				for node := pick.Parent; node != 0; node = root.links[node].parent {
-					w.path = append(w.path, root.links[node].action)
-				}
-				for i := len(w.path) - 1; i >= 0; i-- {
-					w.play(s, int(w.path[i]))
-				}
-			}
-			random := root.random.at(len(root.links))
+			node, before := len(root.links), len(w.waiting)
 			root.links = append(root.links, link{pick.Parent, pick.Action})
-			before := len(w.waiting)
+			w.reach(root, node, s)
+			random := root.random.at(node)
 			if err := w.expand(leaf, s, &random); err != nil {
 				return 0, err
 			}
@@ -41,6 +32,30 @@ func (w *worker) visit() (picked int, err error) {
 		}
 	}
 	return picked, w.evaluate()
+}
+
+// reach sets s to the state of a new node, from that of its nearest ancestor that has one.
+func (w *worker) reach(r *root, node int, s game.State) {
+	if node == 0 {
+		s.CopyFrom(r.State)
+	} else {
+		w.path = w.path[:0]
+		step := r.links[node]
+		for ; int(step.parent) >= len(r.states); step = r.links[step.parent] {
+			w.path = append(w.path, step.action)
+		}
+		s.CopyFrom(r.states[step.parent])
+		w.play(s, int(step.action))
+		for _, action := range slices.Backward(w.path) {
+			w.play(s, int(action))
+		}
+	}
+	if node < len(r.states) {
+		if r.states[node] == nil {
+			r.states[node] = w.game.Start()
+		}
+		r.states[node].CopyFrom(s)
+	}
 }
 
 // expand makes a leaf's node, and queues the state for evaluation if its value is still unknown.

@@ -16,6 +16,9 @@ const (
 	cacheBytes = 1 << 20
 	// fullBatch leaves run a network at its full rate on a core, and gpuBatch on a GPU.
 	fullBatch, gpuBatch = 132, 16384
+	// keptStates of a part save replaying the moves to them. A state's size is unknown, so they are few.
+	keptStates = 4096
+	stateBytes = 64 + 16 // with its interface value
 	// partBytes bounds the trees of a part whatever its batch would gain from more.
 	partBytes = 256 << 20
 )
@@ -43,7 +46,7 @@ func divideUp(n, unit int) int { return (n + unit - 1) / unit }
 func (s *Searcher) treeBytes() int {
 	p := &s.plan
 	node := int(unsafe.Sizeof(kernels.Node{})) + p.Width*int(unsafe.Sizeof(kernels.Edge{}))
-	leaf := node + int(unsafe.Sizeof(kernels.Pick{})) + 4*(2*s.rules.Actions+s.rules.Features) + 80
+	leaf := node + int(unsafe.Sizeof(kernels.Pick{})) + 4*(2*s.rules.Actions+s.rules.Features) + stateBytes + 64
 	return p.Nodes*(node+p.ScoreBytes()+int(unsafe.Sizeof(link{}))) + p.Leaves*leaf + 2*node + int(unsafe.Sizeof(root{}))
 }
 
@@ -57,11 +60,12 @@ func (s *Searcher) memoSlots(trees int) int {
 }
 
 func (s *Searcher) workerBytes(trees int) int {
-	return trees*s.treeBytes() + s.memoSlots(trees)*slotBytes(s.rules.Actions)
+	return trees*s.treeBytes() + min(trees*s.plan.Nodes, keptStates)*stateBytes + s.memoSlots(trees)*slotBytes(s.rules.Actions)
 }
 
-// Bytes is the memory that a search of so many positions takes, with its results. The game's own
-// states, one for each leaf in flight, and the caller's kept trees are not counted.
+// Bytes is the memory that a search of so many positions takes, with its results but without the
+// caller's kept trees. It allows 64 bytes for each of the game's own states, of which a thread has
+// up to about 4,096, and one for each leaf in flight.
 func (s *Searcher) Bytes(positions int) int {
 	return s.bytes(positions, s.layOut(positions, s.device.GPU() != nil))
 }

@@ -52,8 +52,9 @@ type root struct {
 	Position
 	result      *Result
 	random      stream
-	links       []link // [node]
-	kept        bool   // it begins with the position's Tree
+	links       []link       // [node]
+	states      []game.State // [node], for the first few, which are nearest the root; made as needed
+	kept        bool         // it begins with the position's Tree
 	evaluations int
 }
 
@@ -89,7 +90,7 @@ func (s *Searcher) newWorker(device kernels.SearchDevice, trees int) (w *worker,
 	}
 	links := make([]link, trees*plan.Nodes)
 	for k := range w.roots {
-		w.roots[k].links = row(links, k, plan.Nodes)
+		w.roots[k].links, w.roots[k].states = row(links, k, plan.Nodes), make([]game.State, min(plan.Nodes, divideUp(keptStates, trees)))
 	}
 	if s.rules.joint {
 		if w.host, err = tensor.Open("cpu", 1); err != nil {
@@ -143,7 +144,7 @@ func (w *worker) search(ctx context.Context, positions []Position, results []Res
 // plant puts a position in a tree, and asks for its root unless that was kept.
 func (w *worker) plant(k int, p Position, result *Result) {
 	r := &w.roots[k]
-	*r = root{Position: p, result: result, links: r.links[:0], random: stream(w.Seed).fork(p.Key)}
+	*r = root{Position: p, result: result, links: r.links[:0], states: r.states, random: stream(w.Seed).fork(p.Key)}
 	w.key = identify(p.State, w.key[:0])
 	for _, b := range w.key {
 		r.random = stream(r.random.Uint64() ^ uint64(b))
@@ -154,6 +155,9 @@ func (w *worker) plant(k int, p Position, result *Result) {
 	}
 	if r.kept = p.Tree.holds(w.rules, w.key); r.kept {
 		r.links = p.Tree.prune(w.Simulations+1, r.links)
+		for node := range min(len(r.links), len(r.states)) {
+			w.reach(r, node, w.next)
+		}
 	} else {
 		picks[0] = kernels.Pick{Parent: kernels.NoNode}
 	}

@@ -55,6 +55,9 @@ func (s *fourState) CopyFrom(other game.State) {
 }
 
 func (s *fourState) Actions(_ int, dst []int) []int {
+	if (s.last|s.next)&(fourBottoms*fourTop) == 0 {
+		return append(dst, 0, 1, 2, 3, 4, 5, 6)
+	}
 	for col, taken := 0, s.last|s.next; col < fourCols; col, taken = col+1, taken>>fourStride {
 		if taken&fourTop == 0 {
 			dst = append(dst, col)

@@ -9,9 +9,8 @@ func (t *tree) attach(pick *kernels.Pick, found *kernels.Node, edges []kernels.E
 	n := &t.nodes[child]
 	*n = *found
 	n.Parent, n.Slot = pick.Parent, pick.Slot
-	edges = edges[:found.Count]
-	t.drawLines(child, edges)
-	copy(t.edges[int(child)*t.Width:], edges)
+	copy(t.edges[int(child)*t.Width:], edges[:found.Count])
+	t.next[child] = undrawn
 	if pick.Parent == kernels.NoNode {
 		return nil
 	}
@@ -23,6 +22,7 @@ func (t *tree) attach(pick *kernels.Pick, found *kernels.Node, edges []kernels.E
 // backUp takes a value for player 0 from an edge to the root. An exact one goes on being exact for
 // as long as it proves the nodes on its way.
 func (t *tree) backUp(node, slot int32, value float32, exact bool) error {
+	leaf := node
 	for node != kernels.NoNode {
 		n, e := &t.nodes[node], &t.edges[int(node)*t.Width+int(slot)]
 		e.Flying--
@@ -35,9 +35,7 @@ func (t *tree) backUp(node, slot int32, value float32, exact bool) error {
 				t.Prove(n, t.edgesOf(node))
 			}
 		}
-		if t.redraw(node, slot, e); t.groups > 0 && t.Leaves == 1 {
-			t.next[node] = t.puct(node, n)
-		}
+		t.redraw(node, slot, e)
 		exact = n.Status == kernels.Proven
 		if n.Kind == kernels.Matrix && n.Visits >= float32(n.Count) || exact {
 			if n.Kind == kernels.Matrix && wasOpen && (exact || due(n)) {
@@ -50,6 +48,9 @@ func (t *tree) backUp(node, slot int32, value float32, exact bool) error {
 			value = n.Sure * n.Sign()
 		}
 		node, slot = n.Parent, n.Slot
+	}
+	if t.groups > 0 && t.Leaves == 1 {
+		t.chooseAhead(leaf)
 	}
 	return nil
 }

@@ -2,8 +2,6 @@
 package forest
 
 import (
-	"unsafe"
-
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
@@ -25,7 +23,7 @@ type tree struct {
 
 	// For PUCT, each edge's score as a line in the node's weight of exploration.
 	lines   []simd.Lines // [node, group]
-	next    []int32      // [node]: the slot of the highest, or unknown
+	next    []int32      // [node]: the slot of the highest, or unknown or undrawn
 	groups  int          // 0 for Gumbel
 	highest func(lines *float32, count int, x float32) int
 }
@@ -34,7 +32,7 @@ type tree struct {
 func New(plan kernels.ForestPlan, set *simd.Set) *Forest {
 	nodes, edges := memory.Make[kernels.Node](plan.Trees*plan.Nodes), memory.Make[kernels.Edge](plan.Trees*plan.Nodes*plan.Width)
 	candidates, weights := make([]kernels.Candidate, plan.Trees*plan.Width), make([]float32, plan.Width)
-	groups := plan.ScoreBytes() / int(unsafe.Sizeof(simd.Lines{}))
+	groups := plan.LineGroups()
 	lines := memory.Make[simd.Lines](plan.Trees * plan.Nodes * groups)
 	next := make([]int32, plan.Trees*plan.Nodes)
 	f := &Forest{make([]tree, plan.Trees)}
@@ -72,7 +70,7 @@ func (f *Forest) Load(tree int, nodes []kernels.Node, edges []kernels.Edge) erro
 	copy(t.nodes, nodes)
 	copy(t.edges, edges)
 	for node := range nodes {
-		t.drawLines(int32(node), t.edgesOf(int32(node)))
+		t.next[node] = undrawn
 	}
 	return nil
 }

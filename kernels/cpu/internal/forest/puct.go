@@ -8,11 +8,13 @@ import (
 )
 
 // A simulation changes one edge of a node, and compares them all. So each edge's score is kept as
-// a line, which only a change redraws, and a few vector instructions find the highest. With one leaf
-// in flight the backup finds it, where the levels need not wait for each other as in a descent.
+// a line, which only a change redraws, and a few vector instructions find the highest.
 
-// unknown is the next slot of a node that no backup has passed through.
-const unknown = -2
+// The next slots that are no slots.
+const (
+	unknown = -2
+	undrawn = -3 // half of all nodes are never entered, and need no lines
+)
 
 var (
 	never   = float32(math.Inf(-1))
@@ -40,11 +42,16 @@ func (t *tree) redraw(node, slot int32, e *kernels.Edge) {
 	}
 }
 
-// drawLines is for a node that is new to the tree.
-func (t *tree) drawLines(node int32, edges []kernels.Edge) {
-	if t.groups == 0 {
-		return
+// chooseAhead finds the next slot of each node up to the root, which holds while no leaf is in
+// flight. Here the levels need not wait for each other, as they would in a descent.
+func (t *tree) chooseAhead(node int32) {
+	for node != kernels.NoNode {
+		n := &t.nodes[node]
+		t.next[node], node = t.puct(node, n), n.Parent
 	}
+}
+
+func (t *tree) drawLines(node int32, edges []kernels.Edge) {
 	t.next[node] = unknown
 	lines := row(t.lines, int(node), t.groups)
 	lines[(len(edges)-1)/simd.LineGroup] = noLines

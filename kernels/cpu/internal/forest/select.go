@@ -40,7 +40,10 @@ func (t *tree) descend() (node, slot int32) {
 		n, edges := &t.nodes[node], t.edgesOf(node)
 		switch {
 		case n.Kind <= kernels.Minimiser && t.groups > 0:
-			if slot = t.next[node]; slot == unknown {
+			if slot = t.next[node]; slot < 0 {
+				if slot == undrawn {
+					t.drawLines(node, edges)
+				}
 				slot = t.puct(node, n)
 			}
 			if edges[slot].Status != kernels.Open {
