@@ -186,6 +186,25 @@ func TestNoPriorHidesAWinOrForcesALoss(t *testing.T) {
 	}
 }
 
+// The budget may end just after the only good move is proven, with the others yet to be tried.
+func TestAProvenDrawBeatsUntriedMoves(t *testing.T) {
+	g := load(t, "tic_tac_toe")
+	hopeful := evaluatorFunc(func(b *mcts.Batch) error {
+		for k, player := range b.Players {
+			b.Logits[9*k], b.Values[k] = 20, 0.1*float32(2*player-1)
+		}
+		return nil
+	})
+	for _, method := range methods {
+		for simulations := 1; simulations < 100; simulations++ {
+			s := searcher(t, g, mcts.Options{Method: method, Simulations: simulations, Evaluator: hopeful, Considered: 1})
+			if r := search(t, s, []mcts.Position{{State: after(g, 1, 4, 2)}})[0]; r.Action != 0 {
+				t.Fatalf("%s: %+v does not block the line", method, r)
+			}
+		}
+	}
+}
+
 // variety calls check with searches of every kind.
 func variety(t *testing.T, check func(t *testing.T, g game.Game, o mcts.Options, batch []mcts.Position)) {
 	four, chancy := load(t, "connect_four"), maze{seed: 5, players: 2, depth: 12, chance: true, scale: 1}

@@ -140,7 +140,13 @@ func (w *worker) choose(k int, n *kernels.Node, edges []kernels.Edge) (slot int,
 			open.offer(i, e.Visits, e.Mean+e.Prior)
 		}
 	}
-	if n.Status == kernels.Proven || exact.slot >= 0 && edges[exact.slot].Status != kernels.Lost && exact.first >= edges[open.slot].Completed(unvisited) {
+	if n.Status == kernels.Proven {
+		return exact.slot, exact.first
+	}
+	// A guess must beat a proof by more than its own error, or a move that has hardly been tried would.
+	guess := &edges[open.slot]
+	doubt := 0.5 / float32(math.Sqrt(float64(1+guess.Visits)))
+	if exact.slot >= 0 && edges[exact.slot].Status != kernels.Lost && exact.first >= guess.Completed(unvisited)-doubt {
 		return exact.slot, exact.first
 	}
 	return open.slot, exact.first
