@@ -10,7 +10,7 @@ import (
 
 func benchmark(b *testing.B, g game.Game, count, moves int, o mcts.Options) {
 	o.Device = open(b, "cpu", 1)
-	s, batch, simulations := searcher(b, g, o), randomPositions(g, count, moves, 1), 0
+	s, batch, simulations := searcher(b, g, o), randomPositions(g, count, moves, 2), 0
 	for b.Loop() {
 		for k, r := range search(b, s, batch) {
 			simulations += r.Simulations
