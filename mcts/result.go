@@ -18,7 +18,7 @@ type Result struct {
 	Action int
 
 	// Visits [action] include those of a kept tree. Simulations that a proof made needless count
-	// for Action.
+	// for Action, except in a simultaneous move.
 	Visits []int
 	// Policy [action] improves on the evaluator's prior, and is the target for training it. It has
 	// no weight on a move that is proven worse than another. In a simultaneous move it is the
@@ -49,7 +49,7 @@ func (w *worker) report(k int, n *kernels.Node, edges []kernels.Edge) (err error
 	default:
 		value = w.reportChoice(k, n, edges, &random)
 	}
-	if r.Value = w.payoff(r.Player, value); r.Proven && r.Action >= 0 {
+	if r.Value = w.payoff(r.Player, value); r.Proven && n.Kind <= kernels.Minimiser {
 		r.Visits[r.Action] += w.Simulations - r.Simulations
 	}
 	return err

@@ -33,6 +33,8 @@ type positionReport struct {
 	Proven      bool      `json:"proven"`
 	Finished    bool      `json:"finished"`
 	Simulations int       `json:"simulations"`
+
+	simultaneous bool
 }
 
 func newSearchReport(r mcts.Report, lines []positions.Position, results []mcts.Result) *searchReport {
@@ -41,6 +43,7 @@ func newSearchReport(r mcts.Report, lines []positions.Position, results []mcts.R
 		p := positionReport{
 			Line: lines[k].Line, Position: cmp.Or(lines[k].Text, "-"), Player: result.Player, Visits: result.Visits, Policy: result.Policy,
 			Value: number(result.Value), Proven: result.Proven, Finished: lines[k].State.Turn() == game.Terminal, Simulations: result.Simulations,
+			simultaneous: lines[k].State.Turn() == game.Simultaneous,
 		}
 		if result.Action >= 0 {
 			p.Action = &results[k].Action
@@ -60,12 +63,16 @@ func (r *searchReport) print(w io.Writer) {
 		if p.Action != nil {
 			move, visits = strconv.Itoa(*p.Action+1), strings.Trim(fmt.Sprint(p.Visits), "[]")
 		}
+		if p.Action != nil && p.simultaneous {
+			visits += "; drawn from " + strings.Trim(fmt.Sprintf("%.3g", p.Policy), "[]")
+		}
+		value := strings.Replace(fmt.Sprintf("%.3f", p.Value), "-0.000", "0.000", 1)
 		if p.Finished {
 			status = "game over"
 		} else if p.Proven {
 			status = "proven"
 		}
-		lines = append(lines, []string{p.Position, strconv.Itoa(p.Player), move, fmt.Sprintf("%.3f", p.Value), status, visits})
+		lines = append(lines, []string{p.Position, strconv.Itoa(p.Player), move, value, status, visits})
 	}
 	printColumns(w, "lrrrll", lines)
 	fmt.Fprintf(w, "\n%s, %s in %.3g s (%s, %s). Moves count from 1.\n",
