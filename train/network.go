@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -19,7 +20,7 @@ type Network struct {
 
 	// As in nn.Config.
 	Hidden    []int `json:"hidden,omitempty"`
-	Blocks    int   `json:"blocks,omitzero"`
+	Blocks    *int  `json:"blocks,omitzero"`
 	LayerNorm bool  `json:"layer_norm,omitzero"`
 
 	Memory int     `json:"memory,omitzero"` // rows in each memory of samples
@@ -39,7 +40,7 @@ func (n Network) Key(numbers ...int) uint64 {
 
 // Config is that of a network with a shape.
 func (n Network) Config(shape nn.Shape) nn.Config {
-	return nn.Config{Inputs: shape.Inputs, Hidden: n.Hidden, Blocks: n.Blocks, LayerNorm: n.LayerNorm, Outputs: shape.Outputs, Value: shape.Value}
+	return nn.Config{Inputs: shape.Inputs, Hidden: n.Hidden, Blocks: *cmp.Or(n.Blocks, new(0)), LayerNorm: n.LayerNorm, Outputs: shape.Outputs, Value: shape.Value}
 }
 
 // Validate reports settings that are wrong whatever the game is.

@@ -34,7 +34,7 @@ type runFlags struct {
 
 	Seed      *uint64  `group:"Settings" placeholder:"S" help:"Seed of all randomness (default: 0)."`
 	Hidden    []int    `group:"Settings" placeholder:"W" help:"Widths of the hidden layers."`
-	Blocks    int      `group:"Settings" placeholder:"N" help:"Residual blocks after them."`
+	Blocks    *int     `group:"Settings" placeholder:"N" help:"Residual blocks after them."`
 	LayerNorm bool     `group:"Settings" help:"Normalise each layer."`
 	Memory    *int     `group:"Settings" placeholder:"ROWS" help:"Samples in each memory."`
 	Steps     *int     `group:"Settings" placeholder:"N" help:"Steps of Adam for a network in an iteration."`

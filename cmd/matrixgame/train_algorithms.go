@@ -33,7 +33,7 @@ Examples:
 
 func describeNetwork(n train.Network) string {
 	hidden := strings.ReplaceAll(strings.Trim(fmt.Sprint(n.Hidden), "[]"), " ", ",")
-	return fmt.Sprintf("--hidden %s --blocks %d --memory %d --steps %d --batch %d --rate %v", hidden, n.Blocks, n.Memory, n.Steps, n.Batch, n.Rate)
+	return fmt.Sprintf("--hidden %s --blocks %d --memory %d --steps %d --batch %d --rate %v", hidden, *n.Blocks, n.Memory, n.Steps, n.Batch, n.Rate)
 }
 
 func (d *deepCFRCmd) Run(c *console) error {

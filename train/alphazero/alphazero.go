@@ -27,7 +27,7 @@ type Settings struct {
 // Defaults are the settings of a run that gives none.
 func Defaults() Settings {
 	return Settings{
-		Network: train.Network{Seed: new(uint64), Hidden: []int{256, 256}, Memory: 500_000, Steps: 64, Batch: 1024, Rate: 0.002},
+		Network: train.Network{Seed: new(uint64), Hidden: []int{256}, Blocks: new(1), Memory: 1_000_000, Steps: 128, Batch: 1024, Rate: 0.002},
 		Games:   512, Simulations: 32,
 	}
 }

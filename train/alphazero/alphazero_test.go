@@ -15,7 +15,7 @@ import (
 )
 
 func small() alphazero.Settings {
-	return alphazero.Settings{Network: train.Network{Hidden: []int{64, 64}, Memory: 50_000, Batch: 256, Rate: 0.005}, Games: 256}
+	return alphazero.Settings{Network: train.Network{Hidden: []int{64}, Memory: 50_000, Steps: 64, Batch: 256, Rate: 0.005}, Games: 256}
 }
 
 // losses counts the lines of play that beat a player who searches, in either seat.

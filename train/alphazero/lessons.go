@@ -14,7 +14,7 @@ import (
 
 // trust is the share of a position's value target that comes from the next position's. The rest is its own
 // search's value, which knows less than the game's end but is not misled by the exploring moves between.
-const trust = 0.7
+const trust = 0.8
 
 // softening is the power to which a search's policy is raised. That policy is the prior times a function
 // of the values, so without it the prior would sharpen for ever, and no search could overrule it.

@@ -18,13 +18,6 @@ import (
 // The match that measures progress, which is the same in every run.
 const matchGames, matchSimulations, rivalSimulations = 64, 100, 1000
 
-const (
-	sharpness   = 0.1   // of Gumbel's policy
-	halving     = 200.0 // iterations, after which the square of the rate has halved
-	valueWeight = 2.0
-	decay       = 0.05 // of weights, for each unit of the rate
-)
-
 // A trainer implements train.Trainer.
 type trainer struct {
 	Settings
@@ -60,7 +53,7 @@ func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err
 		err := t.model.Evaluate(features, logits, values)
 		return cmp.Or(err, train.CheckFinite(values))
 	})
-	t.explorer = searcher(mcts.Options{Method: mcts.Gumbel, Simulations: t.Simulations, Evaluator: network, Sharpness: sharpness})
+	t.explorer = searcher(mcts.Options{Method: mcts.Gumbel, Simulations: t.Simulations, Evaluator: network})
 	t.champion = searcher(mcts.Options{Simulations: matchSimulations, Evaluator: network})
 	t.rival = searcher(mcts.Options{Simulations: rivalSimulations})
 	if err != nil {
@@ -140,7 +133,7 @@ func (t *trainer) selfPlay(ctx context.Context, iteration int) (err error) {
 
 // rate cannot depend on the budget, which a resumed run may extend.
 func (t *trainer) rate(iteration int) float64 {
-	return t.Rate / math.Sqrt(1+float64(iteration)/halving)
+	return t.Rate / math.Sqrt(1+float64(iteration)/200)
 }
 
 func (t *trainer) fit(ctx context.Context, steps int, schedule func(int) float64) (float64, error) {
@@ -150,11 +143,11 @@ func (t *trainer) fit(ctx context.Context, steps int, schedule func(int) float64
 	began := time.Now()
 	defer func() { t.pace = time.Since(began) / time.Duration(steps) }()
 	return t.run.Fit(ctx, t.model, t.memory, nn.Training{
-		Steps: steps, Count: t.count(), Batch: t.Batch, Seed: t.Key(0, 0), Loss: nn.CrossEntropy, ValueWeight: valueWeight, Clip: 1, WeightDecay: decay, Schedule: schedule,
+		Steps: steps, Count: t.count(), Batch: t.Batch, Seed: t.Key(0, 0), Loss: nn.CrossEntropy, Clip: 1, WeightDecay: 0.05, Schedule: schedule,
 	})
 }
 
-func (t *trainer) finalSteps(iteration int) int { return t.Steps * min(1+iteration/16, 24) }
+func (t *trainer) finalSteps(iteration int) int { return t.Steps * min(1+iteration/16, 16) }
 
 // Conclude brings the network to rest, which is worth many iterations at a steady rate.
 func (t *trainer) Conclude(ctx context.Context, iteration int) error {

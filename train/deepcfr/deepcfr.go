@@ -40,7 +40,7 @@ type Settings struct {
 // Defaults are the settings of a run that gives none.
 func Defaults() Settings {
 	return Settings{
-		Network:   train.Network{Seed: new(uint64), Hidden: []int{128, 128}, Memory: 1_000_000, Steps: 50, Batch: 2048, Rate: 0.005},
+		Network:   train.Network{Seed: new(uint64), Hidden: []int{128, 128}, Blocks: new(0), Memory: 1_000_000, Steps: 50, Batch: 2048, Rate: 0.005},
 		Snapshots: 2048, Traversals: 8192,
 	}
 }

@@ -34,7 +34,7 @@ type Settings struct {
 
 // Defaults are the settings of a run that gives none.
 func Defaults() Settings {
-	return Settings{Network: train.Network{Seed: new(uint64), Hidden: []int{32}, Memory: 1, Steps: 100, Batch: 1, Rate: 0.01}}
+	return Settings{Network: train.Network{Seed: new(uint64), Hidden: []int{32}, Blocks: new(0), Memory: 1, Steps: 100, Batch: 1, Rate: 0.01}}
 }
 
 // Train runs self-play into a folder, from which train.LoadPolicy takes the policy. It ends as
