@@ -30,10 +30,11 @@ func (searchWork) builtIn(bool) (curves []Curve) {
 	return curves
 }
 
-// estimate allows for the threads' parts, which take turns on the GPU.
+// estimate allows for the threads' parts, which take turns on the GPU, and may be more or fewer than
+// when the curves were measured.
 func (searchWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float64) {
 	width, trees := float64(job.Search.Width), float64(max(job.Search.Trees, 1))
-	parts, simulations := min(float64(threads), trees), float64(job.Search.Simulations)
+	parts, simulations := 1/c.slowdown(threads, trees), float64(job.Search.Simulations)
 	return simulations * c.at(width, 1, trees, c.cpu) * c.slowdown(threads, trees), simulations * parts * c.at(width, 1, trees/parts, c.gpu)
 }
 

@@ -1,4 +1,4 @@
-// Package crossover times the CPU and a GPU over sizes, batches, methods and trees, to find
+// Package crossover times the CPU and a GPU over matrices, trees, networks and searches, to find
 // where the GPU becomes the faster.
 package crossover
 
@@ -18,9 +18,10 @@ import (
 
 // Options steer a sweep. The zero value is the whole of it.
 type Options struct {
-	// If either of these two is given, only what is given is timed.
-	Sizes []int    // of square games
-	Trees []string // strings of built-in games
+	// If any of these three is given, only what is given is timed.
+	Sizes []int         // of square games
+	Trees []string      // strings of built-in games
+	Kinds []tensor.Kind // some of Learning, Inferring and Searching
 
 	Megabytes int // of payoffs, or of a tree's regrets, in the largest batch
 	Seed      uint64
@@ -39,6 +40,11 @@ func (o Options) Validate() error {
 	}
 	if o.Megabytes < 0 || o.Megabytes > mostMegabytes || o.Threads < 0 {
 		return fmt.Errorf("megabytes must be from 1 to %d, and threads not negative", mostMegabytes)
+	}
+	for _, kind := range o.Kinds {
+		if !slices.Contains(modelKinds(), kind) {
+			return fmt.Errorf("the work %q is none of %v", kind, modelKinds())
+		}
 	}
 	for _, text := range o.Trees {
 		if _, err := builtin.Load(text); err != nil {
@@ -59,10 +65,11 @@ type Sweep struct {
 	GPU            *cuda.Info `json:"gpu"`
 	NoGPU          string     `json:"no_gpu,omitempty"`
 	// ColdStart is the seconds from nothing to the end of a first, small batch on the GPU.
-	ColdStart float64     `json:"cold_start_seconds,omitempty"`
-	CopyRate  float64     `json:"host_to_device_bytes_per_second,omitempty"`
-	Points    []Point     `json:"points"`
-	Trees     []TreePoint `json:"trees,omitempty"`
+	ColdStart float64      `json:"cold_start_seconds,omitempty"`
+	CopyRate  float64      `json:"host_to_device_bytes_per_second,omitempty"`
+	Points    []Point      `json:"points"`
+	Trees     []TreePoint  `json:"trees,omitempty"`
+	Models    []ModelPoint `json:"models,omitempty"`
 }
 
 // A Point is the seconds that one batch of uniform float64 games takes, at best over several
@@ -108,6 +115,7 @@ func (s *Sweep) Profile() *tensor.Profile {
 	if len(s.Trees) > 0 {
 		p.Curves[tensor.Trees] = treeCurves(s.Trees)
 	}
+	addModelCurves(p.Curves, s.Models)
 	return p
 }
 
@@ -129,8 +137,9 @@ func Run(ctx context.Context, opts Options) (_ *Sweep, err error) {
 		return nil, err
 	}
 	sizes, trees := slices.Compact(slices.Sorted(slices.Values(opts.Sizes))), opts.Trees
-	if len(sizes)+len(trees) == 0 {
-		sizes, trees = []int{3, 10, 32, 100, 300, 1000}, defaultTrees()
+	models := slices.Compact(slices.Sorted(slices.Values(opts.Kinds)))
+	if len(sizes)+len(trees)+len(models) == 0 {
+		sizes, trees, models = []int{3, 10, 32, 100, 300, 1000}, defaultTrees(), modelKinds()
 	}
 	largest := slices.Max(append(sizes, 10)) // the cold start solves a game of 10
 	t := &timer{payoffs: make([]float64, max(cmp.Or(opts.Megabytes, 800)*1_000_000/8, largest*largest))}
@@ -139,7 +148,7 @@ func Run(ctx context.Context, opts Options) (_ *Sweep, err error) {
 	if err != nil {
 		return nil, err
 	}
-	done, all := 0, len(methods())*len(sizes)+len(trees)+1
+	done, all := 0, len(methods())*len(sizes)+len(trees)+len(models)+1
 	progress := func() {
 		if done++; opts.Progress != nil {
 			opts.Progress(float64(done) / float64(all))
@@ -161,6 +170,14 @@ func Run(ctx context.Context, opts Options) (_ *Sweep, err error) {
 			return nil, err
 		}
 		sweep.Trees = append(sweep.Trees, points...)
+		progress()
+	}
+	for _, kind := range models {
+		points, err := t.modelSeries(ctx, kind)
+		if err != nil {
+			return nil, err
+		}
+		sweep.Models = append(sweep.Models, points...)
 		progress()
 	}
 	if sweep.GPU != nil && len(sizes) > 0 {

@@ -2,6 +2,7 @@ package crossover
 
 import (
 	"bytes"
+	"math"
 	"strings"
 	"testing"
 
@@ -66,6 +67,30 @@ func TestTreesAreTimedOnBothDevicesAndEnterTheProfile(t *testing.T) {
 	}
 	if err := sweep.Plot(new(bytes.Buffer)); err == nil {
 		t.Error("a plot of no matrices gave no error")
+	}
+}
+
+func TestNetworksAndSearchEnterTheProfile(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	sweep, err := Run(t.Context(), Options{Kinds: modelKinds(), Megabytes: 1, Threads: 2})
+	if err != nil {
+		t.Fatal(err)
+	}
+	profile, seen := sweep.Profile(), map[tensor.Kind]bool{}
+	for _, p := range sweep.Models {
+		job := tensor.Job{
+			Kind: p.Kind, Network: tensor.NetworkJob{Parameters: p.Size, Rows: p.Batch, Steps: 1e6},
+			Search: tensor.SearchJob{Trees: p.Batch, Simulations: 1e6, Width: p.Size},
+		}
+		cpu, gpu := profile.Estimate(job, 2, false)
+		if seen[p.Kind] = true; !(math.Abs(cpu/gpu/(p.CPU/p.GPU)-1) < 1e-3) {
+			t.Errorf("%+v is estimated at %v and %v", p, cpu, gpu)
+		}
+	}
+	if len(seen) != 3 {
+		t.Errorf("only %v were timed", seen)
 	}
 }
 

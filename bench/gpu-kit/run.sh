@@ -2,9 +2,12 @@
 # Verify and measure matrixgame on a GPU box that has no Go. `make gpu-kit` puts this beside the binary.
 set -uo pipefail
 
-all_steps=(machine devices check memcheck racecheck treecheck crossover trees search peers)
+all_steps=(machine devices check memcheck racecheck treecheck crossover trees search train networks peers)
 # Seconds. With the grace given to a step that ignores its signal, they come to under 10 minutes.
-declare -A limit=([machine]=15 [devices]=25 [check]=75 [memcheck]=55 [racecheck]=60 [treecheck]=45 [crossover]=120 [trees]=70 [search]=30 [peers]=70)
+declare -A limit=(
+	[machine]=5 [devices]=10 [check]=65 [memcheck]=50 [racecheck]=50 [treecheck]=35
+	[crossover]=115 [trees]=65 [search]=30 [train]=30 [networks]=40 [peers]=65
+)
 grace=3
 skipped=77
 
@@ -15,7 +18,7 @@ usage() {
 	cat >&2 <<-EOF
 		usage: run.sh OUTDIR [STEP...]
 		steps: ${all_steps[*]} (default: all)
-		OUTDIR receives log.txt, crossover.json, crossover.svg, trees.jsonl, search.jsonl and peers.json.
+		OUTDIR receives log.txt, crossover.svg, and a JSON file from each step that measures.
 	EOF
 	exit 2
 }
@@ -89,6 +92,27 @@ step_search() {
 			done
 		done
 	done
+}
+
+# Deep CFR on each device for equally long, and the exploitability of the weights that it saved.
+step_train() {
+	local device
+	work=$(mktemp -d) || return
+	trap 'rm -rf "$work"' EXIT
+	: >"$out/train.jsonl"
+	for device in cpu cuda; do
+		"$matrixgame" train deepcfr leduc_poker --out "$work/$device" --time 10s --device "$device" --json | tee -a "$out/train.jsonl" &&
+			"$matrixgame" eval leduc_poker "$work/$device" --device cpu || return
+	done
+}
+
+step_networks() {
+	local python=${PYTHON:-python3}
+	if "$python" -c 'import torch' 2>/dev/null; then
+		"$python" -B "$kit/peers/networks.py" --binary "$matrixgame" --device cuda --json "$out/networks.json"
+	else
+		"$matrixgame" bench networks --device cuda --json | tee "$out/networks.json"
+	fi
 }
 
 step_peers() {

@@ -20,18 +20,19 @@ type benchCmd struct {
 }
 
 type crossoverCmd struct {
-	Save      bool     `help:"Make the figures this user's thresholds for --device auto."`
-	Plot      string   `placeholder:"FILE" help:"Draw the figures as .svg."`
-	Sizes     []int    `placeholder:"N" help:"Sizes of game (default: 3,10,32,100,300,1000)."`
-	Tree      []string `placeholder:"GAME" sep:"none" help:"A built-in game to time as a tree; may be repeated (default: kuhn_poker, leduc_poker, and liars_dice with 6 and 8 sides)."`
-	Megabytes int      `placeholder:"N" help:"Payoffs or regrets in the largest batch (default: 800)."`
-	Seed      uint64   `placeholder:"S" help:"Seed for the games (default: 0)."`
+	Save      bool          `help:"Make the figures this user's thresholds for --device auto."`
+	Plot      string        `placeholder:"FILE" help:"Draw the figures as .svg."`
+	Sizes     []int         `placeholder:"N" help:"Sizes of game (default: 3,10,32,100,300,1000)."`
+	Tree      []string      `placeholder:"GAME" sep:"none" help:"A built-in game to time as a tree; may be repeated (default: kuhn_poker, leduc_poker, and liars_dice with 6 and 8 sides)."`
+	Work      []tensor.Kind `placeholder:"KIND" help:"Work of networks and search (default: learn,infer,search)."`
+	Megabytes int           `placeholder:"N" help:"Payoffs or regrets in the largest batch (default: 800)."`
+	Seed      uint64        `placeholder:"S" help:"Seed for the games (default: 0)."`
 	deviceFlags
 	jsonFlag
 }
 
 func (*crossoverCmd) Help() string {
-	return `With --json, the table goes to standard error. With --sizes or --tree, only what they name is timed.
+	return `With --json, the table goes to standard error. With --sizes, --tree or --work, only what they name is timed.
 
 Examples:
 
@@ -41,11 +42,11 @@ Examples:
 }
 
 func (b *crossoverCmd) Run(c *console) error {
-	opts := crossover.Options{Sizes: b.Sizes, Trees: b.Tree, Megabytes: b.Megabytes, Seed: b.Seed, Device: b.Device, Threads: b.Threads}
+	opts := crossover.Options{Sizes: b.Sizes, Trees: b.Tree, Kinds: b.Work, Megabytes: b.Megabytes, Seed: b.Seed, Device: b.Device, Threads: b.Threads}
 	if err := cmp.Or(opts.Validate(), crossover.CheckPlotName(b.Plot)); err != nil {
 		return usageError{err}
 	}
-	if len(b.Tree) > 0 && len(b.Sizes) == 0 && (b.Save || b.Plot != "") {
+	if len(b.Tree)+len(b.Work) > 0 && len(b.Sizes) == 0 && (b.Save || b.Plot != "") {
 		return usageError{errors.New("--save and --plot need matrices too: add --sizes")}
 	}
 	ctx, stop := interruptible()
@@ -113,6 +114,9 @@ func printSweep(c *console, sweep *crossover.Sweep) {
 	if len(sweep.Trees) > 0 {
 		printTreeTimes(c, sweep)
 	}
+	if len(sweep.Models) > 0 {
+		printModelTimes(c, sweep)
+	}
 	if sweep.GPU != nil {
 		printThresholds(c, sweep.Profile(), sweep.Threads)
 	}
@@ -139,18 +143,34 @@ func printMatrixTimes(c *console, sweep *crossover.Sweep) {
 
 func printTreeTimes(c *console, sweep *crossover.Sweep) {
 	fmt.Fprint(c.out, "\nMicroseconds for an iteration of CFR+, for each variant.\n\n")
-	head := []string{"tree", "size", "variants", "cpu"}
-	if sweep.GPU != nil {
-		head = append(head, "gpu", "cpu/gpu")
-	}
-	lines := [][]string{head}
+	lines := [][]string{timesHead(sweep, "tree", "variants")}
 	for _, p := range sweep.Trees {
-		each := func(seconds float64) string { return fmt.Sprintf("%.3f", 1e6*seconds/float64(p.Variants)) }
-		line := []string{p.Game, strconv.Itoa(p.Size), strconv.Itoa(p.Variants), each(p.CPU)}
-		if sweep.GPU != nil {
-			line = append(line, each(p.GPU), fmt.Sprintf("%.2f", p.CPU/p.GPU))
-		}
-		lines = append(lines, line)
+		lines = append(lines, timesLine(p.Game, p.Size, p.Variants, p.CPU, p.GPU))
 	}
-	printColumns(c.out, "lrrrrr"[:len(head)], lines)
+	printColumns(c.out, "lrrrrr"[:len(lines[0])], lines)
+}
+
+func printModelTimes(c *console, sweep *crossover.Sweep) {
+	fmt.Fprint(c.out, "\nMicroseconds for each row of a step or an evaluation, and for each simulation.\n\n")
+	lines := [][]string{timesHead(sweep, "work", "batch")}
+	for _, p := range sweep.Models {
+		lines = append(lines, timesLine(string(p.Kind), p.Size, p.Batch, p.CPU, p.GPU))
+	}
+	printColumns(c.out, "lrrrrr"[:len(lines[0])], lines)
+}
+
+func timesHead(sweep *crossover.Sweep, name, batch string) []string {
+	if sweep.GPU == nil {
+		return []string{name, "size", batch, "cpu"}
+	}
+	return []string{name, "size", batch, "cpu", "gpu", "cpu/gpu"}
+}
+
+func timesLine(name string, size, batch int, cpu, gpu float64) []string {
+	each := func(seconds float64) string { return fmt.Sprintf("%.3f", 1e6*seconds/float64(batch)) }
+	line := []string{name, strconv.Itoa(size), strconv.Itoa(batch), each(cpu)}
+	if gpu > 0 {
+		line = append(line, each(gpu), fmt.Sprintf("%.2f", cpu/gpu))
+	}
+	return line
 }

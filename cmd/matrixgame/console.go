@@ -25,6 +25,29 @@ func (c *console) printJSON(object any) error {
 	return encoder.Encode(object)
 }
 
+// A finding is all that there is to say about a solve.
+type finding interface {
+	object() any
+	printText(io.Writer) error
+	printWarnings(*console)
+}
+
+// printFinding returns errUnsolved if any game has failed.
+func (c *console) printFinding(f finding, asJSON bool, failed int) (err error) {
+	if asJSON {
+		err = c.printJSON(f.object())
+	} else {
+		err = f.printText(c.out)
+	}
+	if err != nil {
+		return err
+	}
+	if f.printWarnings(c); failed > 0 {
+		return errUnsolved
+	}
+	return nil
+}
+
 // A number is a float64 whose JSON is null where JSON has no number for it.
 type number float64
 

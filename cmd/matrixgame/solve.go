@@ -105,7 +105,7 @@ func (s *solveCmd) Run(c *console) error {
 	if err := s.save(ctx, in, res); err != nil {
 		return err
 	}
-	return report{s, in, res}.print(c)
+	return c.printFinding(report{s, in, res}, s.JSON, res.Failed())
 }
 
 func (s *solveCmd) engineOptions() (engine.Options, error) {

@@ -18,23 +18,6 @@ type report struct {
 	res *engine.Result
 }
 
-func (r report) print(c *console) error {
-	var err error
-	if r.cmd.JSON {
-		err = c.printJSON(r.object())
-	} else {
-		err = r.printText(c.out)
-	}
-	if err != nil {
-		return err
-	}
-	r.printWarnings(c)
-	if r.res.Failed() > 0 {
-		return errUnsolved
-	}
-	return nil
-}
-
 func (r report) printWarnings(c *console) {
 	res := r.res
 	c.warnOfFallback(res.Fallback)
@@ -118,7 +101,7 @@ type batchJSON struct {
 	MaxGap number `json:"max_gap"`
 }
 
-func (r report) object() solveJSON {
+func (r report) object() any {
 	res, failed := r.res, r.res.Failed()
 	object := solveJSON{effortJSON: effortObject(res.Report, failed == 0), Repaired: res.Repaired}
 	if len(res.Iterations) > 0 {

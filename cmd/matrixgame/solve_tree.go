@@ -58,12 +58,16 @@ func (s *solveCmd) solveTree(c *console, base engine.Options) error {
 		return err
 	}
 	report := treeReport{cmd: s, games: games, res: res, cut: cut != nil}
-	if cut != nil || !opts.Provisional {
+	switch {
+	case fileOf(opts.Checkpoint) == nil:
+	case cut != nil || !opts.Provisional:
 		report.checkpoint = opts.Checkpoint
-	} else if err := os.Remove(opts.Checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	default:
+		if err := os.Remove(opts.Checkpoint); err != nil {
+			return err
+		}
 	}
-	err = report.print(c)
+	err = c.printFinding(report, s.JSON, res.Failed())
 	return cmp.Or(cut, err)
 }
 
@@ -84,6 +88,8 @@ func (s *solveCmd) treeOptions(base engine.Options) (engine.GameOptions, error) 
 		return opts, fmt.Errorf("a sampled policy is a table, so %q must end in .json", s.Output)
 	case s.Checkpoint != "" && atomicfile.Same(s.Output, s.Checkpoint):
 		return opts, fmt.Errorf("-o and --checkpoint both name %s", s.Output)
+	case s.Checkpoint == "-":
+		return opts, errors.New("a checkpoint must be a file")
 	case opts.Checkpoint == "" && (s.Resume || s.CheckpointEvery != nil):
 		return opts, errors.New("--resume and --checkpoint-every need --checkpoint or -o")
 	case base.Method.Samples() && strings.HasPrefix(strings.ToLower(s.Device), "cuda"):

@@ -26,23 +26,6 @@ type treeReport struct {
 	checkpoint string // that was left
 }
 
-func (r treeReport) print(c *console) error {
-	var err error
-	if r.cmd.JSON {
-		err = c.printJSON(r.object())
-	} else {
-		err = r.printText(c.out)
-	}
-	if err != nil {
-		return err
-	}
-	r.printWarnings(c)
-	if r.res.Failed() > 0 {
-		return errUnsolved
-	}
-	return nil
-}
-
 func (r treeReport) printWarnings(c *console) {
 	res := r.res
 	c.warnOfFallback(res.Fallback)
@@ -129,7 +112,7 @@ type variantJSON struct {
 	Iterations int `json:"iterations"`
 }
 
-func (r treeReport) object() treeJSON {
+func (r treeReport) object() any {
 	res := r.res
 	object := treeJSON{effortJSON: effortObject(res.Report, res.Failed() == 0 && !r.cut), Promised: r.promised(), Infosets: res.Infosets}
 	if object.Iterations = new(r.iterations()); res.Tree != nil {

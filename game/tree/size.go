@@ -50,6 +50,9 @@ func (g *guard) watch() error {
 	if histories > float64(limit) {
 		return fmt.Errorf("%w: %s, and the limit is %.3g", ErrTooLarge, g.describe(), float64(limit))
 	}
+	if len(g.tree.Leaves)+len(g.tree.Actions) > 1<<30+1<<29 { // layouts count them in 31 bits
+		return fmt.Errorf("%w: %s, for %d players", ErrTooLarge, g.describe(), g.tree.Players)
+	}
 	// Information sets are met most densely at first, so only the leaves are taken to grow.
 	return g.holds((histories - walked) / walked * float64(16*g.tree.Players*len(g.tree.Leaves)))
 }

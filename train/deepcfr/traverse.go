@@ -3,11 +3,11 @@ package deepcfr
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/luck"
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/train"
@@ -38,12 +38,11 @@ type traverser struct {
 
 // A history is a line of play that is yet to be followed to its end.
 type history struct {
-	state game.State
-	// Each of the learner's actions meets the same luck, which takes noise out of their differences.
-	chance, players rand.PCG
-	moves           int
-	parent          *fork // nil before the learner's first choice
-	action          int   // the position of the parent's that led here
+	state  game.State
+	luck   luck.Luck
+	moves  int
+	parent *fork // nil before the learner's first choice
+	action int   // the position of the parent's that led here
 }
 
 // A fork is a choice of the learner, at which every action is tried.
@@ -74,8 +73,6 @@ func (w *traverser) entries() (count int) {
 	return count
 }
 
-func uniform(random *rand.PCG) float64 { return float64(int64(random.Uint64()>>11)) * 0x1p-53 }
-
 // run does the traversals with some numbers, and leaves their samples in the tables.
 func (w *traverser) run(ctx context.Context, key uint64, from, to int) error {
 	for p := range w.tables {
@@ -96,9 +93,7 @@ func (w *traverser) run(ctx context.Context, key uint64, from, to int) error {
 			w.ready = w.ready[:last]
 			err = w.follow(h)
 		case from < to:
-			h := history{state: w.copyOf(w.start)}
-			h.players.Seed(key, uint64(from+1)*0x9e3779b97f4a7c15)
-			h.chance.Seed(h.players.Uint64(), h.players.Uint64())
+			h := history{state: w.copyOf(w.start), luck: luck.New(key, from+1)}
 			w.ready, from = append(w.ready, h), from+1
 		default:
 			return nil
@@ -142,7 +137,7 @@ func (w *traverser) follow(h history) error {
 			if err := tree.CheckChances(w.numbers, len(w.legal)); err != nil {
 				return err
 			}
-			s.Play(w.legal[game.Pick(w.numbers, uniform(&h.chance))])
+			s.Play(w.legal[game.Pick(w.numbers, h.luck.Chance())])
 			continue
 		}
 		if len(w.legal) == 1 {
@@ -171,7 +166,7 @@ func (w *traverser) follow(h history) error {
 		}
 		// A player's own reach weighs its average, and here that is the chance of being sampled.
 		t.visits[entry]++
-		s.Play(t.actions[from+game.Pick(t.shares[from:to], uniform(&h.players))])
+		s.Play(t.actions[from+game.Pick(t.shares[from:to], h.luck.Player())])
 	}
 }
 

@@ -3,10 +3,10 @@ package mccfr
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/luck"
 )
 
 // exploration is the share of uniform play in outcome sampling's choices for the learner.
@@ -19,7 +19,7 @@ type worker struct {
 	local   table
 	byShard [shards][]int32 // ids in local
 
-	luck    luck
+	luck    luck.Luck
 	learner int
 	weight  float64 // of the iteration
 	// rate is the weight in the worker's own regrets, as if every worker saw what it sees. Otherwise
@@ -43,19 +43,12 @@ type frame struct {
 	values []float64
 }
 
-// luck is the random numbers of the history being sampled. Each of the learner's actions meets the
-// same ones, and so the same cards, which takes noise out of their differences.
-type luck struct{ chance, players rand.PCG }
-
-func uniform(random *rand.PCG) float64 { return float64(int64(random.Uint64()>>11)) * 0x1p-53 }
-
 // iterate runs iteration t, which counts from 1, for each player in turn.
 func (w *worker) iterate(t int) {
 	w.weight = math.Sqrt(float64(t))
 	w.rate = w.weight * float64(w.Workers)
 	for w.learner = 0; w.learner < w.info.Players && w.err == nil; w.learner++ {
-		w.luck.players.Seed(w.Seed, uint64(t*tree.MaxPlayers+w.learner)*0x9e3779b97f4a7c15)
-		w.luck.chance.Seed(w.luck.players.Uint64(), w.luck.players.Uint64())
+		w.luck = luck.New(w.Seed, t*tree.MaxPlayers+w.learner)
 		s := w.frame(0).state
 		s.CopyFrom(w.start)
 		if w.Outcome {
@@ -111,14 +104,14 @@ func (w *worker) playOthers(s game.State, moves *int, averageWeight float64) (*e
 				w.err = err
 				break
 			}
-			s.Play(w.legal[game.Pick(w.numbers, uniform(&w.luck.chance))])
+			s.Play(w.legal[game.Pick(w.numbers, w.luck.Chance())])
 		default:
 			e := w.find(s, turn)
 			if e == nil || turn == w.learner {
 				return e, 0
 			}
 			// A player's own reach weighs its average, and here that is the chance of being sampled.
-			s.Play(int(w.local.actions[int(e.first)+game.Pick(w.current(e), uniform(&w.luck.players))]))
+			s.Play(int(w.local.actions[int(e.first)+game.Pick(w.current(e), w.luck.Player())]))
 			w.average(e, averageWeight)
 		}
 	}
@@ -133,7 +126,7 @@ func (w *worker) external(s game.State, depth, moves int, reach float64) float64
 		return payoff
 	}
 	e, f := *found, w.frame(depth)
-	shares, value, luck := w.current(&e), 0.0, w.luck
+	shares, value, shared := w.current(&e), 0.0, w.luck
 	f.values = f.values[:0]
 	for a, share := range shares {
 		child := s // the last action may use the state up
@@ -142,7 +135,7 @@ func (w *worker) external(s game.State, depth, moves int, reach float64) float64
 			child.CopyFrom(s)
 		}
 		child.Play(int(w.local.actions[int(e.first)+a]))
-		w.luck = luck
+		w.luck = shared
 		u := w.external(child, depth+1, moves, reach*share)
 		if w.err != nil {
 			return 0
@@ -173,7 +166,7 @@ func (w *worker) outcome(s game.State, depth, moves int, odds, reach float64) fl
 	for _, share := range shares {
 		f.values = append(f.values, (1-exploration)*share+exploration/float64(e.count))
 	}
-	picked := game.Pick(f.values, uniform(&w.luck.players))
+	picked := game.Pick(f.values, w.luck.Player())
 	s.Play(int(w.local.actions[int(e.first)+picked]))
 	// In a game of hundreds of moves the odds would overflow. So deep, nothing is learnt anyway.
 	u := w.outcome(s, depth+1, moves, min(odds/f.values[picked], 1e100), reach*shares[picked]) / f.values[picked]

@@ -1,0 +1,44 @@
+package train_test
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/matrixgame/matrixgame/internal/nntest"
+	"github.com/matrixgame/matrixgame/train"
+	"github.com/matrixgame/matrixgame/train/alphazero"
+	"github.com/matrixgame/matrixgame/train/deepcfr"
+	"github.com/matrixgame/matrixgame/train/internal/traintest"
+	"github.com/matrixgame/matrixgame/train/selfplay"
+)
+
+// Every release must read these runs, of two iterations each, and go on with them.
+func TestRunFoldersOfVersion1(t *testing.T) {
+	for name, want := range map[string]float64{"deepcfr": 0.535000, "single": 0.940295, "alphazero": 0.501807, "selfplay": 0.069557} {
+		opts := traintest.Options(t, 3)
+		nntest.Check(t, os.CopyFS(opts.Dir, os.DirFS(filepath.Join("testdata", name+"-v1"))))
+		record, err := train.ReadRecord(opts.Dir)
+		nntest.Check(t, err)
+		g := traintest.Game(t, record.Game)
+		if got := traintest.Exploitability(t, g, opts); !(math.Abs(got-want) <= 1e-5) {
+			t.Errorf("%s has an exploitability of %v, want %v", name, got, want)
+		}
+
+		first := 0
+		opts.Resume, opts.Progress = true, func(m train.Metrics) { first = cmp.Or(first, m.Iteration) }
+		switch record.Algorithm {
+		case deepcfr.Algorithm:
+			_, err = deepcfr.Train(t.Context(), g, deepcfr.Settings{}, opts)
+		case alphazero.Algorithm:
+			_, err = alphazero.Train(t.Context(), g, alphazero.Settings{}, opts)
+		default:
+			_, err = selfplay.Train(t.Context(), g, selfplay.Settings{}, opts)
+		}
+		if err != nil || first != 3 {
+			t.Errorf("%s goes on at iteration %d: %v", name, first, err)
+		}
+	}
+}
