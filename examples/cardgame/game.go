@@ -8,9 +8,9 @@ import (
 	"github.com/matrixgame/matrixgame/game"
 )
 
-// In Swap, two players ante 1 and get a card each from a deck numbered from 0. The first may pay
-// Price to the second, throw its card away unseen and draw another. Then it checks or bets 2, and
-// after a bet the second folds or calls. The higher card wins.
+// Swap is a game in which two players ante 1 and get a card each from a deck numbered from 0. The first
+// may pay Price to the second, throw its card away face down and draw another. Then it checks or bets 2,
+// and after a bet the second folds or calls. The higher card wins.
 type Swap struct {
 	Cards int
 	Price float64

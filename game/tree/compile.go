@@ -55,7 +55,7 @@ func CompileVariants(ctx context.Context, games []game.Game, opts Options) (*Tre
 			t.Leaves = append(memory.Roomy(t.Leaves, t.Players), b.last...)
 		}
 	}
-	guard := guard{Options: opts, builder: b}
+	guard := guard{limits: opts, builder: b}
 	b.pause = guard.watch
 	if err := b.run(); err != nil {
 		return nil, err

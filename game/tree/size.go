@@ -19,8 +19,8 @@ var ErrTooLarge = errors.New("the tree is too large to enumerate")
 
 // A guard stops a walk that will not fit.
 type guard struct {
-	Options
 	*builder
+	limits   Options
 	estimate float64 // of all the histories; 0 until it is needed
 }
 
@@ -35,8 +35,8 @@ func (g *guard) bytes() float64 {
 }
 
 func (g *guard) watch() error {
-	walked := float64(g.walker.Histories)
-	if g.walker.Histories == estimateAfter {
+	walked := float64(g.Histories)
+	if g.Histories == estimateAfter {
 		var err error
 		if g.estimate, err = estimate(g.ctx, g.game); err != nil {
 			return err
@@ -44,8 +44,8 @@ func (g *guard) watch() error {
 	}
 	// The estimate is random, so it must be well past a limit.
 	histories, limit := max(walked, g.estimate/2), MaxHistories
-	if g.Options.Histories > 0 {
-		limit = min(limit, g.Options.Histories)
+	if g.limits.Histories > 0 {
+		limit = min(limit, g.limits.Histories)
 	}
 	if histories > float64(limit) {
 		return fmt.Errorf("%w: %s, and the limit is %.3g", ErrTooLarge, g.describe(), float64(limit))
@@ -60,17 +60,17 @@ func (g *guard) watch() error {
 // holds reports whether there is room for the tree so far, and for more bytes.
 func (g *guard) holds(more float64) error {
 	needed := g.bytes() + more
-	if g.Memory == 0 && needed > memory.Certain {
-		g.Memory = memory.Available()
+	if g.limits.Memory == 0 && needed > memory.Certain {
+		g.limits.Memory = memory.Available()
 	}
-	if g.Memory > 0 && needed > float64(g.Memory) {
-		return fmt.Errorf("%w: %s, which take over %s, and %s is free", ErrTooLarge, g.describe(), memory.Format(needed), memory.Format(float64(g.Memory)))
+	if g.limits.Memory > 0 && needed > float64(g.limits.Memory) {
+		return fmt.Errorf("%w: %s, which take over %s, and %s is free", ErrTooLarge, g.describe(), memory.Format(needed), memory.Format(float64(g.limits.Memory)))
 	}
 	return nil
 }
 
 func (g *guard) describe() string {
-	if walked := float64(g.walker.Histories); walked > g.estimate {
+	if walked := float64(g.Histories); walked > g.estimate {
 		return fmt.Sprintf("%s has at least %.3g histories", g.info.Name, walked)
 	}
 	return fmt.Sprintf("%s has about %.2g histories", g.info.Name, g.estimate)

@@ -43,11 +43,7 @@ func (r *recording) decision(w *walker, player int, key []byte, actions []int) {
 func (r *recording) ending(chance float64, payoffs []float64, newLeaf bool) {
 	r.bounds.Include(payoffs)
 	if newLeaf {
-		outcomes := append(memory.Roomy(r.outcomes, 1+len(payoffs)), chance)
-		for _, payoff := range payoffs { // too few to be worth a call of memmove
-			outcomes = append(outcomes, payoff)
-		}
-		r.outcomes = outcomes
+		r.outcomes = append(append(memory.Roomy(r.outcomes, 1+len(payoffs)), chance), payoffs...)
 		return
 	}
 	leaf := r.outcomes[len(r.outcomes)-1-len(payoffs):]

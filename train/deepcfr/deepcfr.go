@@ -69,7 +69,7 @@ func Train(ctx context.Context, g game.Game, settings Settings, opts train.Optio
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, run.Close()) }()
-	if err := cmp.Or(settings.Validate(), settings.Network.Complete(settings.Traversals, settings.Snapshots)); err != nil {
+	if err := cmp.Or(settings.Validate(), settings.Complete(settings.Traversals, settings.Snapshots)); err != nil {
 		return nil, err
 	}
 	t, err := newTrainer(ctx, run, g, settings, crowding)
