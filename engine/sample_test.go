@@ -12,6 +12,7 @@ import (
 
 // OpenSpiel's external sampling reaches 0.12 to 0.14.
 func TestExternalSamplingOnLeduc(t *testing.T) {
+	skipIfShort(t)
 	of := compiled(t, "leduc_poker")
 	for threads, most := range map[int]float64{1: 0.13, 2: 0.13, 8: 0.15} {
 		mean := 0.0

@@ -35,6 +35,13 @@ func solvedTree(t testing.TB, of *tree.Tree, opts engine.GameOptions) *engine.Ga
 	return result
 }
 
+// skipIfShort is for tests that take the race detector long, and give it nothing that others do not.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long")
+	}
+}
+
 func with(opts engine.Options) engine.GameOptions { return engine.GameOptions{Options: opts} }
 
 func near(a, b []float64, within float64) bool {
@@ -42,6 +49,7 @@ func near(a, b []float64, within float64) bool {
 }
 
 func TestTreesMatchOpenSpiel(t *testing.T) {
+	skipIfShort(t)
 	for name, want := range openspiel.Games(t) {
 		t.Run(name, func(t *testing.T) {
 			got := compiled(t, want.String)
@@ -70,7 +78,7 @@ func TestTreesMatchOpenSpiel(t *testing.T) {
 				}
 				for method, curve := range map[engine.Method][]openspiel.Point{engine.RM: want.CFR, engine.RMPlus: want.CFRPlus} {
 					for _, point := range curve {
-						if point.Iterations*want.Histories > 1e8 && (set == "portable" || testing.Short()) {
+						if point.Iterations*want.Histories > 1e8 && set == "portable" {
 							continue
 						}
 						s := solvedTree(t, got, with(engine.Options{Method: method, Iterations: point.Iterations, Device: device})).Solutions[0]

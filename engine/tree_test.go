@@ -67,6 +67,7 @@ func valueOf(g game.Game, policy game.Policy, player int, respond bool, from []h
 }
 
 func TestScoresMatchPlayingTheRules(t *testing.T) {
+	skipIfShort(t)
 	games := []game.Game{must(builtin.Load("goofspiel(num_cards=3)"))(t), must(builtin.Load("first_sealed_auction"))(t)}
 	for seed := range uint64(24) {
 		cards := [][]int{{3}, {2, 3}, {2, 1, 2}}[seed%3]
@@ -99,6 +100,7 @@ func TestScoresMatchPlayingTheRules(t *testing.T) {
 }
 
 func TestEveryMethodFindsTheValueOfKuhn(t *testing.T) {
+	skipIfShort(t)
 	of := compiled(t, "kuhn_poker")
 	for _, method := range []engine.Method{engine.Auto, engine.RM, engine.RMPlus, engine.Linear, engine.DCFR, engine.PCFRPlus, engine.External, engine.Outcome} {
 		s := solvedTree(t, of, with(engine.Options{Method: method, Exploitability: 4e-3, Threads: 2})).Solutions[0]
@@ -116,6 +118,7 @@ func TestLeducToAFineTolerance(t *testing.T) {
 }
 
 func TestAMatrixIsAlsoATree(t *testing.T) {
+	skipIfShort(t)
 	const rows, cols = 7, 70
 	for _, scale := range []struct{ offset, unit float64 }{{0, 1}, {1e9, 1}, {0, 1e-200}, {-3e250, 1e250}} {
 		payoffs := families.Uniform().Games(5, 1, rows, cols)
@@ -132,6 +135,7 @@ func TestAMatrixIsAlsoATree(t *testing.T) {
 }
 
 func TestABatchEqualsItsGamesAlone(t *testing.T) {
+	skipIfShort(t)
 	sweep := compiled(t, "leduc_poker(raise1=1:5:7,skew=[1,1.5,3])")
 	for _, opts := range []engine.Options{{Iterations: 150, Threads: 3}, {Tol: 9e-6, Method: engine.DCFR}} {
 		for k, got := range solvedTree(t, sweep, with(opts)).Solutions {
@@ -163,6 +167,7 @@ func TestThreadsDoNotChangeALargeTree(t *testing.T) {
 }
 
 func TestNothingRunsForEver(t *testing.T) {
+	skipIfShort(t)
 	stalled := solvedTree(t, compiled(t, "kuhn_poker"), with(engine.Options{Tol: 1e-300})).Solutions[0]
 	if stalled.NashConv > 0 && stalled.Status != engine.Missed || stalled.Iterations > engine.DefaultIterations || !(stalled.NashConv < 1e-12) {
 		t.Errorf("an unreachable tolerance: %v after %d iterations with %+v", stalled.Status, stalled.Iterations, stalled.Score)
@@ -179,6 +184,7 @@ func TestNothingRunsForEver(t *testing.T) {
 }
 
 func TestGamesWithoutAContest(t *testing.T) {
+	skipIfShort(t)
 	for _, g := range []families.Tree{{Cards: []int{4}, Movers: 1, Depth: 4, Actions: 3}, {Cards: []int{2, 2}, Depth: 2, Actions: 2}} {
 		for _, method := range []engine.Method{engine.Auto, engine.External, engine.Outcome} {
 			if s := must(engine.SolveGame(t.Context(), g, with(engine.Options{Method: method, Tol: 5e-3})))(t).Solutions[0]; s.Status != engine.Solved {
