@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -15,18 +13,8 @@ import (
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
-const (
-	// firstTreeMilestone is firstMilestone for trees, whose iterations are far longer.
-	firstTreeMilestone = 1 << 10
-	// responsive is the longest that a round should keep an interruption waiting.
-	responsive = 100 * time.Millisecond
-	// reloadCost is the iterations that it takes to move a variant to another lane.
-	reloadCost = 24
-)
-
-// checkInterval is the iterations between looks at NashConv. A look costs about two, so twice the
-// square root of those done wastes the least. It divides every power of two from 16 on.
-func checkInterval(done int) int { return max(16, 2<<(bits.Len(uint(done))/2)) }
+// responsive is the longest that a round should keep an interruption waiting.
+const responsive = 100 * time.Millisecond
 
 // A treeLoop is the stopping loop for trees. All variants advance in step.
 type treeLoop struct {
@@ -48,14 +36,6 @@ type treeProgress struct {
 	done     int
 	courses  []course  // [variant]
 	policies []float64 // [variant, sequence]: the best noted, not yet normalised
-}
-
-// A course is how one variant has fared.
-type course struct {
-	Ended int `json:"ended"` // the iteration at which it did, or 0
-	// Noted is the NashConv of the variant's entry in policies, or kernels.NoBound if it has none.
-	Noted float64 `json:"noted"`
-	Watch watch   `json:"watch"`
 }
 
 func (p *gamePlan) iterate(ctx context.Context, t *tree.Tree) (*GameResult, error) {
@@ -181,121 +161,4 @@ func (l *treeLoop) run(ctx context.Context, limit int) error {
 		return l.save()
 	}
 	return nil
-}
-
-// running lists the positions in the solver of the variants that have not ended.
-func (l *treeLoop) running() []int32 {
-	return slices.DeleteFunc(indices(len(l.loaded)), func(k int32) bool { return l.courses[l.loaded[k]].Ended > 0 })
-}
-
-// look gives the NashConv of each loaded variant, in the working precision.
-func (l *treeLoop) look() (gap func(position int32) float64, err error) {
-	size := 2 * l.tree.Players
-	l.scores = kernels.Resized(l.scores, size*len(l.loaded))
-	return func(k int32) (sum float64) {
-		for pair := range slices.Chunk(l.scores[int(k)*size:][:size], 2) {
-			sum += max(0, pair[1]-pair[0])
-		}
-		return sum * kernels.Scale(l.tree.Variants[l.loaded[k]])
-	}, l.solver.Score(context.Background(), l.scores)
-}
-
-// check ends the variants that meet the tolerance or have stalled, unless that is all of them.
-func (l *treeLoop) check(limit int) (over bool, err error) {
-	gap, err := l.look()
-	if err != nil {
-		return false, err
-	}
-	// The certificate rounds otherwise, and must still be within the limit.
-	margin := 1 - 1e-6
-	if !l.precise() {
-		margin = 0.97
-	}
-	running, milestone := l.running(), l.done&(l.done-1) == 0 && l.done >= firstTreeMilestone
-	var ending, noting []int32
-	toward := 0.0
-	for _, k := range running {
-		c, allowed := &l.courses[l.loaded[k]], margin*l.limit(l.tree.Variants[l.loaded[k]].Bounds)
-		ends := gap(k) <= allowed || milestone && c.Watch.stalled(gap(k), l.done)
-		if ends {
-			ending = append(ending, k)
-		}
-		if ends || milestone {
-			noting = append(noting, k)
-		}
-		toward += min(1, allowed/max(gap(k), math.SmallestNonzeroFloat64)) // NashConv falls about as 1/t
-	}
-	l.report(&l.meter, l.done, limit, 1-(float64(len(running))-toward)/float64(len(l.courses)))
-	if len(ending) == len(running) {
-		return true, nil
-	}
-	if err := l.note(noting, gap); err != nil {
-		return false, err
-	}
-	for _, k := range ending {
-		l.courses[l.loaded[k]].Ended = l.done
-	}
-	left := len(running) - len(ending)
-	if l.idle += (len(l.loaded) - left) * checkInterval(l.done); l.idle < reloadCost*left || len(l.loaded)-left < 4 {
-		return false, nil
-	}
-	variants, state, err := l.unload()
-	if err != nil {
-		return false, err
-	}
-	l.loaded, l.idle = variants, 0
-	return false, l.solver.Load(variants, l.precise(), state)
-}
-
-// note keeps the policies at some positions, where they are the best so far.
-func (l *treeLoop) note(positions []int32, gap func(position int32) float64) error {
-	size := l.tree.Sequences()
-	positions = slices.DeleteFunc(positions, func(k int32) bool { return gap(k) >= l.courses[l.loaded[k]].Noted })
-	for len(positions) > 0 {
-		first, run := l.loaded[positions[0]], 1 // of variants that lie side by side
-		for run < len(positions) && l.loaded[positions[run]] == first+int32(run) {
-			run++
-		}
-		if err := l.solver.Store(positions[:run], kernels.TreeState{Sum: l.policies[int(first)*size:][:run*size]}); err != nil {
-			return err
-		}
-		for _, k := range positions[:run] {
-			l.courses[l.loaded[k]].Noted = gap(k)
-		}
-		positions = positions[run:]
-	}
-	return nil
-}
-
-// unload copies out the variants that are running.
-func (l *treeLoop) unload() (variants []int32, state kernels.TreeState, err error) {
-	positions := l.running()
-	for _, k := range positions {
-		variants = append(variants, l.loaded[k])
-	}
-	size := len(positions) * l.tree.Sequences()
-	all := kernels.Resized[float64](nil, 3*size)
-	state = kernels.TreeState{Regret: all[:size], Current: all[size:][:size], Sum: all[2*size:]}
-	return variants, state, l.solver.Store(positions, state)
-}
-
-// finish notes each running variant's best policy or, with only a budget, its last.
-func (l *treeLoop) finish() (err error) {
-	gap := func(int32) float64 { return -1 }
-	if l.hasTol && l.done > firstTreeMilestone {
-		if gap, err = l.look(); err != nil {
-			return err
-		}
-	}
-	return l.note(l.running(), gap)
-}
-
-func (l *treeLoop) solutions() []GameSolution {
-	t, size := l.tree, l.tree.Sequences()
-	solutions := make([]GameSolution, len(t.Variants))
-	for k, score := range certify(t, l.policies, l.Device.Threads()) {
-		solutions[k] = GameSolution{Score: score, Probabilities: l.policies[k*size:][:size:size], Iterations: cmp.Or(l.courses[k].Ended, l.done)}
-		l.judge(&solutions[k], t.Variants[k].Bounds)
-	}
-	return solutions
 }

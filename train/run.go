@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/matrixgame/matrixgame/format/checkpoint"
@@ -121,6 +122,10 @@ type progress struct {
 func (r *Run) checkpointKind() string { return r.record.Algorithm + " on " + r.record.Game }
 
 func (r *Run) save(t Trainer, at progress) error {
+	// The copies are as large as the memories. Were they left to the collector's own pace, the heap would
+	// grow to twice what Reserve was told.
+	runtime.GC()
+	defer runtime.GC()
 	arrays, _, err := t.Checkpoint()
 	if err != nil {
 		return err

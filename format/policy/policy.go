@@ -88,7 +88,7 @@ func quoted(text string) []byte {
 }
 
 type file struct {
-	Version *int                         `json:"format_version"`
+	Version json.Number                  `json:"format_version"`
 	Game    string                       `json:"game"`
 	Default string                       `json:"default"`
 	Policy  []map[string]map[int]float64 `json:"policy"`
@@ -103,8 +103,8 @@ func Read(r io.Reader) ([]game.Policy, error) {
 	}
 	var f file
 	err = json.Unmarshal(data, &f)
-	if f.Version != nil && *f.Version != Version {
-		return nil, fmt.Errorf("the policy has format version %d, and this release reads %d", *f.Version, Version)
+	if version, _ := f.Version.Float64(); f.Version != "" && version != Version {
+		return nil, fmt.Errorf("the policy has format version %s, and this release reads %d", f.Version, Version)
 	}
 	if err != nil {
 		return nil, explain(data, err)

@@ -27,7 +27,7 @@ func TestRoundTrip(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text.String())
 	for name, saved := range map[string]string{
 		"as written": text.String(), "from Notepad": "\ufeff" + strings.ReplaceAll(text.String(), "\n", "\r\n"), "from PowerShell": wide,
-		"version 1": `{"format_version": 1, "game": "a \"game\"", "default": "uniform", "policy": [{"": {"0":1e-300,"1":1},
+		"version 1": `{"format_version": 1.0, "game": "a \"game\"", "default": "uniform", "policy": [{"": {"0":1e-300,"1":1},
 			"two\nlines <\\>": {"10":0.6666666666666666,"2":0.3333333333333333}},{}]}`,
 	} {
 		if got, err := policy.Read(strings.NewReader(saved)); err != nil || !reflect.DeepEqual(got, []game.Policy{sample}) {
