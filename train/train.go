@@ -87,7 +87,7 @@ type Trainer interface {
 
 	// Conclude is the final training after iteration t. No checkpoint follows it.
 	Conclude(ctx context.Context, t int) error
-	// Concluding is about how long that would take.
+	// Concluding is about how long that would take, with any rare work that iteration t brings.
 	Concluding(t int) time.Duration
 
 	// Checkpoint binds arrays to all its state but the models'. They are saved as they are or, before

@@ -164,6 +164,29 @@ func TestANaNLeavesTheLastGoodCheckpoint(t *testing.T) {
 	}
 }
 
+type resetCounter struct {
+	nn.Model
+	resets *int
+}
+
+func (r resetCounter) Reset(seed uint64) error {
+	*r.resets++
+	return r.Model.Reset(seed)
+}
+
+func TestNetworksStartAfreshAndRelearn(t *testing.T) {
+	settings, opts, resets := tiny(), traintest.Options(t, 1024), 0
+	settings.Hidden = []int{32}
+	opts.NewModel = func(_ string, shape nn.Shape, seed uint64) (nn.Model, error) {
+		network, err := nn.New(opts.Device, settings.Config(shape), seed)
+		return resetCounter{network, &resets}, err
+	}
+	nntest.Check(t, kuhn(t, settings, opts))
+	if got := traintest.Exploitability(t, traintest.Game(t, "kuhn_poker"), opts); resets != 4 || !(got < 0.01) {
+		t.Errorf("after %d resets the exploitability is %v", resets, got)
+	}
+}
+
 func gorgonia(_ string, shape nn.Shape, seed uint64) (nn.Model, error) {
 	return graph.New(graph.Config{
 		Shape: shape, Parameters: [][]int{{shape.Inputs, 24}, {24, shape.Outputs}},

@@ -121,6 +121,7 @@ const (
 	forReservoirs
 	forBatches
 	forSnapshots
+	forWeights
 )
 
 func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bool, error) {
@@ -130,8 +131,14 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 			return nil, false, err
 		}
 		// Targets are means over ever more iterations, so they move ever less.
-		rate := t.Rate / math.Sqrt(1+float64(iteration)/50)
-		loss, err := t.fit(ctx, own.advantage, own.regrets, iteration, t.Steps, rate, nn.SquaredError)
+		steps, rate := t.Steps, t.Rate/math.Sqrt(1+float64(iteration)/50)
+		if iteration%lifetime == 0 {
+			steps, rate = relearning*t.Steps, t.Rate
+			if err := t.reset(p, iteration); err != nil {
+				return nil, false, err
+			}
+		}
+		loss, err := t.fit(ctx, own.advantage, own.regrets, iteration, steps, rate, nn.SquaredError)
 		if err == nil && t.Single {
 			err = t.snapshot(p, iteration)
 		}
@@ -141,13 +148,32 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 		scalars["advantage_loss"] += loss * share
 		scalars["samples"] += float64(own.regrets.len())
 	}
-	since := iteration - train.Milestone(iteration-1)
 	if t.Single || train.Milestone(iteration) != iteration {
 		return scalars, t.Single, nil
 	}
-	loss, err := t.fitPolicies(ctx, iteration, t.policySteps(since))
+	loss, err := t.fitPolicies(ctx, iteration, t.milestoneSteps(iteration))
 	scalars["policy_loss"] = loss
 	return scalars, true, err
+}
+
+// A network lives for so many iterations. As its targets shrink it turns ever more units off, until some
+// information set has none left and can never be fitted again. Its successor's first fit is longer.
+const lifetime, relearning = 1024, 64
+
+func (t *trainer) reset(p, iteration int) error {
+	own := t.players[p]
+	if err := own.advantage.Reset(t.Key(iteration, p, forWeights)); err != nil || t.Single {
+		return err
+	}
+	return own.policy.Reset(t.Key(iteration, p, forWeights))
+}
+
+// milestoneSteps is for the policy networks, at an iteration that is a train.Milestone.
+func (t *trainer) milestoneSteps(iteration int) int {
+	if iteration%lifetime == 0 {
+		return relearning * t.Steps
+	}
+	return t.policySteps(iteration - train.Milestone(iteration-1))
 }
 
 func (t *trainer) policySteps(iterations int) int { return 1 + t.Steps*iterations/4 }
@@ -194,7 +220,11 @@ func (t *trainer) Conclude(ctx context.Context, iteration int) (err error) {
 }
 
 func (t *trainer) Concluding(iteration int) time.Duration {
-	return t.pace * time.Duration(len(t.players)*t.finalSteps(iteration))
+	steps := t.finalSteps(iteration)
+	if iteration%lifetime == 0 { // the iteration itself is then far longer than those before
+		steps += 2 * relearning * t.Steps
+	}
+	return t.pace * time.Duration(len(t.players)*steps)
 }
 
 func (t *trainer) Assess(ctx context.Context) (train.Scalars, error) {
