@@ -36,6 +36,7 @@ type Device interface {
 
 	NetworkDevice
 	SearchDevice
+	HoldemDevice
 
 	// Pinned returns zeroed host memory that the device reads and writes at full speed.
 	Pinned(bytes int) (HostBuffer, error)

@@ -12,10 +12,13 @@ import (
 
 // root lists the commands. Each has a method Run(*console) error.
 type root struct {
-	Solve   solveCmd   `cmd:"" help:"Find the equilibrium, value and proof of each game."`
-	Eval    evalCmd    `cmd:"" help:"Find the exact values and exploitability of a policy."`
-	Search  searchCmd  `cmd:"" help:"Find the best move in each position, by Monte Carlo tree search."`
-	Train   trainCmd   `cmd:"" help:"Train networks to play a game."`
+	Solve  solveCmd  `cmd:"" help:"Find the equilibrium, value and proof of each game."`
+	Eval   evalCmd   `cmd:"" help:"Find the exact values and exploitability of a policy."`
+	Search searchCmd `cmd:"" help:"Find the best move in each position, by Monte Carlo tree search."`
+	Train  trainCmd  `cmd:"" help:"Train networks to play a game."`
+	agentCommands
+	pokerCommands
+	fileCommands
 	Devices devicesCmd `cmd:"" help:"List the CPU and GPUs, or check their kernels."`
 	Bench   benchCmd   `cmd:"" help:"Measure this machine."`
 

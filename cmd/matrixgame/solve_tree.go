@@ -10,28 +10,20 @@ import (
 	"strings"
 
 	"github.com/matrixgame/matrixgame/engine"
-	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/format/policy"
 	"github.com/matrixgame/matrixgame/format/result"
 	"github.com/matrixgame/matrixgame/game"
-	"github.com/matrixgame/matrixgame/game/builtin"
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
 	"github.com/matrixgame/matrixgame/internal/progress"
 )
 
 // solveTree takes game strings, and a matrix that is to be sampled.
-func (s *solveCmd) solveTree(c *console, base engine.Options) error {
+func (s *solveCmd) solveTree(c *console, open func() ([]game.Game, error), base engine.Options) error {
 	opts, err := s.treeOptions(base)
 	if err != nil {
 		return usageError{err}
 	}
-	var games []game.Game
-	if input.IsTree(s.Input) {
-		games, err = builtin.Sweep(s.Input)
-	} else {
-		games = make([]game.Game, 1)
-		games[0], err = input.Game(s.Input, s.reading())
-	}
+	games, err := open()
 	if err != nil {
 		return err
 	}

@@ -1,18 +1,12 @@
 package main
 
 import (
-	"flag"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// emitGEMM writes package gemm if that is the one that -pkg names, and says whether it did.
-func emitGEMM(pool *constants) bool {
-	if flag.Parse(); flag.Lookup("pkg").Value.String() != "gemm" {
-		return false
-	}
+func emitGEMM(pool *constants) {
 	for _, wide := range []bool{false, true} {
 		v := vectors{wide: wide, single: true, pool: pool}
 		gemm(v)
@@ -26,8 +20,6 @@ func emitGEMM(pool *constants) bool {
 		markNonzeros(v)
 		multiplyMarked(v)
 	}
-	Generate()
-	return true
 }
 
 // tileHeight rows of two vectors, or of four in AVX-512, fill the registers.

@@ -1,19 +1,26 @@
-// Command gen writes the assembly of package simd. Each routine is described once, over
-// the vector type of vector.go, and emitted for AVX2 and AVX-512. The Go function that a
-// routine equals, and its documentation, are in package simd.
+// Command gen writes the assembly of the packages in ../internal. Each routine is described once,
+// over the vector type of vector.go, and emitted for AVX2 and AVX-512. The Go function that a
+// routine equals, and its documentation, are in the routine's package.
 package main
 
 import (
+	"flag"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 )
 
+// packages are what -pkg may name.
+var packages = map[string]func(*constants){"simd": emitSIMD, "gemm": emitGEMM, "hands": emitHands}
+
 func main() {
+	flag.Parse()
 	ConstraintExpr("!purego")
-	pool := &constants{symbols: map[string]Mem{}}
-	if emitGEMM(pool) {
-		return
-	}
+	packages[flag.Lookup("pkg").Value.String()](&constants{symbols: map[string]Mem{}})
+	Generate()
+}
+
+func emitSIMD(pool *constants) {
 	for _, wide := range []bool{false, true} {
 		double := vectors{wide: wide, pool: pool}
 		single := vectors{wide: wide, single: true, pool: pool}
@@ -37,5 +44,4 @@ func main() {
 		}
 	}
 	highest(vectors{single: true, pool: pool})
-	Generate()
 }

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/format/policy"
+	"github.com/matrixgame/matrixgame/format/result"
+	"github.com/matrixgame/matrixgame/game/builtin"
+)
+
+func (s *solveCmd) save(ctx context.Context, in *input.Input, res *engine.Result) error {
+	if hasExtension(s.Output, ".json") {
+		if len(res.BadCells) > 0 {
+			return fmt.Errorf("%s: %w", in.Name, res.BadCells[0])
+		}
+		if err := policy.Save(ctx, s.Output, builtin.MatrixPolicy(in.GameName(), res.Row, res.Col)); err != nil {
+			return err
+		}
+	} else if s.Output != "" {
+		file := result.File{
+			Solutions: res.Solutions, Iterations: res.Iterations,
+			Single: in.Single, RowLabels: in.RowLabels, ColLabels: in.ColLabels,
+		}
+		if err := file.Save(ctx, s.Output); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,3 @@
+package conformance
+
+func holdemCases(bool) []Case { return nil }

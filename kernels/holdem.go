@@ -1,0 +1,4 @@
+package kernels
+
+// A HoldemDevice solves poker endgames.
+type HoldemDevice any
