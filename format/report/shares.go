@@ -1,0 +1,138 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// A Colour has a shade for a light page and one for a dark.
+type Colour int
+
+// Auto is the next of the others, in this order.
+const (
+	Auto Colour = iota
+	Blue
+	Orange
+	Green
+	Purple
+	Red
+	Teal
+	Yellow
+	Pink
+	Brown
+	Maroon
+	Grey
+)
+
+// Nth is the colour that Auto stands for at position k.
+func Nth(k int) Colour { return Blue + Colour(k)%(Grey-Blue) }
+
+// A Key says what a colour stands for.
+type Key struct {
+	Name   string
+	Colour Colour
+}
+
+type key struct {
+	Key
+	Mark string // the class of its sample in a legend
+}
+
+// A Cell is a labelled box, split into coloured shares.
+type Cell struct {
+	Label string
+	// Shares are parts of 1, in the order of the legend. What they leave over stays empty.
+	Shares []float64
+	// Absent is the part of a Grid cell's height that stays empty, such as 1 less a hand's weight in a range.
+	Absent float64
+	// Text stands beside a bar, and shows when the pointer is on a cell of a Grid.
+	Text string
+}
+
+// Bars are cells one below another, such as the probability of each action, or the mix at each
+// information set.
+type Bars struct {
+	Title, Note string
+	Legend      []Key // may be nil if each cell has one share
+	Colour      Colour
+	Cells       []Cell
+}
+
+// A Grid is cells in rows, such as the 13 × 13 hands of hold'em. A cell without shares is greyed out.
+type Grid struct {
+	Title, Note string
+	Legend      []Key
+	Columns     int
+	Cells       []Cell // row after row
+}
+
+// MostCells is the most cells of a Grid that are shown.
+const MostCells = 2048
+
+type cell struct {
+	Label, Text, Tip string
+	Height           float64
+	Parts            []part
+}
+
+type part struct {
+	Colour Colour
+	Width  float64
+	Text   string
+}
+
+func (b Bars) panel() (panel, error) {
+	legend := b.Legend
+	if legend == nil {
+		legend = []Key{{Colour: b.Colour}}
+	}
+	return split(newPanel("bars", b.Title, b.Note, nil), legend, b.Cells, MostRows, 1)
+}
+
+func (g Grid) panel() (panel, error) {
+	if g.Columns < 1 {
+		return panel{}, fmt.Errorf("the grid %q has %d columns", g.Title, g.Columns)
+	}
+	return split(newPanel("grid", g.Title, g.Note, nil), g.Legend, g.Cells, MostCells, g.Columns)
+}
+
+func split(p panel, legend []Key, given []Cell, most, columns int) (panel, error) {
+	const least = 0.0005 // share that can be seen
+	colour := func(k int) Colour { return cmp.Or(legend[k].Colour, Nth(k)) }
+	for k, entry := range legend {
+		if entry.Name != "" {
+			p.Legend = append(p.Legend, key{Key{entry.Name, colour(k)}, "box"})
+		}
+	}
+	cells := make([]cell, min(len(given), most))
+	for i := range cells {
+		c, tip := given[i], []string{label(given[i].Label)}
+		if len(c.Shares) > len(legend) {
+			return p, fmt.Errorf("in %q, %q has %d shares, and the legend has %d keys", p.Title, c.Label, len(c.Shares), len(legend))
+		}
+		if cells[i] = (cell{Label: c.Label, Text: c.Text, Height: 100}); c.Absent > 0 {
+			cells[i].Height = hundredths(max(0, 1-c.Absent))
+		}
+		for k, share := range c.Shares {
+			if !(share >= least) {
+				continue
+			}
+			one := part{Colour: colour(k), Width: hundredths(min(share, 1))}
+			if name := legend[k].Name; name != "" {
+				text := label(name) + " " + Percent(share)
+				if tip = append(tip, text); share >= 0.15 {
+					one.Text = text
+				}
+			}
+			cells[i].Parts = append(cells[i].Parts, one)
+		}
+		cells[i].Tip = strings.TrimSpace(strings.Join(append(tip, label(c.Text)), "\n"))
+	}
+	p.Body = struct {
+		Columns int
+		Cells   []cell
+	}{columns, cells}
+	p.remarkOnRest(len(given), most)
+	return p, nil
+}
