@@ -1,11 +1,15 @@
-// Package progress draws a bar for long work, on a terminal only.
+// Package progress draws a bar for long work, on a terminal only, and beside it how a figure has
+// moved.
 package progress
 
 import (
 	"io"
 	"os"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
@@ -25,6 +29,9 @@ type Bar struct {
 	done      int64
 	container *mpb.Progress // nil until the bar appears
 	bar       *mpb.Bar
+
+	sparkline sparkline
+	live      atomic.Value // string: what stands after the bar; drawing must not wait for mu
 }
 
 // New returns a bar that appears on w once the work has lasted a moment, or nil if w is not
@@ -45,10 +52,11 @@ func (b *Bar) show(title string, start time.Time, options ...mpb.ContainerOption
 	if b.closed {
 		return
 	}
-	b.container = mpb.New(append(options, mpb.WithWidth(40))...)
+	live := func(decor.Statistics) string { text, _ := b.live.Load().(string); return text }
+	b.container = mpb.New(append(options, mpb.WithWidth(24))...)
 	b.bar = b.container.AddBar(steps, mpb.BarRemoveOnComplete(),
 		mpb.PrependDecorators(decor.Name(title)),
-		mpb.AppendDecorators(decor.Percentage(), decor.NewElapsed(decor.ET_STYLE_GO, start, decor.WCSyncSpace)))
+		mpb.AppendDecorators(decor.Percentage(), decor.NewElapsed(decor.ET_STYLE_GO, start, decor.WCSyncSpace), decor.Any(live)))
 	b.bar.SetCurrent(b.done)
 }
 
@@ -63,6 +71,46 @@ func (b *Bar) Set(share float64) {
 	if b.bar != nil && !b.closed {
 		b.bar.SetCurrent(b.done)
 	}
+}
+
+// Plot adds a value, such as a gap, to the sparkline, and puts the figures after it: "gap 0.003,
+// iteration 512". A NaN changes only the figures.
+func (b *Bar) Plot(value float64, figures string) {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.sparkline.add(value)
+	figures = strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, figures)
+	b.live.Store(" " + strings.TrimSpace(b.sparkline.String()+" "+figures))
+}
+
+// Above returns a writer of whole lines to w that does not spoil the bar on it.
+func (b *Bar) Above(w io.Writer) io.Writer {
+	if b == nil {
+		return w
+	}
+	return above{b, w}
+}
+
+type above struct {
+	*Bar
+	w io.Writer
+}
+
+func (a above) Write(p []byte) (int, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.bar != nil && !a.closed {
+		return a.container.Write(p)
+	}
+	return a.w.Write(p)
 }
 
 // Close erases the bar.

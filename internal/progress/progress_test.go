@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,5 +53,28 @@ func TestClosedBarNeverAppears(t *testing.T) {
 	bar.show("work", time.Now())
 	if bar.bar != nil {
 		t.Error("the bar appeared")
+	}
+}
+
+func TestLiveFiguresStayText(t *testing.T) {
+	frames := make(screen, 1)
+	bar := &Bar{timer: time.NewTimer(time.Hour)}
+	defer bar.Close()
+	for _, gap := range []float64{1, 1e-3, math.NaN(), 1e-7} {
+		bar.Plot(gap, "gap\x1b[2J\nx")
+	}
+	bar.show("work", time.Now(), mpb.WithOutput(frames), mpb.ForceAutoRefresh(), mpb.WithWidth(80))
+	if frame := <-frames; !strings.Contains(frame, "█▅▁ gap [2J x") {
+		t.Errorf("the first frame is %q", frame)
+	}
+}
+
+func TestSparklineSpansTheWholeRun(t *testing.T) {
+	var s sparkline
+	for k := range 1024 {
+		s.add(math.Exp(float64(k) / 100))
+	}
+	if got := s.String(); got != "▁▁▂▂▃▃▄▄▅▅▆▆▇▇██" {
+		t.Errorf("a steady rise is %s", got)
 	}
 }
