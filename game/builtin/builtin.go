@@ -33,7 +33,7 @@ type definition struct {
 }
 
 var catalogue = []*definition{
-	&kuhnPoker, &leducPoker, &liarsDice, &goofspiel, &matrixRPS, &blotto, &firstSealedAuction, &patrol, &ticTacToe, &connectFour,
+	&kuhnPoker, &leducPoker, &flopHoldem, &liarsDice, &goofspiel, &matrixRPS, &blotto, &firstSealedAuction, &patrol, &ticTacToe, &connectFour,
 }
 
 // Load returns the game of a string such as "leduc_poker" or "liars_dice(dice_sides=4)".

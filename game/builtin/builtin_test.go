@@ -49,6 +49,7 @@ var mistakes = map[string]string{
 	"liars_dice(numdice=6)":              "at most 32",
 	"goofspiel(points_order=up)":         "random or descending or ascending",
 	"goofspiel(imp_info=[True,False])":   "False or True",
+	"flop_holdem(ranks=3,suits=2)":       "at least the 7 cards",
 	"matrix_rps(n=1)":                    "no parameters",
 	"blotto(coins=1000,fields=32)":       "fewer coins",
 	"patrol(steps=2,duration=3)":         "at most steps",

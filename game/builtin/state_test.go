@@ -30,7 +30,7 @@ var small = []string{
 
 // large are games at the limits of their parameters, and at those of their short keys.
 var large = []string{
-	"kuhn_poker(players=10)",
+	"kuhn_poker(players=10)", "flop_holdem", "flop_holdem(ranks=7,suits=1)",
 	"leduc_poker(players=3)", "leduc_poker(players=5)", "leduc_poker(players=6)", "leduc_poker(players=10,skew=1000)",
 	"liars_dice(numdice=5)", "liars_dice(numdice=8,dice_sides=4)", "liars_dice(dice_sides=29)", "liars_dice(dice_sides=32)",
 	"goofspiel", "goofspiel(players=10,num_cards=16)", "goofspiel(players=10,num_cards=16,imp_info=True)",
@@ -77,6 +77,9 @@ func (c *identities) visit(s game.State) {
 	seat := fmt.Sprint(player, ":")
 	ids := [3]string{seat + string(s.Key(player, nil)), seat + game.InfosetName(s, player), seat + string(encoding)}
 	for i, id := range ids {
+		if i == 2 && strings.HasPrefix(c.info.Name, "flop_holdem") {
+			continue // its encodings hide the names of suits
+		}
 		if other, ok := c.seen[i][id]; ok && other != ids {
 			c.t.Fatalf("%q and %q agree only in part", ids, other)
 		}
