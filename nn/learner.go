@@ -39,7 +39,7 @@ func (l *Learner) Train(ctx context.Context, shape Shape, memory *Memory, t Trai
 		for k := range rows {
 			rows[k] = lesson.Pick(u.Key, k)
 		}
-		if err = cmp.Or(ctx.Err(), err, memory.Read(rows, batch)); err != nil {
+		if err = cmp.Or(ctx.Err(), err, memory.readWhole(rows, batch)); err != nil {
 			return report, err
 		}
 		weight := batch.normalise()

@@ -48,7 +48,8 @@ func (s *Samples) fields(shape Shape) [5]field {
 // A Memory is a fixed number of samples on a device. It is safe for concurrent use.
 type Memory struct {
 	device   *tensor.Device
-	shape    Shape
+	shape    Shape // of its rows
+	inputs   int   // of the models, which is more than the rows' if those are packed
 	capacity int
 
 	mu      sync.RWMutex // held for reading while a network trains
@@ -70,7 +71,11 @@ func MemoryBytes(shape Shape, capacity int) int { return 4 * capacity * shape.re
 
 // NewMemory returns a memory of zeros, which have no weight.
 func NewMemory(device *tensor.Device, shape Shape, capacity int) (*Memory, error) {
-	if err := shape.Validate(); err != nil {
+	return newMemory(device, shape, shape, capacity)
+}
+
+func newMemory(device *tensor.Device, model, shape Shape, capacity int) (*Memory, error) {
+	if err := model.Validate(); err != nil {
 		return nil, err
 	}
 	if capacity < 1 || capacity > math.MaxInt32 {
@@ -80,7 +85,10 @@ func NewMemory(device *tensor.Device, shape Shape, capacity int) (*Memory, error
 	if err != nil {
 		return nil, err
 	}
-	m := &Memory{device: device, shape: shape, capacity: capacity}
+	m := &Memory{device: device, shape: shape, inputs: model.Inputs, capacity: capacity}
+	if m.packed() {
+		home = device.CPU()
+	}
 	if err = roomFor(home, MemoryBytes(shape, capacity)); err == nil {
 		m.home, err = home.NewSamples(capacity, shape.record().Width)
 	}
@@ -101,7 +109,7 @@ func roomFor(home kernels.Device, bytes int) error {
 	return nil
 }
 
-// Shape is that of the models that can train on m.
+// Shape is that of the samples in Write and Read, and unless m is packed, of the models that can train on it.
 func (m *Memory) Shape() Shape { return m.shape }
 
 // Capacity is the number of rows.

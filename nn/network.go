@@ -123,7 +123,13 @@ func (n *Network) Train(ctx context.Context, memory *Memory, t Training) (Report
 	job := tensor.Job{Kind: tensor.Learning, Network: tensor.NetworkJob{Parameters: n.layout.Size, Rows: lesson.Rows, Steps: t.Steps}}
 	fallback, err := n.run(job, func(place kernels.Device, on kernels.Network) (err error) {
 		samples, away := memory.home, on != n.home
-		if away {
+		if memory.packed() && place != kernels.Device(n.device.CPU()) {
+			if samples, err = place.NewSamples(lesson.Rows, n.Shape().record().Width); err != nil {
+				return err
+			}
+			defer func() { err = cmp.Or(err, samples.Free()) }()
+			on = &unpacker{Network: on, memory: memory}
+		} else if away {
 			if samples, err = memory.visit(place); err != nil {
 				return err
 			}

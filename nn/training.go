@@ -87,8 +87,8 @@ func (t *Training) lesson(shape Shape, m *Memory) (kernels.Lesson, error) {
 	switch {
 	case m == nil || m.capacity == 0:
 		return l, errors.New("nn: training needs a memory from NewMemory")
-	case m.shape != shape:
-		return l, fmt.Errorf("nn: the memory has the shape %+v, and the model %+v", m.shape, shape)
+	case m.modelShape() != shape:
+		return l, fmt.Errorf("nn: the memory has the shape %+v, and the model %+v", m.modelShape(), shape)
 	case slices.ContainsFunc(t.List, func(row int32) bool { return row < 0 || int(row) >= m.capacity }) || t.Count > math.MaxInt32:
 		return l, fmt.Errorf("nn: List must name fewer than 2^31 rows, each from 0 to below the memory's %d", m.capacity)
 	case t.Count < 1 || t.List == nil && t.Count > m.capacity:

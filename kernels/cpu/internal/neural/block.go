@@ -66,20 +66,20 @@ func (b *block) forward() {
 }
 
 // backward writes the block's gradient if fresh, and else adds it.
-func (b *block) backward(lesson *kernels.Lesson, samples, gradient []float32, fresh bool) {
+func (b *block) backward(lesson *kernels.Lesson, samples []float32, at kernels.Record, gradient []float32, fresh bool) {
 	parameters := b.parts[kernels.Parameters]
-	soFar := func(at int) *float32 {
+	soFar := func(first int) *float32 {
 		if fresh {
 			return nil
 		}
-		return &gradient[at]
+		return &gradient[first]
 	}
 	for k := range b.plan.Backward {
 		op := &b.plan.Backward[k]
 		in, out, with := &b.slots[op.In], &b.slots[op.Out], &b.slots[op.With]
 		switch op.Kind {
 		case kernels.Score:
-			b.score(op, lesson, samples)
+			b.score(op, lesson, samples, at)
 		case kernels.LinearBack:
 			b.set.Multiply(out.first, in.first, &parameters[op.W], nil, b.slots[op.Add].first, with.first,
 				b.rows, out.cols, in.width, out.stride, in.stride, 1, kernels.Padded(out.width), false)

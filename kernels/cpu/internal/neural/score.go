@@ -7,8 +7,8 @@ import (
 )
 
 // score is kernels.Score.
-func (b *block) score(op *kernels.Op, lesson *kernels.Lesson, samples []float32) {
-	at, actions := b.plan.Record(), b.plan.Outputs
+func (b *block) score(op *kernels.Op, lesson *kernels.Lesson, samples []float32, at kernels.Record) {
+	actions := b.plan.Outputs
 	heads, deltas, scores := b.slots[op.In], b.slots[op.Out].cells, b.slots[op.With].cells
 	if !lesson.CrossEntropy {
 		b.set.SquaredError(&deltas[0], &scores[0], heads.first, &samples[at.Targets], &b.records[0], b.rows, actions, heads.stride)

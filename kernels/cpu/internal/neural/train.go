@@ -37,6 +37,7 @@ type trainer struct {
 
 	lesson        kernels.Lesson
 	samples       []float32
+	record        kernels.Record
 	update        kernels.Update
 	shards        int
 	share, shrink float32
@@ -57,7 +58,9 @@ func (n *Network) Train(ctx context.Context, samples kernels.Samples, lesson ker
 		return 0, errors.New("cpu: the samples are in another device's memory")
 	}
 	t := n.prepare(lesson)
-	t.samples = own.records
+	if t.samples, t.record = own.records, n.plan.Record(); own.width < t.record.Width {
+		t.record = kernels.RecordOf(kernels.PackedWidth(n.plan.Inputs), n.plan.Outputs, n.plan.Value)
+	}
 	defer func() { t.samples = nil }()
 
 	// A thread that is awake is worth a share of far less work than one that must be woken.
@@ -132,7 +135,7 @@ func (t *trainer) task(phase, k, thread int) {
 }
 
 func (t *trainer) differentiate(b *block, shard int) {
-	rows, width := t.lesson.Rows, t.plan.Record().Width
+	rows, width := t.lesson.Rows, t.record.Width
 	tiles := (rows + tileRows - 1) / tileRows
 	from, to := shard*tiles/t.shards*tileRows, min(rows, (shard+1)*tiles/t.shards*tileRows)
 	for first, size := from, evenly(to-from, blockRows); first < to; first += size {
@@ -140,9 +143,19 @@ func (t *trainer) differentiate(b *block, shard int) {
 		for i := range b.rows + gemm.Ahead {
 			b.records[i] = t.lesson.Pick(t.update.Key, first+i) * width
 		}
-		features := &b.slots[t.plan.Features]
-		t.set.Gather(features.first, &t.samples[0], &b.records[0], b.rows, features.width, features.stride, width)
+		t.gather(b)
 		b.forward()
-		b.backward(&t.lesson, t.samples, t.partials[shard*t.pitch:], first == from)
+		b.backward(&t.lesson, t.samples, t.record, t.partials[shard*t.pitch:], first == from)
+	}
+}
+
+// gather fills a block's features. Packed ones come the same way, for its prefetching, and are then spread out.
+func (t *trainer) gather(b *block) {
+	features, stored := &b.slots[t.plan.Features], t.record.Targets
+	t.set.Gather(features.first, &t.samples[0], &b.records[0], b.rows, stored, features.stride, t.record.Width)
+	if stored < features.width {
+		for i, start := range b.records[:b.rows] {
+			kernels.Unpack(b.row(t.plan.Features, i), t.samples[start:][:stored])
+		}
 	}
 }

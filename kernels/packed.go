@@ -1,0 +1,45 @@
+package kernels
+
+import (
+	"math"
+	"math/bits"
+)
+
+// PackedBits is how many features that are each 0 or 1 go into one number of a packed record, as the
+// bits of a whole number that a float32 holds exactly.
+//
+// The CPU's networks also train on Samples of such records, which they know by their being narrower
+// than Plan.Record. Other devices take only whole ones.
+const PackedBits = 24
+
+// PackedWidth is the numbers that so many features take.
+func PackedWidth(features int) int { return (features + PackedBits - 1) / PackedBits }
+
+// Pack fills PackedWidth(len(features)) numbers, and says whether every feature was 0 or 1.
+func Pack(packed, features []float32) (binary bool) {
+	const one = 0x3f80_0000
+	var stray uint32
+	for k := range packed {
+		var word uint32
+		run := features[k*PackedBits : min(len(features), (k+1)*PackedBits)]
+		for i := len(run) - 1; i >= 0; i-- {
+			pattern := math.Float32bits(run[i])
+			bit := pattern >> 29 & 1
+			word, stray = 2*word+bit, stray|(pattern^-bit&one)
+		}
+		packed[k] = float32(word)
+	}
+	return stray == 0
+}
+
+// Unpack is the inverse of Pack. It ignores bits past the last feature.
+func Unpack(features, packed []float32) {
+	clear(features)
+	for k, number := range packed {
+		for word := uint32(int32(number)); word != 0; word &= word - 1 {
+			if at := k*PackedBits + bits.TrailingZeros32(word); at < len(features) {
+				features[at] = 1
+			}
+		}
+	}
+}
