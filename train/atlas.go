@@ -44,7 +44,7 @@ func (a *Atlas) tabulate(ctx context.Context, players []Mixture) ([]float64, err
 	sums, reach := make([]float64, a.Tree.Sequences()), make([]float64, a.Tree.Sequences())
 	for player, m := range players {
 		outputs := make([]float32, len(a.infosets[player])*shape.Outputs)
-		for k := range max(1, len(m.weights)) {
+		for k := range m.Len() {
 			weight, err := 1.0, ctx.Err()
 			if len(m.weights) > 0 && err == nil {
 				weight, err = m.weights[k], m.load(k)

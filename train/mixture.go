@@ -22,6 +22,9 @@ type Mixture struct {
 	weights    []float64 // [snapshot]
 }
 
+// Len is the number of networks that it plays by.
+func (m *Mixture) Len() int { return max(1, len(m.weights)) }
+
 func (m *Mixture) load(snapshot int) error {
 	size := len(m.parameters) / len(m.weights)
 	return m.Model.(*nn.Network).SetParameters(m.parameters[snapshot*size:][:size])

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/flop"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/nn"
 )
@@ -105,6 +107,14 @@ func (p *Policy) At(s game.State, player int) (game.Mix, error) {
 	mix.Probabilities = make([]float64, len(mix.Actions))
 	p.players[player].decide(mix.Probabilities, mix.Actions, outputs)
 	return mix, err
+}
+
+// EvaluateFlop scores the policy exactly in Flop Hold'em, whose tree is too large for Tabulate.
+func (p *Policy) EvaluateFlop(ctx context.Context, g *flop.Game, progress func(share float64)) (engine.Score, error) {
+	if ShapeOf(g) != p.shape || len(p.players) != 2 {
+		return engine.Score{}, fmt.Errorf("the networks do not fit %s", g.Info().Name)
+	}
+	return EvaluateFlop(ctx, g, p.players, p.loader.Device, progress)
 }
 
 // Tabulate returns the policy [sequence] on the whole of a tree, as engine.EvaluateTree takes it.

@@ -41,21 +41,23 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 		}
 	}
 	chunk, entries := max(1, int(min(longestChunk, usualEntries/t.crowding[learner]))), 0
-	random := rand.New(rand.NewPCG(t.Key(iteration, learner, forReservoirs), 0))
+	randoms := make([]*rand.Rand, len(t.players))
+	for p := range randoms {
+		randoms[p] = rand.New(rand.NewPCG(t.Key(iteration, learner, forReservoirs), uint64(p)))
+	}
 	for first := 0; first < t.Traversals; first += chunk * len(t.workers) {
 		busy := t.workers[:min(len(t.workers), (t.Traversals-first+chunk-1)/chunk)]
 		err := parallel.For(ctx, len(busy), len(busy), 1, func(_, k, _ int) error {
 			return busy[k].run(ctx, t.Key(iteration, learner, forTraversals), first+k*chunk, min(first+(k+1)*chunk, t.Traversals))
 		})
+		found := 0
 		for _, w := range busy {
-			entries += w.entries()
-			for p := 0; p < len(t.players) && err == nil; p++ {
-				if p == learner {
-					err = t.players[p].regrets.add(w.tables[p].samples(t.unit), float64(iteration), random)
-				} else if !t.Single {
-					err = t.players[p].strategies.add(w.tables[p].samples(0), float64(iteration), random)
-				}
-			}
+			found += w.entries()
+		}
+		if entries += found; err == nil {
+			err = parallel.For(ctx, min(len(t.workers), 1+found/wakeEntries), len(t.players), 1, func(_, p, _ int) error {
+				return t.collect(busy, p, float64(iteration), randoms[p])
+			})
 		}
 		if err != nil {
 			return err
@@ -63,4 +65,19 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 	}
 	t.crowding[learner] = float64(entries) / float64(t.Traversals)
 	return nil
+}
+
+// wakeEntries take several times as long to collect as another thread takes to wake.
+const wakeEntries = 4096
+
+// collect adds one player's samples to its reservoir.
+func (t *trainer) collect(from []*traverser, p int, weight float64, random *rand.Rand) (err error) {
+	for k := 0; k < len(from) && err == nil; k++ {
+		if w := from[k]; p == w.learner {
+			err = t.players[p].regrets.add(w.tables[p].samples(t.unit), weight, random)
+		} else if !t.Single {
+			err = t.players[p].strategies.add(w.tables[p].samples(0), weight, random)
+		}
+	}
+	return err
 }

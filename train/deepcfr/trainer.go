@@ -11,6 +11,7 @@ import (
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/checkpoint"
 	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/flop"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/train"
@@ -21,6 +22,7 @@ type trainer struct {
 	Settings
 	run     *train.Run
 	config  nn.Config
+	stored  nn.Shape // of the reservoirs' rows
 	unit    float64
 	players []player
 	workers []*traverser
@@ -28,9 +30,11 @@ type trainer struct {
 	crowding []float64
 
 	atlas  *train.Atlas    // nil if the tree is too large to score
+	judge  *judge          // nil but in Flop Hold'em
 	answer []train.Mixture // [player]
 
-	pace time.Duration // of a step of training
+	pace    time.Duration // of a step of training
+	rowPace float64       // and of one of its rows, in nanoseconds
 }
 
 type player struct {
@@ -40,19 +44,15 @@ type player struct {
 
 func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Settings, crowding float64) (t *trainer, err error) {
 	t = &trainer{Settings: settings, run: run, config: settings.Config(train.ShapeOf(g)), players: make([]player, g.Info().Players)}
-	t.crowding = slices.Repeat([]float64{crowding}, len(t.players))
+	t.stored, t.crowding = storedShape(g), slices.Repeat([]float64{crowding}, len(t.players))
 	if t.unit, err = spreadOf(ctx, g); err != nil {
 		return nil, err
 	}
-	rows, crowd := t.Memory, 4*usualEntries
-	switch whole, err := tree.Compile(ctx, g, tree.Options{Histories: engine.MostScored}); {
-	case err == nil:
-		most := max(1, slices.Max(whole.InfosetCounts()))
-		rows, crowd = min(rows, most), min(crowd, most) // no more can ever be filled
-		t.atlas = &train.Atlas{Tree: whole}
-	case !errors.Is(err, tree.ErrTooLarge):
+	most, err := t.survey(ctx, g)
+	if err != nil {
 		return nil, err
 	}
+	rows, crowd := min(t.Memory, most), min(4*usualEntries, most) // no more can ever be filled
 	for range min(run.Device.Threads(), t.Traversals) {
 		t.workers = append(t.workers, newTraverser(g))
 	}
@@ -70,12 +70,28 @@ func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Setti
 	return t, nil
 }
 
+// survey finds the way to score the run, if there is one, and bounds a player's information sets.
+func (t *trainer) survey(ctx context.Context, g game.Game) (most int, err error) {
+	if holdem, ok := g.(*flop.Game); ok {
+		t.judge = &judge{game: holdem, ctx: ctx, began: time.Now(), budget: t.run.Time}
+		return slices.Max(holdem.Infosets()), nil
+	}
+	whole, err := tree.Compile(ctx, g, tree.Options{Histories: engine.MostScored})
+	if errors.Is(err, tree.ErrTooLarge) {
+		return math.MaxInt, nil
+	} else if err != nil {
+		return 0, err
+	}
+	t.atlas = &train.Atlas{Tree: whole}
+	return max(1, slices.Max(whole.InfosetCounts())), nil
+}
+
 func (t *trainer) reserve(rows, crowd int) error {
 	network, err := nn.NetworkBytes(t.run.Device, t.config, min(t.Batch, rows))
 	if err != nil {
 		return err
 	}
-	sample, kinds := float64(nn.MemoryBytes(t.config.Shape(), 1)), 2.0
+	sample, kinds := float64(nn.MemoryBytes(t.stored, 1)), 2.0
 	each := float64(len(t.workers)) * float64(crowd) * 3 * sample // the tables, as a rule
 	if t.Single {
 		kinds, each = 1, each+float64(network)+2*4*float64(t.config.Size())*float64(t.Snapshots)
@@ -83,7 +99,7 @@ func (t *trainer) reserve(rows, crowd int) error {
 	each += kinds * (float64(network) + float64(rows)*(2*sample+reservoirBytes)) // a checkpoint copies the samples
 	total := each * float64(len(t.players))
 	if t.atlas != nil {
-		total += sample * float64(len(t.atlas.Tree.Infosets))
+		total += float64(nn.MemoryBytes(t.config.Shape(), 1)) * float64(len(t.atlas.Tree.Infosets))
 	}
 	return t.run.Reserve(total, "lower the memory, the snapshots or the size of the network")
 }
@@ -95,7 +111,9 @@ func (t *trainer) equip(p, rows int) (err error) {
 		if err == nil {
 			model, err = t.run.Model(train.Role(kind, p), t.config, t.Key(0, p, number))
 		}
-		if err == nil {
+		if err == nil && t.stored != t.config.Shape() {
+			memory, err = t.run.PackedMemory(t.config.Shape(), rows)
+		} else if err == nil {
 			memory, err = t.run.Memory(t.config.Shape(), rows)
 		}
 		return model, newReservoir(memory)
@@ -148,12 +166,18 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 		scalars["advantage_loss"] += loss * share
 		scalars["samples"] += float64(own.regrets.len())
 	}
-	if t.Single || train.Milestone(iteration) != iteration {
-		return scalars, t.Single, nil
+	renewed := t.Single || train.Milestone(iteration) == iteration
+	if renewed && !t.Single {
+		loss, err := t.fitPolicies(ctx, iteration, t.milestoneSteps(iteration))
+		if scalars["policy_loss"] = loss; err != nil {
+			return nil, false, err
+		}
 	}
-	loss, err := t.fitPolicies(ctx, iteration, t.milestoneSteps(iteration))
-	scalars["policy_loss"] = loss
-	return scalars, true, err
+	if t.judge != nil {
+		t.judge.expect(t.rowPace, t.answer[0].Len())
+		renewed = renewed && t.judge.due(time.Since(t.judge.began))
+	}
+	return scalars, renewed, nil
 }
 
 // A network lives for so many iterations. As its targets shrink it turns ever more units off, until some
@@ -184,7 +208,10 @@ func (t *trainer) fit(ctx context.Context, model nn.Model, samples *reservoir, i
 		return 0, nil
 	}
 	began := time.Now()
-	defer func() { t.pace = time.Since(began) / time.Duration(steps) }()
+	defer func() {
+		t.pace = time.Since(began) / time.Duration(steps)
+		t.rowPace = float64(t.pace) / float64(min(t.Batch, samples.len()))
+	}()
 	const mostListed = 1 << 22
 	key := t.Key(iteration, 0, forBatches)
 	list := samples.draws(max(2*t.Batch, min(steps*t.Batch, mostListed)), t.Batch, float64(key>>11)*0x1p-53)
@@ -224,10 +251,13 @@ func (t *trainer) Concluding(iteration int) time.Duration {
 	if iteration%lifetime == 0 { // the iteration itself is then far longer than those before
 		steps += 2 * relearning * t.Steps
 	}
-	return t.pace * time.Duration(len(t.players)*steps)
+	return t.pace*time.Duration(len(t.players)*steps) + t.judge.owed()
 }
 
 func (t *trainer) Assess(ctx context.Context) (train.Scalars, error) {
+	if t.judge != nil {
+		return t.judge.assess(t.answer, t.run.Device)
+	}
 	return t.atlas.Assess(ctx, t.answer)
 }
 

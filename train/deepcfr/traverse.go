@@ -62,8 +62,16 @@ func newTraverser(g game.Game) *traverser {
 	turns, players := game.InTurns(g), g.Info().Players
 	return &traverser{
 		game: turns, start: turns.Start(), players: players, key: make([]byte, 0, 64),
-		models: make([]nn.Model, players), tables: slices.Repeat([]table{{shape: train.ShapeOf(g)}}, players),
+		models: make([]nn.Model, players), tables: slices.Repeat([]table{{shape: train.ShapeOf(g), stored: storedShape(g).Inputs}}, players),
 	}
+}
+
+// storedShape is that of the rows of a game's reservoirs.
+func storedShape(g game.Game) nn.Shape {
+	if _, binary := g.(game.Binary); binary {
+		return train.ShapeOf(g).Packed()
+	}
+	return train.ShapeOf(g)
 }
 
 func (w *traverser) entries() (count int) {

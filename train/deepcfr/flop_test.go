@@ -1,0 +1,88 @@
+package deepcfr_test
+
+import (
+	"context"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/flop"
+	"github.com/matrixgame/matrixgame/internal/nntest"
+	"github.com/matrixgame/matrixgame/internal/standin"
+	"github.com/matrixgame/matrixgame/train"
+	"github.com/matrixgame/matrixgame/train/deepcfr"
+	"github.com/matrixgame/matrixgame/train/internal/traintest"
+)
+
+func scoreFlop(t *testing.T, g game.Game, opts train.Options) float64 {
+	policy := nntest.Must(train.LoadPolicy(g, opts))(t)
+	defer policy.Close()
+	return nntest.Must(policy.EvaluateFlop(t.Context(), g.(*flop.Game), nil))(t).Exploitability()
+}
+
+func TestFlopNetworksScoreAsOnTheWholeTree(t *testing.T) {
+	for _, single := range []bool{false, true} {
+		g, opts, settings := traintest.Game(t, "flop_holdem(ranks=2)"), traintest.Options(t, 4), small()
+		settings.Single, settings.Traversals, settings.Batch, settings.Steps = single, 500, 256, 20
+		result := nntest.Must(deepcfr.Train(t.Context(), g, settings, opts))(t)
+		want := traintest.Exploitability(t, g, opts)
+		if got := scoreFlop(t, g, opts); !(math.Abs(got-want) < 1e-9) || result.Scalars["exploitability"] != got {
+			t.Errorf("single %v: %v, the run reports %v, and the tree gives %v", single, got, result.Scalars, want)
+		}
+	}
+}
+
+// Uniform play loses 3,030 mbb/g on this deck. Most sets find no room in the memory.
+func TestFlopIsLearnt(t *testing.T) {
+	g, opts, settings := traintest.Game(t, "flop_holdem(ranks=5)"), traintest.Options(t, 24), small()
+	settings.Traversals, settings.Memory, settings.Batch, settings.Steps = 1000, 30_000, 512, 50
+	nntest.Must(deepcfr.Train(t.Context(), g, settings, opts))(t)
+	if mbb := flop.Millis(2 * scoreFlop(t, g, opts)); !(mbb < 400) {
+		t.Errorf("%v mbb/g", mbb)
+	}
+}
+
+func TestFlopResumedEqualsUnbroken(t *testing.T) {
+	settings := small()
+	settings.Traversals, settings.Memory, settings.Batch, settings.Steps = 300, 2000, 64, 5
+	traintest.CheckResume(t, func(ctx context.Context, opts train.Options) (*train.Result, error) {
+		return deepcfr.Train(ctx, traintest.Game(t, "flop_holdem"), settings, opts)
+	})
+}
+
+func TestFlopOnTheGPUMatchesTheCPU(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	g, settings := traintest.Game(t, "flop_holdem"), small()
+	settings.Hidden, settings.Steps, settings.Batch, settings.Traversals, settings.Memory = []int{8}, 2, 32, 8, 1000
+	var losses [][]float32
+	for _, name := range []string{"cpu", "cuda:0"} {
+		opts := traintest.Options(t, 2)
+		opts.Device = nntest.Open(t, name, 1)
+		result := nntest.Must(deepcfr.Train(t.Context(), g, settings, opts))(t)
+		if result.Device != name {
+			t.Errorf("the run was on %s, not %s", result.Device, name)
+		}
+		losses = append(losses, []float32{float32(result.Scalars["advantage_loss"]), float32(result.Scalars["policy_loss"])})
+	}
+	nntest.Near(t, "losses", losses[1], losses[0], 1e-4)
+}
+
+// A boaster claims binary features, and has halves.
+type boaster struct{ game.Game }
+
+type halves struct{ game.State }
+
+func (boaster) BinaryFeatures()            {}
+func (b boaster) Start() game.State        { return halves{b.Game.Start()} }
+func (h halves) CopyFrom(other game.State) { h.State.CopyFrom(other.(halves).State) }
+func (halves) Encode(_ int, dst []float32) { dst[0] = 0.5 }
+
+func TestAFalsePromiseOfBinaryFeatures(t *testing.T) {
+	_, err := deepcfr.Train(t.Context(), boaster{traintest.Game(t, "kuhn_poker")}, small(), traintest.Options(t, 1))
+	if err == nil || !strings.Contains(err.Error(), "neither 0 nor 1") {
+		t.Errorf("got %v", err)
+	}
+}
