@@ -16,16 +16,22 @@ func (l *layout) checkDoubts(t *Table) error {
 			return fmt.Errorf("line %d (%s) could be payoffs or a header of numbers: %s", l.body[0].line, top, settleLabels)
 		}
 	}
-	if l.left == 0 {
-		side := edge{cells: firstCells(l.body), others: t.Cols - 1}
+	if l.left == 0 || l.turned {
+		side := edge{cells: cellsAt(l.body, l.left), others: t.Cols - 1}
 		for row := range slices.Chunk(t.Payoffs, t.Cols) {
 			side.values = append(side.values, row[0])
 		}
-		if side.looksLikeLabels(t, labelled) {
+		if side.looksLikeLabels(t, l.header != nil) {
 			return fmt.Errorf("the first column (%s) could be payoffs or row numbers: %s", side, settleLabels)
 		}
 	}
+	if l.header == nil && l.left == 1 && len(l.body) > 1 && isCorner(t.RowLabels[0]) {
+		return fmt.Errorf("line %d starts with %s, and could be payoffs or a header of numbers: %s", l.body[0].line, quote(t.RowLabels[0]), settleLabels)
+	}
 	for _, labels := range [][]string{t.RowLabels, t.ColLabels} {
+		if l.isWorkbook() && (t.RowLabels == nil || t.ColLabels == nil) && len(labels) > 0 && isDate(labels[0]) {
+			return fmt.Errorf("the date %s could be a label, or a payoff such as 1/2 that the spreadsheet took for a date: correct it, or give --labels %s", labels[0], l.sides())
+		}
 		if n := len(labels); n > 2 && isSummary(labels[n-1]) {
 			return fmt.Errorf("%s looks like a summary of the table, not an action: remove it, or keep it with --labels %s", quote(labels[n-1]), l.sides())
 		}
@@ -45,6 +51,9 @@ func (l *layout) sides() Labels {
 	}
 }
 
+// isCorner is true of a label that names both sides, as in "me \\ you".
+func isCorner(label string) bool { return strings.ContainsAny(label, `\↓→`) }
+
 func isSummary(label string) bool {
 	return slices.Contains([]string{"total", "totals", "grand total", "sum", "average", "avg"}, strings.ToLower(strings.TrimRight(label, ":.")))
 }
@@ -61,6 +70,17 @@ func (e edge) String() string {
 		return strings.Join(e.cells[:3], ", ") + ", ..."
 	}
 	return strings.Join(e.cells, ", ")
+}
+
+// dwarfs reports whether the edge is on another scale than all other payoffs, as years are.
+func (e edge) dwarfs(t *Table) bool {
+	large := 0
+	for _, a := range t.Payoffs {
+		if 10*math.Abs(a) > e.values[0] {
+			large++
+		}
+	}
+	return e.values[0] >= 100 && large == len(e.values)
 }
 
 // looksLikeLabels wants rising numbers and one more sign, as "1,2,3" alone is a fair row.
@@ -85,7 +105,7 @@ func (e edge) looksLikeLabels(t *Table, otherSideLabelled bool) bool {
 	restHasFractions := slices.ContainsFunc(t.Payoffs, func(a float64) bool { return a-math.Floor(a) > 0 })
 	fromZero := steps && e.values[0] == 0
 	if n == 2 {
-		return e.others > 1 && (fromZero || steps && (restHasFractions || otherSideLabelled && restIsSquare))
+		return e.others > 1 && (fromZero || e.dwarfs(t) || steps && restHasFractions || otherSideLabelled && restIsSquare)
 	}
-	return fromZero || restIsSquare || restHasFractions || even && otherSideLabelled
+	return fromZero || restIsSquare || restHasFractions || e.dwarfs(t) || otherSideLabelled && (even || n > 3)
 }

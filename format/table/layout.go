@@ -8,7 +8,12 @@ import (
 	"strings"
 )
 
+// mostTitles is how far down a header is looked for by what it says.
+const mostTitles = 100
+
 const settleLabels = "say where the labels are with --labels both, rows, columns or none"
+
+var errNoPayoffs = errors.New("no payoffs found: a table needs rows of numbers, split by commas, semicolons, tabs or spaces")
 
 // A layout says which cells of a grid are labels and which are payoffs.
 type layout struct {
@@ -17,19 +22,6 @@ type layout struct {
 	body   []record
 	width  int // cells in a row of the body
 	left   int // 1 if the first of them is a label, else 0
-}
-
-// A position is an index into the body, and one into that record's cells.
-type position struct{ row, cell int }
-
-func (l *layout) payoffCells(yield func(position, string) bool) {
-	for i, r := range l.body {
-		for j := l.left; j < len(r.cells); j++ {
-			if !yield(position{i, j}, r.cells[j]) {
-				return
-			}
-		}
-	}
 }
 
 // headings is the header without its corner.
@@ -41,28 +33,14 @@ func (l *layout) headings() []string {
 	return cells
 }
 
-// name says where a cell is, both in the text and by its labels.
-func (l *layout) name(at position) string {
-	r := l.body[at.row]
-	var labels []string
-	if l.left == 1 {
-		labels = append(labels, "row "+quote(r.cells[0]))
-	}
-	if j := at.cell - l.left; l.header != nil && j < len(l.headings()) {
-		labels = append(labels, "column "+quote(l.headings()[j]))
-	}
-	name := fmt.Sprintf("line %d, cell %d", r.line, l.cellNumber(at.cell))
-	if len(labels) > 0 {
-		name += " (" + strings.Join(labels, ", ") + ")"
-	}
-	return name
-}
-
 func findLayout(g *grid, labels Labels) (*layout, error) {
+	if l := findMirror(g); l != nil && (labels == AutoLabels || labels == BothLabels) {
+		return l.widen(), nil
+	}
 	l := &layout{grid: g, width: usualWidth(g.records)}
 	first := slices.IndexFunc(g.records, l.isFullRow)
 	if first < 0 {
-		return nil, errors.New("no payoffs found: a table needs rows of numbers, split by commas, semicolons, tabs or spaces")
+		return nil, errNoPayoffs
 	}
 	if labels == RowLabels || labels == BothLabels {
 		l.left = 1
@@ -79,7 +57,7 @@ func findLayout(g *grid, labels Labels) (*layout, error) {
 		if top = l.headerAbove(first, l.left == 1); top < 0 {
 			top = first
 		}
-	case NoLabels, RowLabels:
+	case NoLabels, RowLabels, LongForm:
 	}
 
 	if top >= 0 {
@@ -93,6 +71,32 @@ func findLayout(g *grid, labels Labels) (*layout, error) {
 		return nil, errors.New("the table has labels but no payoffs")
 	}
 	return l, nil
+}
+
+// findMirror finds a table with the same names on both sides, whose rows may lack their diagonal.
+func findMirror(g *grid) *layout {
+	for top, r := range g.records[:min(len(g.records), mostTitles)] {
+		l := &layout{grid: g, header: &g.records[top], body: g.records[top+1:], width: len(g.records) - top, left: 1}
+		if n := len(l.body); n < 2 || len(r.cells) != n && len(r.cells) != n+1 {
+			continue
+		}
+		if names := firstCells(l.body); (isNames(names) || r.cells[0] == "") && opposites(names, l.headings()) != nil {
+			return l
+		}
+	}
+	return nil
+}
+
+// widen gives back its blank diagonal cell to each row that lost it: at the end of a line, or between blanks.
+func (l *layout) widen() *layout {
+	diagonal := opposites(firstCells(l.body), l.headings())
+	hidden := l.separator == ' ' && !slices.ContainsFunc(l.body, func(r record) bool { return len(r.cells) != l.width-1 })
+	for i, j := range diagonal {
+		if r := &l.body[i]; len(r.cells) == l.width-1 && (hidden || 1+j == len(r.cells)) {
+			r.cells = slices.Insert(r.cells, 1+j, "")
+		}
+	}
+	return l
 }
 
 // isFullRow looks past a header with a label such as "Inf" or "Nan", which also spell numbers.
@@ -172,7 +176,7 @@ func (l *layout) guess(first int) (top int, err error) {
 		l.left = 1
 	default:
 		return -1, fmt.Errorf("line %d has one cell fewer than line %d, so it could be a header, a title or a row with no payoff in cell %d: %s",
-			header.line, l.records[first].line, l.cellNumber(len(cells)), settleLabels)
+			header.line, l.records[first].line, l.origin(len(cells))+1, settleLabels)
 	}
 	return top, nil
 }
@@ -190,8 +194,8 @@ func (l *layout) guessInFirstRow(first int) (top int, err error) {
 		l.left = 1
 		return first, nil
 	case corner == "":
-		return -1, fmt.Errorf("line %d, cell %d is empty, so the line could be a header of numbers or a row with no payoff there: %s",
-			r.line, l.cellNumber(0), settleLabels)
+		return -1, fmt.Errorf("%s is empty, so the line could be a header of numbers or a row with no payoff there: %s",
+			l.place(r.line, 0), settleLabels)
 	}
 	return -1, nil
 }

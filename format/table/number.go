@@ -2,10 +2,12 @@ package table
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 func isNumber(cell string) bool {
@@ -16,11 +18,20 @@ func isNumber(cell string) bool {
 	return ok
 }
 
-// parseNumber reads 1.5, −1.5, (1.5), 1,234.5, 15%, 3/2, 1e-3, NaN and Inf.
+// parseNumber reads 1.5, −1.5, (1.5), 1,234.5, 15%, 3/2, $1.50, 1e-3, NaN and Inf.
 func parseNumber(cell string, decimal Decimal) (float64, bool) {
+	if strings.IndexByte(cell, 0xef) >= 0 { // how full-width digits and signs start
+		cell = width.Fold.String(cell)
+	}
+	if symbol := currency(cell); symbol != "" {
+		cell = withoutCurrency(cell, symbol)
+	}
 	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' && isDigit(cell[1]) {
 		x, ok := parseNumber(cell[1:len(cell)-1], decimal) // an accountant's minus sign
 		return -x, ok
+	}
+	if n := len(cell) - 1; n > 0 && cell[n] == '-' && isDigit(cell[0]) && isDigit(cell[n-1]) {
+		cell = "-" + cell[:n] // as ledgers print it
 	}
 	if number, ok := strings.CutSuffix(cell, "%"); ok {
 		number = strings.TrimSpace(number)
@@ -40,6 +51,25 @@ func parseNumber(cell string, decimal Decimal) (float64, bool) {
 	return parseDecimal(cell, decimal)
 }
 
+// currency returns the first sign of money in a cell, if it has one.
+func currency(cell string) string {
+	for _, r := range cell {
+		if r == '$' || r >= utf8.RuneSelf && unicode.Is(unicode.Sc, r) {
+			return string(r)
+		}
+	}
+	return ""
+}
+
+// withoutCurrency takes a sign of money from before or after the digits of a cell.
+func withoutCurrency(cell, symbol string) string {
+	before, after, _ := strings.Cut(cell, symbol)
+	if strings.ContainsAny(before, "0123456789") && strings.ContainsAny(after, "0123456789") {
+		return cell
+	}
+	return strings.TrimSpace(before) + strings.TrimSpace(after)
+}
+
 func parseDecimal(text string, decimal Decimal) (float64, bool) {
 	if strings.ContainsAny(text, "_xX") { // Go's syntax, but a label such as 1_2 to everyone else
 		return 0, false
@@ -51,7 +81,7 @@ func parseDecimal(text string, decimal Decimal) (float64, bool) {
 	}
 	text = strings.Map(func(r rune) rune {
 		switch {
-		case r == '−' || r == '–' || r == '‐' || r == '‑' || r == '－':
+		case r == '−' || r == '–' || r == '‐' || r == '‑':
 			return '-'
 		case r == '\u00a0' || r == '\u202f' || r == '\u2009' || r == '.' && decimal == Comma:
 			return ','
@@ -84,43 +114,3 @@ func isGrouped(text, mark string) bool {
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
-
-// findDecimal takes the mark from the first payoff that can be read in only one way.
-func (l *layout) findDecimal() (Decimal, error) {
-	var doubt error
-	for at, cell := range l.payoffCells {
-		if !strings.ContainsAny(cell, ".,") {
-			continue
-		}
-		withPoint, point := parseNumber(cell, Point)
-		withComma, comma := parseNumber(cell, Comma)
-		switch {
-		case point && !comma:
-			return Point, nil
-		case comma && !point:
-			return Comma, nil
-		// 1.234 is in doubt only between semicolons, the mark of a decimal-comma locale.
-		case point && doubt == nil && (l.separator == ';' || strings.Contains(cell, ",")):
-			doubt = fmt.Errorf("%s: %s could be %v or %v: give --decimal point or --decimal comma", l.name(at), quote(cell), withPoint, withComma)
-		}
-	}
-	return Point, doubt
-}
-
-// checkPercents refuses 45 beside 55%, which could be a hundred times too large.
-func (l *layout) checkPercents(payoffs []float64) error {
-	var percent, bare string
-	var bareAt position
-	for at, cell := range l.payoffCells {
-		payoff := payoffs[at.row*(l.width-l.left)+at.cell-l.left]
-		if strings.Contains(cell, "%") {
-			percent = cell
-		} else if bare == "" && math.Abs(payoff) > 1 && !math.IsInf(payoff, 0) {
-			bare, bareAt = cell, at
-		}
-	}
-	if percent == "" || bare == "" {
-		return nil
-	}
-	return fmt.Errorf("%s: %s has no percent sign, and %s has: write all payoffs in one way", l.name(bareAt), quote(bare), quote(percent))
-}

@@ -30,6 +30,7 @@ func utf16LE(text string) string {
 const (
 	plain    = "2x3 [3 -1.5 2 -2 4 0.25] /"
 	labelled = "2x3 [3 -1.5 2 -2 4 0.25] up|down/a|b|c"
+	mirrored = "3x3 [0.5 0.6 0.3 0.4 0.5 0.55 0.7 0.45 0.5] A|B|C/A|B|C"
 )
 
 var accepted = []struct {
@@ -73,6 +74,34 @@ var accepted = []struct {
 	{name: "pennies", text: "0 1\n1 0", want: "2x2 [0 1 1 0] /"},
 	{name: "one cell", text: "7", want: "1x1 [7] /"},
 	{name: "one column", text: "7\n-1\n", want: "2x1 [7 -1] /"},
+	{name: "fence", text: "```csv\n3,-1.5,2\n-2,4,0.25\n```\n", want: plain},
+	{name: "Markdown", text: "| | a | b | c |\n|:--|--:|--:|--:|\n| **up** | 3 | -1.5 | 2 |\n| **down** | -2 | 4 | 0.25 |\n", want: labelled},
+	{name: "labels last", text: "a,b,c,\n3,-1.5,2,up\n-2,4,0.25,down\n", want: labelled},
+	{name: "labels last, with a corner", text: "Title\na;b;c;me\n3;-1,5;2;up\n-2;4;0,25;down\n", want: labelled},
+	{name: "remarks", text: ",a,b,c,Remarks\nup,3,-1.5,2,see note 3\ndown,-2,4,0.25,\n", want: labelled},
+	{name: "remarks first", text: "me,Description,a,b,c\nup,go high,3,-1.5,2\ndown,go low,-2,4,0.25\n", want: labelled},
+	{name: "remarks and no corner", text: "a,b,c,notes\nup,3,-1.5,2,fine\ndown,-2,4,0.25,\n", want: labelled},
+	{name: "remarks with no heading", text: ",a,b,c\nup,3,-1.5,2\ndown,-2,4,0.25,check this\n", want: labelled},
+	{name: "an option called Notes", text: ",Coins,Notes\nup,5,2\ndown,4,3", want: "2x2 [5 2 4 3] up|down/Coins|Notes"},
+	{name: "players' names", text: ",,You,,\n,,a,b,c\nMe,up,3,-1.5,2\n,down,-2,4,0.25\n", want: labelled},
+	{name: "source", text: "3,-1.5,2\n-2,4,0.25\nSource: me", want: plain},
+	{name: "footnote", text: "3 -1.5 2\n-2 4 0.25\n\nAs measured in May of 2024", want: plain},
+	{name: "money", text: "$3,-$1.50,2 $\n($2),$ 4,$0.25\n", want: plain},
+	{name: "full width and ledger", text: "３,1.5-,2\n－２,4,０．２５\n", want: plain},
+	{name: "Windows-1252", text: strings.Repeat("# padding\n", 200) + ";\xe9t\xe9;b\nup;\x965;2\ncaf\xe9;4;3", want: "2x2 [-5 2 4 3] up|café/été|b"},
+	{name: "UTF-8 late in the file", text: strings.Repeat("# padding\n", 200) + "5,2,up\n4,3,café", want: "2x2 [5 2 4 3] up|café/"},
+	{name: "told Windows-1251", text: "\xe4\xe0,5,2\nno,4,3", opts: table.Options{Encoding: "windows-1251"}, want: "2x2 [5 2 4 3] да|no/"},
+	{name: "diagonal", text: ",A,B,C\nA,,60%,30%\nB,40%,,55%\nC,70%,45%,\n", want: mirrored},
+	{name: "diagonal of dashes", text: "vs,A,B,C\nA,-,.6,.3\nB,.4,—,.55\nC,.7,.45,x\n", want: mirrored},
+	{name: "diagonal between blanks", text: "   A  B  C\nA     .6 .3\nB  .4    .55\nC  .7 .45\n", want: mirrored},
+	{name: "diagonal in another order", text: "vs,b,a\nA,3\nB,,-3\n", want: "2x2 [3 0 0 -3] A|B/b|a"},
+	{name: "long", text: "me,you,wins\nup,a,3\nup,b,-1.5\nup,c,2\ndown,c,0.25\ndown,a,-2\ndown,b,4\n", want: labelled},
+	{name: "long by its header", text: ",Payoff,Column,Row,games\n0,5,a,up,9\n1,2,b,up,9\n2,4,a,down,9\n3,3,b,down,9", want: "2x2 [5 2 4 3] up|down/a|b"},
+	{name: "long backwards", text: "rate,opponent,deck\n5,a,up\n2,b,up\n4,a,down\n3,b,down", want: "2x2 [5 2 4 3] up|down/a|b"},
+	{name: "long with no diagonal", text: "A,B,.6\nA,C,.3\nB,A,.4\nB,C,.55\nC,A,.7\nC,B,.45", want: mirrored},
+	{name: "long with a blank diagonal", text: "A,A,\nA,B,3\nB,A,-3\nB,B,", want: "2x2 [0 3 -3 0] A|B/A|B"},
+	{name: "long with numbers for labels", text: "bid,ask,payoff\n1,7,5\n1,8,2\n2,7,4\n2,8,3", want: "2x2 [5 2 4 3] 1|2/7|8"},
+	{name: "told long", text: "1,7,5\n1,8,2\n2,7,4\n2,8,3", opts: table.Options{Labels: table.LongForm}, want: "2x2 [5 2 4 3] 1|2/7|8"},
 	{name: "not finite", text: "up,nan,-inf\ndown,1e999,1", want: "2x2 [NaN -Inf +Inf 1] up|down/"},
 }
 
@@ -110,7 +139,22 @@ var refused = []struct{ text, want string }{
 	{"1 2\t3\n4 5\t6", `"1 2" is not a number`},
 	{"[[1, 2],\n [3, 4]]", "no payoffs found"},
 	{"0/1,1/-1\n3,4", `"1/-1" is not a number`},
-	{"3,1\n2,4\nSource: me", "start it with #"},
+	{",a,b\nup,3,1\ndown,2,4\nleft,,", `line 4, cell 2 (row "left", column "a") has no payoff`},
+	{",A,B,C\nA,,6,3\nB,4,,5\nC,7,4,", `"A" and "B" have 10, but "B" and "C" have 9`},
+	{",A,B\nA,,6\nB,4,1", `"B" and "B" have 2`},
+	{",A,B,C\nA,,6,3\nB,4,,\nC,7,4,", `line 3, cell 3 (row "B", column "B") has no payoff`},
+	{",A,B,C\nA,,,3\nB,4,,5\nC,7,5,", `(row "A", column "B") has no payoff`},
+	{",a,b,c\nup,1,2,TBD\ndown,3,4,TBD", `(row "up", column "c"): "TBD" is not a number, and its column has none`},
+	{"1,#DIV/0!\n3,#DIV/0!", `"#DIV/0!" is not a number`},
+	{"up,a,1\nup,b,2\ndown,a,3", `row "down", column "b" has no payoff`},
+	{"up,a,1\nup,b,2\ndown,a,3\nup,a,4", `line 4 repeats row "up", column "a" of line 1`},
+	{"row,col,u1,u2\nup,a,1,2", "which column"},
+	{"1,7,5\n1,8,2\n2,7,4\n2,8,3", "--labels long"},
+	{"$10,$20\n5,2\n4,3", "lacks the currency"},
+	{"$5,€2\n$4,$3", "lacks the currency"},
+	{"Price,10,20\nlow,5,2\nhigh,4,3", "header of numbers"},
+	{"2019,2024\n5,2\n4,3\n1,9", "header of numbers"},
+	{"me\\you,30,7\nlow,5,2\nhigh,4,3", "header of numbers"},
 	{",a,a\nup,1,2", `line 1, cell 3 repeats the label "a" of line 1, cell 2`},
 	{"up,2,1\nup,3,4", `line 2, cell 1 repeats the label "up"`},
 	{",a,b\nup,1,2\n,3,4", "line 3, cell 1 has no label"},
@@ -141,6 +185,17 @@ func TestRefused(t *testing.T) {
 		} else if !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got error %q, want one with %q", c.text, err, c.want)
 		}
+	}
+}
+
+func TestSaysWhatItFilledIn(t *testing.T) {
+	got, err := table.Read(strings.NewReader(",A,B,Notes\nA,,60%,new\nB,40%,,\n"), table.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{`the column "Notes" is taken for remarks, and left out`, "the blank diagonal is taken as 50%, since opposite cells sum to 100%"}
+	if !got.Percent || got.Diagonal == nil || *got.Diagonal != 0.5 || !slices.Equal(got.Notes, want) {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -214,7 +269,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		opts := table.Options{
-			Labels:  []table.Labels{table.AutoLabels, table.NoLabels, table.RowLabels, table.ColumnLabels, table.BothLabels}[choice%5],
+			Labels:  []table.Labels{table.AutoLabels, table.NoLabels, table.RowLabels, table.ColumnLabels, table.BothLabels, table.LongForm, table.AutoLabels}[choice%7],
 			Decimal: []table.Decimal{table.AutoDecimal, table.Point, table.Comma}[choice%3],
 		}
 		got, err := table.Read(strings.NewReader(text), opts)

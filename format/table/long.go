@@ -1,0 +1,190 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A longForm has a line for each payoff.
+type longForm struct {
+	*grid
+	body             []record
+	row, col, payoff int // which cells of a line hold them
+	width            int // cells that a line may have
+}
+
+func namesSide(cell string, words ...string) bool {
+	first, rest, _ := strings.Cut(heading(cell), " ")
+	return slices.Contains(words, first) && slices.Contains([]string{"", "player", "strategy", "action", "label", "name", "index", "id"}, rest)
+}
+
+func isRowHeading(cell string) bool { return namesSide(cell, "row", "rows") }
+
+func isColumnHeading(cell string) bool { return namesSide(cell, "col", "cols", "column", "columns") }
+
+func isOpponentHeading(cell string) bool {
+	return isColumnHeading(cell) || namesSide(cell, "opponent", "against", "versus", "vs")
+}
+
+func isPayoffHeading(cell string) bool {
+	return slices.Contains([]string{"payoff", "value", "utility", "cost", "score", "win rate", "winrate"}, strings.TrimSuffix(heading(cell), "s"))
+}
+
+// findLongForm is nil for a grid that is not one.
+func (g *grid) findLongForm(labels Labels) (*longForm, error) {
+	if labels != AutoLabels && labels != LongForm {
+		return nil, nil
+	}
+	for top, r := range g.records[:min(len(g.records), mostTitles)] {
+		row, col := slices.IndexFunc(r.cells, isRowHeading), slices.IndexFunc(r.cells, isColumnHeading)
+		if row >= 0 && col >= 0 && len(r.cells) > 2 && !r.hasNumber() {
+			return g.headedLongForm(top, row, col)
+		}
+		// In "rate,opponent,deck", the rows are the labels that are not the opponent's.
+		if len(r.cells) == 3 && slices.ContainsFunc(r.cells[1:], isOpponentHeading) && top+2 < len(g.records) {
+			if next := g.records[top+1]; isNumber(next.cell(0)) && isNames([]string{next.cell(1)}) && isNames([]string{next.cell(2)}) {
+				col = 1 + slices.IndexFunc(r.cells[1:], isOpponentHeading)
+				return g.headedLongForm(top, 3-col, col)
+			}
+		}
+	}
+
+	first := slices.IndexFunc(g.records, func(r record) bool { return len(r.cells) == 3 && isNumber(r.cells[2]) })
+	if first < 0 || usualWidth(g.records) != 3 {
+		if labels == LongForm {
+			return nil, errors.New(`a long form has three columns, or a header that says which are "row", "column" and "payoff"`)
+		}
+		return nil, nil
+	}
+	// The first lines may lack their payoffs, as on a diagonal.
+	known := slices.Concat(cellsAt(g.records[first:], 0), cellsAt(g.records[first:], 1))
+	for least := max(0, first-mostTitles); first > least; first-- {
+		if r := g.records[first-1]; len(r.cells) > 3 || r.cell(1) == "" || !slices.Contains(known, r.cell(0)) || !slices.Contains(known, r.cell(1)) {
+			break
+		}
+	}
+	f := &longForm{grid: g, body: g.records[first:], col: 1, payoff: 2, width: 3}
+	var header record
+	if first > 0 && len(g.records[first-1].cells) == 3 {
+		header = g.records[first-1]
+	}
+	if isOpponentHeading(header.cell(0)) || isRowHeading(header.cell(1)) {
+		f.row, f.col = 1, 0
+	}
+	if labels == LongForm {
+		return f, nil
+	}
+	if long, err := f.isLikely(header); !long {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (g *grid) headedLongForm(top, row, col int) (*longForm, error) {
+	header := g.records[top]
+	var others []int
+	for j, cell := range header.cells {
+		if j != row && j != col && cell != "" {
+			others = append(others, j)
+		}
+	}
+	if len(others) > 1 {
+		others = slices.DeleteFunc(others, func(j int) bool { return !isPayoffHeading(header.cells[j]) })
+	}
+	if len(others) != 1 {
+		return nil, fmt.Errorf(`line %d heads a long form, and does not say which column has the row player's payoffs: head only that one "payoff"`, header.line)
+	}
+	return &longForm{grid: g, body: g.records[top+1:], row: row, col: col, payoff: others[0], width: len(header.cells)}, nil
+}
+
+// isLikely tells a long form from a wide table of three columns, by its labels and how they repeat.
+func (f *longForm) isLikely(header record) (bool, error) {
+	left, right, lines := cellsAt(f.body, 0), cellsAt(f.body, 1), len(f.body)
+	rows, cols := distinct(left), distinct(right)
+	switch pairs := rows * cols; {
+	case rows < 2 || cols < 2 || header.cells != nil && header.cells[0] == "":
+		return false, nil
+	case isNames(right) && (rows < lines || opposites(left, right) != nil):
+		return true, nil
+	case rows == lines || cols == lines:
+		return false, nil
+	case isNames(left) && 2*lines > pairs, isPayoffHeading(header.cell(2)) && !isPayoffHeading(header.cell(1)):
+		return true, nil
+	case lines == pairs, rows == cols && lines == pairs-rows, lines >= 8 && 10*lines >= 8*pairs:
+		for i := range left {
+			left[i] += "\x00" + right[i]
+		}
+		if distinct(left) == lines {
+			return false, fmt.Errorf("the first two columns run through pairs of numbers, and could be payoffs or the labels of a long form: give --labels long, or %s", settleLabels)
+		}
+	}
+	return false, nil
+}
+
+func distinct(cells []string) int {
+	seen := map[string]bool{}
+	for _, cell := range cells {
+		seen[cell] = true
+	}
+	return len(seen)
+}
+
+// A side gathers labels in the order in which they first appear.
+type side struct {
+	labels  []string
+	indices map[string]int
+}
+
+func (s *side) index(label string) int {
+	k, known := s.indices[label]
+	if !known {
+		k = len(s.labels)
+		s.labels, s.indices[label] = append(s.labels, label), k
+	}
+	return k
+}
+
+func (f *longForm) read(decimal Decimal) (*Table, error) {
+	if len(f.body) == 0 {
+		return nil, errors.New("the table has labels but no payoffs")
+	}
+	sides := [2]side{{indices: map[string]int{}}, {indices: map[string]int{}}}
+	lines := make(map[[2]int]*record, len(f.body))
+	for k, r := range f.body {
+		if len(r.cells) > f.width {
+			return nil, fmt.Errorf("%s: %s is beyond the %d cells of the other lines", f.place(r.line, len(r.cells)-1), quote(r.cells[len(r.cells)-1]), f.width)
+		}
+		var pair [2]int
+		for s, j := range []int{f.row, f.col} {
+			label, err := cleanLabel(r.cell(j), func() string { return f.place(r.line, j) })
+			if err != nil {
+				return nil, err
+			}
+			pair[s] = sides[s].index(label)
+		}
+		if earlier := lines[pair]; earlier != nil {
+			return nil, fmt.Errorf("line %d repeats row %s, column %s of line %d", r.line, quote(r.cell(f.row)), quote(r.cell(f.col)), earlier.line)
+		}
+		lines[pair] = &f.body[k]
+	}
+
+	t := &Table{Rows: len(sides[0].labels), Cols: len(sides[1].labels), RowLabels: sides[0].labels}
+	order := opposites(t.RowLabels, sides[1].labels) // without a diagonal, the first label would come last
+	for j := range t.Cols {
+		if j == len(order) {
+			order = append(order, j)
+		}
+		t.ColLabels = append(t.ColLabels, sides[1].labels[order[j]])
+	}
+	p := &payoffs{grid: f.grid, Table: t, at: func(i, j int) (*record, int) { return lines[[2]int{i, order[j]}], f.payoff }}
+	if t.Rows*t.Cols > len(lines)+t.Rows { // name a hole at once, as there may be billions
+		for c := range p.cells {
+			if r, _ := p.at(c.i, c.j); r == nil && !strings.EqualFold(t.RowLabels[c.i], t.ColLabels[c.j]) {
+				return nil, p.notANumber(c, decimal)
+			}
+		}
+	}
+	return t, p.read(decimal)
+}
