@@ -23,17 +23,22 @@ func oneShotInfo(players, actions int) game.Info {
 	return game.Info{Players: players, Actions: actions, Features: players, PerfectInformation: true}
 }
 
-func (r *oneShotRules) Start() game.State { return &oneShotState{rules: r, turn: game.Simultaneous} }
+func (r *oneShotRules) Start() game.State {
+	return &oneShotState{rules: r, chosen: make([]int, r.info.Players), turn: game.Simultaneous}
+}
 
 type oneShotState struct {
 	rules  *oneShotRules
-	chosen [maxPlayers]int
+	chosen []int // [player]
 	turn   int
 }
 
 func (s *oneShotState) Turn() int { return s.turn }
 
-func (s *oneShotState) CopyFrom(other game.State) { *s = *other.(*oneShotState) }
+func (s *oneShotState) CopyFrom(other game.State) {
+	from := other.(*oneShotState)
+	s.rules, s.chosen, s.turn = from.rules, append(s.chosen[:0], from.chosen...), from.turn
+}
 
 func (s *oneShotState) Actions(player int, dst []int) []int {
 	return appendRange(dst, 0, s.rules.form.actions(player))
@@ -47,12 +52,12 @@ func (s *oneShotState) Key(player int, dst []byte) []byte { return append(dst, b
 func (s *oneShotState) Play(int) {}
 
 func (s *oneShotState) PlayAll(actions []int) {
-	copy(s.chosen[:], actions)
+	copy(s.chosen, actions)
 	s.turn = game.Terminal
 }
 
 func (s *oneShotState) Payoffs(dst []float64) []float64 {
-	return s.rules.form.appendPayoffs(dst, s.chosen[:s.rules.info.Players])
+	return s.rules.form.appendPayoffs(dst, s.chosen)
 }
 
 func (s *oneShotState) Encode(player int, dst []float32) { dst[player] = 1 }
