@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/matrixgame/matrixgame/engine"
-	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/format/policy"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/builtin"
@@ -23,7 +21,7 @@ import (
 )
 
 type evalCmd struct {
-	Game         string `arg:"" help:"A game string such as leduc_poker, or a file with one matrix."`
+	Game         string `arg:"" help:"A game string such as leduc_poker, a Gambit .nfg or .efg, or a file with one matrix."`
 	Policy       string `arg:"" help:"uniform, a policy file, or a run folder."`
 	Output       string `short:"o" placeholder:"POLICY.json" help:"Save the policy as a table."`
 	BestResponse string `placeholder:"POLICY.json" help:"Save each player's best response to the others."`
@@ -36,11 +34,12 @@ func (*evalCmd) Help() string {
 	return `Examples:
 
   matrixgame eval leduc_poker uniform
-  matrixgame eval leduc_poker policy.json --best-response reply.json`
+  matrixgame eval leduc_poker policy.json --best-response reply.json
+  matrixgame eval game.efg uniform`
 }
 
 func (e *evalCmd) Run(c *console) error {
-	if err := cmp.Or(e.reading().Table.Validate(), e.checkNames()); err != nil {
+	if err := e.checkNames(); err != nil {
 		return usageError{err}
 	}
 	device, err := e.open()
@@ -48,7 +47,7 @@ func (e *evalCmd) Run(c *console) error {
 		return err
 	}
 	defer device.Close()
-	g, err := input.Game(e.Game, e.reading())
+	g, notes, err := c.openGame(e.Game, e.reading())
 	if err != nil {
 		return err
 	}
@@ -80,8 +79,9 @@ func (e *evalCmd) Run(c *console) error {
 	if e.JSON {
 		return c.printJSON(struct {
 			*scoreJSON
-			Infosets []int `json:"infosets"`
-		}{scoreObject(g, score), t.InfosetCounts()})
+			Infosets []int    `json:"infosets"`
+			Notes    []string `json:"notes,omitempty"`
+		}{scoreObject(g, score), t.InfosetCounts(), notes})
 	}
 	printScore(c.out, score)
 	printSaved(c.out, e.Output, e.BestResponse)

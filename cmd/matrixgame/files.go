@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
 )
 
@@ -35,6 +37,15 @@ func checkOutputs(inputs []fs.FileInfo, paths ...string) error {
 		}
 	}
 	return nil
+}
+
+// openGame reads one game, and tells the user what was filled in or left out.
+func (c *console) openGame(name string, opts input.Options) (g game.Game, notes []string, err error) {
+	g, notes, err = input.GameAndNotes(name, opts)
+	for _, note := range notes {
+		c.warn("%s", note)
+	}
+	return g, notes, err
 }
 
 func printSaved(w io.Writer, paths ...string) {

@@ -2,6 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -9,10 +12,11 @@ import (
 	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/internal/parallel"
 )
 
 type solveCmd struct {
-	Input  string `arg:"" help:"A .npy, .npz or text table, - for standard input, or a game string such as leduc_poker or 'random(games=G,rows=M,cols=N)'."`
+	Input  string `arg:"" help:"A table (text or .xlsx), a .npy or .npz, a Gambit .nfg or .efg, - for standard input, or a game string such as leduc_poker or 'random(games=G,rows=M,cols=N)'."`
 	Output string `short:"o" placeholder:"OUT" help:"Save the results as .npz, as .csv (matrices) or as a .json policy file."`
 	jsonFlag
 
@@ -34,12 +38,14 @@ type solveCmd struct {
 }
 
 func (*solveCmd) Help() string {
-	return `The row player maximises. The exit status is 0 when done, 1 for bad input or a failure,
-2 for wrong usage, and 3 when some game is invalid or missed its tolerance.
+	return `The row player maximises, unless --rows says otherwise. The exit status is 0 when done, 1 for bad
+input or a failure, 2 for wrong usage, and 3 when some game is invalid or missed its tolerance.
 
 Examples:
 
   matrixgame solve examples/matchups.csv
+  matrixgame solve costs.xlsx --sheet Routes --rows minimize
+  matrixgame solve game.efg
   matrixgame solve games.npy -o result.npz
   matrixgame solve games.npy --method rm+ --tol 1e-4 --trace trace.csv
   matrixgame solve 'random(games=1000,rows=10,cols=10)' --json
@@ -52,13 +58,23 @@ Games: ` + strings.Join(builtin.Names(), ", ")
 
 func (s *solveCmd) Run(c *console) error {
 	opts, err := s.engineOptions()
-	reading := s.reading()
-	if err := cmp.Or(err, reading.Table.Validate()); err != nil {
+	if err != nil {
 		return usageError{err}
 	}
 	if input.IsTree(s.Input) || opts.Method.Samples() {
-		return s.solveTree(c, s.openGames, opts)
+		return s.solveTree(c, func() ([]game.Game, error) { return s.openGames(c) }, opts)
 	}
+	reading := s.reading()
+	reading.Threads = parallel.Threads(s.Threads)
+	in, err := input.Open(s.Input, reading)
+	if other, ok := errors.AsType[*input.NotMatrixError](err); ok {
+		return s.solveGambit(c, other.Game, opts)
+	}
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+
 	if err := s.checkNames(); err != nil {
 		return usageError{err}
 	}
@@ -66,23 +82,27 @@ func (s *solveCmd) Run(c *console) error {
 		return err
 	}
 	defer opts.Device.Close()
-
-	reading.Threads = opts.Device.Threads()
-	in, err := input.Open(s.Input, reading)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
 	return s.solveMatrices(c, in, opts)
 }
 
 // openGames reads the input as trees.
-func (s *solveCmd) openGames() ([]game.Game, error) {
+func (s *solveCmd) openGames(c *console) ([]game.Game, error) {
 	if input.IsTree(s.Input) {
-		return builtin.Sweep(s.Input)
+		games, err := builtin.Sweep(s.Input)
+		return games, cmp.Or(err, input.CheckTree(s.reading()))
 	}
-	g, err := input.Game(s.Input, s.reading())
+	g, _, err := c.openGame(s.Input, s.reading())
 	return []game.Game{g}, err
+}
+
+// solveGambit takes a file's game that is not a matrix. Such games are often textbook ones, whose
+// readers expect the exact value.
+func (s *solveCmd) solveGambit(c *console, g game.Game, opts engine.Options) error {
+	if opts.Method == engine.Simplex {
+		return fmt.Errorf("%s: simplex takes only a matrix of two players with a constant sum: leave out --method", g.Info().Name)
+	}
+	opts.Tol = engine.TightTol(context.Background(), g, opts)
+	return s.solveTree(c, func() ([]game.Game, error) { return []game.Game{g}, nil }, opts)
 }
 
 func (s *solveCmd) engineOptions() (engine.Options, error) {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/input"
@@ -26,7 +29,7 @@ func (r report) printWarnings(c *console) {
 	}
 	for _, cell := range res.BadCells[:min(len(res.BadCells), maxBadCells)] {
 		c.warn("%s: game %d is invalid: the payoff at row %s, column %s is %v", r.in.Name,
-			cell.Game, position(r.in.RowLabels, cell.Row), position(r.in.ColLabels, cell.Col), cell.Payoff)
+			cell.Game, position(r.in.RowLabels, cell.Row), position(r.in.ColLabels, cell.Col), r.in.Stated(cell.Payoff))
 	}
 	if len(res.BadCells) > maxBadCells {
 		c.warn("%d games are invalid in all: each has status %d", len(res.BadCells), engine.Invalid)
@@ -80,7 +83,8 @@ func (c *console) warnOfFallback(cause error) {
 // solveJSON has the fields of gameJSON or of batchJSON.
 type solveJSON struct {
 	effortJSON
-	Repaired int `json:"repaired"`
+	Repaired int  `json:"repaired"`
+	Minimize bool `json:"rows_minimize,omitempty"`
 	*gameJSON
 	*batchJSON
 }
@@ -93,6 +97,40 @@ type gameJSON struct {
 	Col       []number `json:"col"`
 	RowLabels []string `json:"row_labels,omitempty"`
 	ColLabels []string `json:"col_labels,omitempty"`
+	*marginsJSON
+	*constantSumJSON
+	Diagonal *float64 `json:"diagonal,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+type marginsJSON struct {
+	RowGuarantee number   `json:"row_guarantee"`
+	ColGuarantee number   `json:"col_guarantee"`
+	RowShortfall []number `json:"row_shortfall"`
+	ColShortfall []number `json:"col_shortfall"`
+}
+
+// constantSumJSON lets a script read the answers to all Gambit files alike.
+type constantSumJSON struct {
+	Values         []number `json:"values"`
+	NashConv       number   `json:"nash_conv"`
+	Exploitability number   `json:"exploitability"`
+	Infosets       [2]int   `json:"infosets"`
+}
+
+// margins is nil for a game that is invalid, or too large to have been kept. Its guarantees are in
+// the terms of the file.
+func (r report) margins() *engine.Margins {
+	game := r.res.Game(0)
+	if r.in.Payoffs() == nil || game.Status == engine.Invalid {
+		return nil
+	}
+	m, err := engine.MarginsOf(context.Background(), mat.NewDense(r.res.Rows, r.res.Cols, r.in.Payoffs()), game.Strategies)
+	if err != nil {
+		return nil
+	}
+	m.RowGuarantee, m.ColGuarantee = r.in.Stated(m.RowGuarantee), r.in.Stated(m.ColGuarantee)
+	return m
 }
 
 type batchJSON struct {
@@ -103,7 +141,7 @@ type batchJSON struct {
 
 func (r report) object() any {
 	res, failed := r.res, r.res.Failed()
-	object := solveJSON{effortJSON: effortObject(res.Report, failed == 0), Repaired: res.Repaired}
+	object := solveJSON{effortJSON: effortObject(res.Report, failed == 0), Repaired: res.Repaired, Minimize: r.in.Minimize}
 	if len(res.Iterations) > 0 {
 		object.Iterations = new(slices.Max(res.Iterations))
 	}
@@ -113,8 +151,15 @@ func (r report) object() any {
 	}
 	game := res.Game(0)
 	object.gameJSON = &gameJSON{
-		Value: number(game.Value), Gap: number(game.Gap), Status: int(game.Status),
+		Value: number(r.in.Stated(game.Value)), Gap: number(game.Gap), Status: int(game.Status),
 		Row: numbers(game.Row), Col: numbers(game.Col), RowLabels: r.in.RowLabels, ColLabels: r.in.ColLabels,
+		Diagonal: r.in.Diagonal, Notes: r.in.Notes,
+	}
+	if m := r.margins(); m != nil {
+		object.marginsJSON = &marginsJSON{number(m.RowGuarantee), number(m.ColGuarantee), numbers(m.RowShortfall), numbers(m.ColShortfall)}
+	}
+	if sum := r.in.Sum; sum != nil {
+		object.constantSumJSON = &constantSumJSON{numbers([]float64{game.Value, *sum - game.Value}), number(game.Gap), number(game.Gap / 2), [2]int{1, 1}}
 	}
 	return object
 }

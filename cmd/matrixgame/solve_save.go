@@ -14,7 +14,9 @@ import (
 func (s *solveCmd) save(ctx context.Context, in *input.Input, res *engine.Result) error {
 	if hasExtension(s.Output, ".json") {
 		if len(res.BadCells) > 0 {
-			return fmt.Errorf("%s: %w", in.Name, res.BadCells[0])
+			cell := res.BadCells[0]
+			cell.Payoff = in.Stated(cell.Payoff)
+			return fmt.Errorf("%s: %w", in.Name, cell)
 		}
 		if err := policy.Save(ctx, s.Output, builtin.MatrixPolicy(in.GameName(), res.Row, res.Col)); err != nil {
 			return err
@@ -22,7 +24,7 @@ func (s *solveCmd) save(ctx context.Context, in *input.Input, res *engine.Result
 	} else if s.Output != "" {
 		file := result.File{
 			Solutions: res.Solutions, Iterations: res.Iterations,
-			Single: in.Single, RowLabels: in.RowLabels, ColLabels: in.ColLabels,
+			Single: in.Single, RowLabels: in.RowLabels, ColLabels: in.ColLabels, Minimize: in.Minimize,
 		}
 		if err := file.Save(ctx, s.Output); err != nil {
 			return err

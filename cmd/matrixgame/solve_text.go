@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	previewGames   = 5  // of a batch
-	previewActions = 4  // of each strategy in those games
-	listAllActions = 20 // a longer strategy lists only the actions that it plays
+	previewGames   = 5   // of a batch
+	previewActions = 4   // of each strategy in those games
+	listAllActions = 20  // a longer strategy lists only the actions that it plays
+	listAllLabels  = 200 // unless they have labels
 )
 
 func (r report) printText(out io.Writer) error {
@@ -33,53 +34,32 @@ func (r report) printText(out io.Writer) error {
 	return w.Flush()
 }
 
-func (r report) printGame(w io.Writer) {
-	game := r.res.Game(0)
-	fmt.Fprintf(w, "%d x %d game, %s: %s\n", r.res.Rows, r.res.Cols, game.Status, r.effort())
-	if game.Status == engine.Invalid {
-		return
-	}
-	fmt.Fprintf(w, "\nvalue  %s to the row player\ngap    %.2g\n\n", formatValue(game), game.Gap)
-	printStrategy(w, "row (maximises)", game.Row, r.in.RowLabels)
-	fmt.Fprintln(w)
-	printStrategy(w, "column (minimises)", game.Col, r.in.ColLabels)
+// formatValue shows a value in the terms of the file.
+func (r report) formatValue(game engine.Solution) string {
+	return strconv.FormatFloat(r.in.Stated(snap(game.Value, game)), 'g', 12, 64)
 }
 
-// formatValue shows 0 for a value that rounding cannot tell from it, as fair games have.
-func formatValue(game engine.Solution) string {
-	if game.Iterations == 0 && math.Abs(game.Value) <= game.Gap && game.Gap < engine.DefaultExactTol {
-		return "0"
+// snap gives 0 for a figure that rounding cannot tell from it, as fair games have.
+func snap(x float64, game engine.Solution) float64 {
+	if game.Iterations == 0 && math.Abs(x) <= game.Gap && game.Gap < engine.DefaultExactTol {
+		return 0
 	}
-	return strconv.FormatFloat(game.Value, 'g', 12, 64)
-}
-
-func printStrategy(w io.Writer, title string, strategy []float64, labels []string) {
-	lines := [][]string{{title, "probability"}}
-	for i, p := range strategy {
-		if p == 0 && len(strategy) > listAllActions {
-			continue
-		}
-		label := strconv.Itoa(i)
-		if labels != nil {
-			label = labels[i]
-		}
-		lines = append(lines, []string{label, fmt.Sprintf("%.6f", p)})
-	}
-	printColumns(w, "lr", lines)
-	if unused := len(strategy) - len(lines[1:]); unused > 0 {
-		fmt.Fprintf(w, "(%s never played)\n", plural(unused, "other"))
-	}
+	return x
 }
 
 func (r report) printBatch(w io.Writer) {
 	res := r.res
 	fmt.Fprintf(w, "%s of %d x %d: %s\n", plural(res.Len(), "game"), res.Rows, res.Cols, r.effort())
 	fmt.Fprintf(w, "%d solved, %d failed, largest gap %.2g\n\n", res.Len()-res.Failed(), res.Failed(), res.MaxGap())
-	lines := [][]string{{"game", "status", "value", "gap", "row", "col"}}
+	value := "value"
+	if r.in.Minimize {
+		value = "cost"
+	}
+	lines := [][]string{{"game", "status", value, "gap", "row", "col"}}
 	for k := range min(res.Len(), previewGames) {
 		game := res.Game(k)
 		lines = append(lines, []string{
-			strconv.Itoa(k), game.Status.String(), formatValue(game), fmt.Sprintf("%.2g", game.Gap),
+			strconv.Itoa(k), game.Status.String(), r.formatValue(game), fmt.Sprintf("%.2g", game.Gap),
 			preview(game.Row), preview(game.Col),
 		})
 	}

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -20,17 +21,40 @@ func IsTree(name string) bool {
 // hasSuffix tells a file's extension from a number in a game string.
 func hasSuffix(name string) bool { return filepath.Ext(name) != "" && !strings.Contains(name, "(") }
 
-// Game returns the one game that a name stands for: a built-in one, or a matrix as Open reads it.
+// Game returns the one game that a name stands for: a built-in one, a Gambit file's, or a matrix as
+// Open reads it.
 func Game(name string, opts Options) (game.Game, error) {
+	g, _, err := GameAndNotes(name, opts)
+	return g, err
+}
+
+// GameAndNotes is like Game, and also says what the user should know of how the game was read.
+func GameAndNotes(name string, opts Options) (game.Game, []string, error) {
 	if IsTree(name) {
-		return builtin.Load(name)
+		g, err := builtin.Load(name)
+		return g, nil, cmp.Or(err, CheckTree(opts))
 	}
 	in, err := Open(name, opts)
+	if other, ok := errors.AsType[*NotMatrixError](err); ok {
+		return other.Game, nil, nil
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer in.Close()
-	return in.Game()
+	if in.Minimize {
+		in.Notes = append(in.Notes, "the rows minimise, so player 0 wins minus the cost, and player 1 the cost")
+	}
+	g, err := in.Game()
+	return g, in.Notes, err
+}
+
+// CheckTree reports options that a built-in game would have to ignore, though they change a game.
+func CheckTree(opts Options) error {
+	if opts.Minimize {
+		return errNoCosts
+	}
+	return nil
 }
 
 // Game reads the input as a game of one simultaneous move.
@@ -38,6 +62,8 @@ func (in *Input) Game() (game.Game, error) {
 	const most = 1 << 24 // as a tree, a payoff takes 16 times the room
 	games, rows, cols := in.Shape()
 	switch {
+	case in.rules != nil:
+		return in.rules, nil
 	case games != 1:
 		return nil, fmt.Errorf("%s holds %d games, and this takes one", in.Name, games)
 	case rows < 1 || cols < 1 || rows > most/cols:
@@ -51,7 +77,19 @@ func (in *Input) Game() (game.Game, error) {
 }
 
 // GameName is what saved files call the input. It does not give away the folders of its path.
-func (in *Input) GameName() string { return filepath.Base(in.Name) }
+func (in *Input) GameName() string {
+	var choices []string
+	if in.sheet != "" {
+		choices = append(choices, "sheet="+in.sheet)
+	}
+	if in.Minimize {
+		choices = append(choices, "rows=minimize")
+	}
+	if choices == nil {
+		return filepath.Base(in.Name)
+	}
+	return filepath.Base(in.Name) + "(" + strings.Join(choices, ",") + ")"
+}
 
 // hint adds the built-in games to the error for a missing file whose name could be meant for one.
 func hint(name string, err error) error {

@@ -3,6 +3,7 @@ package input
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,14 +14,17 @@ import (
 	"github.com/matrixgame/matrixgame/format/internal/spool"
 	"github.com/matrixgame/matrixgame/format/npy"
 	"github.com/matrixgame/matrixgame/format/table"
+	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/random"
 )
 
 // Options settle what an input leaves open. The zero value suits most.
 type Options struct {
 	Array string        // which array of an .npz
-	Table table.Options // how to read a text table
+	Table table.Options // how to read a text table or a workbook
 	Seed  uint64        // for a game string that has none
+	// Minimize says that the matrices hold the row player's costs. They are then negated as they are read.
+	Minimize bool
 
 	Threads int // how many goroutines may read at once; 0 is one
 }
@@ -39,13 +43,23 @@ type Input struct {
 	RowLabels, ColLabels []string    // nil on a side that has none
 	File                 fs.FileInfo // nil for a game string
 
-	open []io.Closer
+	Minimize bool     // Read gives the negated payoffs: see Stated
+	Percent  bool     // the payoffs were written as percentages
+	Diagonal *float64 // what a table's blank diagonal was taken as
+	Notes    []string // what was filled in or left out, for the user to see
+	Sum      *float64 // of both players' payoffs, in a file that gives both
+
+	sheet string
+	rules game.Game // of a Gambit file
+	kept  []float64
+	open  []io.Closer
 }
 
 // Open opens a path, "-" for standard input, or a string such as random(rows=3,cols=3).
-// The content of a file decides its format, and its name does not.
+// The content of a file decides its format, and its name does not. A Gambit game that is not a
+// matrix comes back in a *NotMatrixError.
 func Open(name string, opts Options) (*Input, error) {
-	in := &Input{Name: name}
+	in := &Input{Name: name, Minimize: opts.Minimize, sheet: opts.Table.Sheet}
 	if name == "-" {
 		in.Name = "standard input"
 	}
@@ -59,12 +73,34 @@ func Open(name string, opts Options) (*Input, error) {
 	return nil, errors.Join(fmt.Errorf("%s: %w", in.Name, err), in.Close())
 }
 
-// Read is the Source's, with the input's name in its errors.
+// Read is the Source's, with the input's name in its errors. In what it gives, the rows maximise.
 func (in *Input) Read(dst []float64) error {
 	if err := in.Source.Read(dst); err != nil {
 		return fmt.Errorf("%s: %w", in.Name, err)
 	}
+	if in.Minimize {
+		for k, cost := range dst {
+			dst[k] = 0 - cost // -cost would turn 0 into -0
+		}
+	}
+	if in.Single && len(dst) <= MostKept {
+		in.kept = slices.Clone(dst)
+	}
 	return nil
+}
+
+// MostKept is the most payoffs of which an Input keeps a copy.
+const MostKept = 1 << 20
+
+// Payoffs returns what Read gave for a single game, or nil if that was more than MostKept.
+func (in *Input) Payoffs() []float64 { return in.kept }
+
+// Stated turns a payoff or a value of what Read gives into the terms of the file.
+func (in *Input) Stated(payoff float64) float64 {
+	if in.Minimize {
+		return 0 - payoff
+	}
+	return payoff
 }
 
 // Close releases the input's files.
@@ -101,7 +137,7 @@ func (in *Input) loadFile(file *os.File, opts Options) (err error) {
 		return err
 	}
 	stream := bufio.NewReader(file)
-	start, err := stream.Peek(len(npy.Magic))
+	start, err := stream.Peek(stream.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
@@ -109,8 +145,8 @@ func (in *Input) loadFile(file *os.File, opts Options) (err error) {
 	if opts.Array != "" && !isArchive {
 		return errors.New("--array chooses among the arrays of an .npz, and this is not one")
 	}
-	if !isArchive && string(start) != npy.Magic {
-		return in.loadTable(stream, opts.Table)
+	if !isArchive && !bytes.HasPrefix(start, []byte(npy.Magic)) {
+		return in.loadText(stream, start, opts.Table)
 	}
 
 	data, size := io.ReaderAt(file), in.File.Size()
@@ -122,6 +158,15 @@ func (in *Input) loadFile(file *os.File, opts Options) (err error) {
 		}
 		in.open = append(in.open, copied)
 		data, size = copied, copied.Size
+	}
+	if isArchive && table.IsWorkbook(data, size) {
+		if opts.Array != "" {
+			return errors.New("--array chooses among the arrays of an .npz, and this is a workbook: use --sheet")
+		}
+		return in.take(table.ReadWorkbook(io.NewSectionReader(data, 0, size), opts.Table))
+	}
+	if opts.Table.Sheet != "" {
+		return errNoSheets
 	}
 	var array *npy.Array
 	if isArchive {
@@ -161,26 +206,4 @@ func openMember(data io.ReaderAt, size int64, name string) (*npy.Array, error) {
 	default:
 		return nil, fmt.Errorf("the file holds the arrays %q: choose one with --array NAME", names)
 	}
-}
-
-func (in *Input) loadTable(r io.Reader, opts table.Options) error {
-	t, err := table.Read(r, opts)
-	if err != nil {
-		return err
-	}
-	in.Source, in.Single = tableSource{t}, true
-	in.RowLabels, in.ColLabels = t.RowLabels, t.ColLabels
-	return nil
-}
-
-type tableSource struct{ *table.Table }
-
-func (t tableSource) Shape() (games, rows, cols int) { return 1, t.Rows, t.Cols }
-
-func (t tableSource) Read(dst []float64) error {
-	if len(dst) != len(t.Payoffs) {
-		return fmt.Errorf("cannot read %d payoffs: the table has %d", len(dst), len(t.Payoffs))
-	}
-	copy(dst, t.Payoffs)
-	return nil
 }

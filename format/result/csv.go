@@ -13,7 +13,7 @@ import (
 // The version is a column, since a comment line would trip most CSV readers.
 func (f File) WriteCSV(w io.Writer) error {
 	out := newSheet(w)
-	if f.Single {
+	if f.Value = f.stated(); f.Single {
 		return f.writeActions(out)
 	}
 	return f.writeGames(out)
@@ -82,6 +82,9 @@ func (f File) writeOutcomeNames(out *sheet) {
 	if len(f.Iterations) > 0 {
 		out.words("iterations")
 	}
+	if f.Minimize {
+		out.words("rows_minimize")
+	}
 }
 
 func (f File) writeOutcome(out *sheet, k int) {
@@ -89,6 +92,9 @@ func (f File) writeOutcome(out *sheet, k int) {
 	out.integer(int(f.Status[k]))
 	if len(f.Iterations) > 0 {
 		out.integer(f.Iterations[k])
+	}
+	if f.Minimize {
+		out.integer(1)
 	}
 }
 

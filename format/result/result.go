@@ -25,6 +25,21 @@ type File struct {
 	Single               bool     // there is one game, and no batch axis
 	Iterations           []int    // [game], or empty
 	RowLabels, ColLabels []string // or empty
+	// Minimize says that the games were solved with their costs negated. Value is then negated again
+	// as it is written, to give the row player's cost.
+	Minimize bool
+}
+
+// stated returns the values in the terms of the input.
+func (f File) stated() []float64 {
+	if !f.Minimize {
+		return f.Value
+	}
+	costs := make([]float64, len(f.Value))
+	for k, value := range f.Value {
+		costs[k] = 0 - value // -value would turn 0 into -0
+	}
+	return costs
 }
 
 // CheckName reports a path whose extension names no format.
@@ -66,13 +81,16 @@ func (f File) WriteNPZ(w io.Writer) error {
 	members := []npy.Member{
 		npy.Floats("row", f.Row, shape(f.Rows)...),
 		npy.Floats("col", f.Col, shape(f.Cols)...),
-		npy.Floats("value", f.Value, shape()...),
+		npy.Floats("value", f.stated(), shape()...),
 		npy.Floats("gap", f.Gap, shape()...),
 		npy.Uint8s("status", f.Status, shape()...),
 		npy.Ints("format_version", []int{Version}),
 	}
 	if len(f.Iterations) > 0 {
 		members = append(members, npy.Ints("iterations", f.Iterations, shape()...))
+	}
+	if f.Minimize {
+		members = append(members, npy.Ints("rows_minimize", []int{1}))
 	}
 	if len(f.RowLabels) > 0 {
 		members = append(members, npy.Strings("row_labels", f.RowLabels))
