@@ -169,7 +169,7 @@ func roundTrip(t *testing.T, g game.Game) {
 
 func TestBuiltInGamesComeBack(t *testing.T) {
 	for _, name := range []string{
-		"kuhn_poker", "kuhn_poker(players=3)", "leduc_poker", "liars_dice(dice_sides=3)", "kuhn_poker(skew=1.7)", "goofspiel(num_cards=3)",
+		"kuhn_poker", "kuhn_poker(players=3)", "leduc_poker", "liars_dice(dice_sides=3)", "leduc_poker(skew=1.7)", "goofspiel(num_cards=3)",
 		"matrix_rps", "blotto", "first_sealed_auction", "patrol",
 	} {
 		t.Run(name, func(t *testing.T) {
