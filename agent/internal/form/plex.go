@@ -1,0 +1,84 @@
+// Package form is a two-player game as one player needs it between two moves: its payoffs as an
+// operator, and single passes over each player's choices that allocate nothing.
+package form
+
+import "github.com/matrixgame/matrixgame/game/tree"
+
+// A Plex is the choices of one player. Its sequences count from 1, after the empty one.
+//
+// A vector over them is a behaviour if it has the probabilities at each information set, and a plan
+// if it has their products along each sequence.
+type Plex struct {
+	Infosets []Infoset // each after the one that leads to it
+	Owner    []int32   // [sequence]: its information set
+}
+
+// An Infoset has the sequence First and the Count−1 after it. In the tree they begin at Origin.
+type Infoset struct{ Parent, First, Count, Origin int32 }
+
+// Of is the part of a vector that belongs to the information set.
+func (i Infoset) Of(vector []float64) []float64 { return vector[i.First : i.First+i.Count] }
+
+// A Floor is the least probability of each of n actions: Each + Share/n.
+type Floor struct{ Each, Share float64 }
+
+// Of returns the floor of one action, and the probability that is left to choose with.
+func (f Floor) Of(actions int32) (least, free float64) {
+	least = f.Each + f.Share/float64(actions)
+	return least, max(0, 1-least*float64(actions))
+}
+
+// Vector returns a zero for each sequence.
+func (p *Plex) Vector() []float64 { return make([]float64, len(p.Owner)) }
+
+// Gather copies the player's behaviour from a policy of the whole tree.
+func (p *Plex) Gather(behaviour, policy []float64) {
+	for _, i := range p.Infosets {
+		copy(i.Of(behaviour), policy[i.Origin:])
+	}
+}
+
+// Realise raises a behaviour to a floor, and turns it into a plan. The two may be one slice.
+func (p *Plex) Realise(plan, behaviour []float64, floor Floor) {
+	plan[0] = 1
+	for _, i := range p.Infosets {
+		least, free := floor.Of(i.Count)
+		reach, shares := plan[i.Parent], i.Of(behaviour)
+		for a := range shares {
+			plan[int(i.First)+a] = reach * (free*shares[a] + least)
+		}
+	}
+}
+
+// Best finds the pure behaviour that, once raised to a floor, gets most from the payoffs of the
+// sequences. It adds to each of them the value of what follows. Of equal actions it takes the first.
+func (p *Plex) Best(behaviour, payoffs []float64, floor Floor) {
+	clear(behaviour)
+	for k := len(p.Infosets) - 1; k >= 0; k-- {
+		i := p.Infosets[k]
+		values := i.Of(payoffs)
+		best, most, sum := 0, values[0], 0.0
+		for a, value := range values {
+			if sum += value; value > most {
+				best, most = a, value
+			}
+		}
+		least, free := floor.Of(i.Count)
+		payoffs[i.Parent] += free*most + least*sum
+		behaviour[int(i.First)+best] = 1
+	}
+}
+
+// split returns both players' choices, and the place in them of each sequence of the tree plus 1.
+func split(t *tree.Tree) (plexes [2]*Plex, places []int32) {
+	plexes, places = [2]*Plex{{Owner: []int32{-1}}, {Owner: []int32{-1}}}, make([]int32, 1+t.Sequences())
+	for _, i := range t.Infosets {
+		p := plexes[i.Player]
+		p.Infosets = append(p.Infosets, Infoset{places[1+i.Parent], int32(len(p.Owner)), i.Count, i.First})
+		for a := range i.Count {
+			places[1+i.First+a] = int32(len(p.Owner))
+			p.Owner = append(p.Owner, int32(len(p.Infosets)-1))
+		}
+	}
+	return plexes, places
+}

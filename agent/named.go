@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/mcts"
+)
+
+// Names lists the agents that Named knows.
+const Names = "uniform, always:ACTION, cycle:K, equilibrium, best-response, adaptive, regret, regret:average, mcts"
+
+var (
+	// ErrUnknown is the error for a name that is no agent's.
+	ErrUnknown = errors.New("there is no such agent")
+	// ErrSyntax is in the error for an agent's options that are wrong whatever the game is.
+	ErrSyntax = errors.New("bad options")
+)
+
+// Named returns the agent of a name as the command takes it, such as "always:Rock", "mcts:simulations=200"
+// or "adaptive:budget=0.01,memory=100". Letter case does not matter.
+func (r *Room) Named(ctx context.Context, name string) (Kind, error) {
+	kind, err := r.named(ctx, name)
+	if err != nil {
+		return Kind{}, fmt.Errorf("%s: %w", name, err)
+	}
+	kind.Name = name
+	return kind, nil
+}
+
+func (r *Room) named(ctx context.Context, name string) (Kind, error) {
+	family, options, _ := strings.Cut(name, ":")
+	family, options = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(family)), "_", "-"), strings.TrimSpace(options)
+	if slices.Contains([]string{"uniform", "random", "equilibrium", "best-response"}, family) && options != "" {
+		return Kind{}, fmt.Errorf("%w: it takes none", ErrSyntax)
+	}
+	switch family {
+	case "uniform", "random":
+		return Uniform(), nil
+	case "equilibrium":
+		return r.Equilibrium(ctx)
+	case "best-response":
+		return r.BestResponse(ctx)
+	case "always":
+		if options == "" {
+			return Kind{}, fmt.Errorf("%w: write always:ACTION, with a name or an id", ErrSyntax)
+		}
+		return r.Always(ctx, options)
+	case "cycle":
+		games, err := strconv.Atoi(options)
+		if err != nil || games < 1 {
+			return Kind{}, fmt.Errorf("%w: write cycle:K, with a number of games from 1", ErrSyntax)
+		}
+		return Cycle(games)
+	case "regret":
+		if options = strings.ToLower(options); options != "" && options != "current" && options != "average" {
+			return Kind{}, fmt.Errorf("%w: write regret or regret:average", ErrSyntax)
+		}
+		return r.Regret(options == "average"), nil
+	case "adaptive":
+		var o AdaptiveOptions
+		err := parse(options, map[string]any{"budget": &o.Budget, "limit": &o.Limit, "floor": &o.Floor, "memory": &o.Memory}, func() error { return o.Validate() })
+		if err != nil {
+			return Kind{}, err
+		}
+		return r.Adaptive(ctx, o)
+	case "mcts":
+		var o mcts.Options
+		var model string
+		if _, err := strconv.Atoi(options); err == nil {
+			options = "simulations=" + options
+		}
+		fields := map[string]any{"simulations": &o.Simulations, "exploration": &o.Exploration, "method": (*string)(&o.Method), "model": &model}
+		if err := parse(options, fields, func() error { return o.Validate() }); err != nil {
+			return Kind{}, err
+		}
+		return r.Search(o, model)
+	}
+	return Kind{}, ErrUnknown
+}
+
+// parse reads "key=value,..." into fields, and then validates them. A number must be above 0.
+func parse(options string, fields map[string]any, validate func() error) error {
+	for option := range strings.FieldsFuncSeq(options, func(r rune) bool { return r == ',' }) {
+		key, text, _ := strings.Cut(option, "=")
+		key, text = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(text)
+		number, err := strconv.ParseFloat(text, 64)
+		positive := err == nil && number > 0
+		switch field := fields[key].(type) {
+		case *string:
+			*field = text
+		case *float64:
+			if *field = number; !positive {
+				return fmt.Errorf("%w: %s is %q, and must be a number above 0", ErrSyntax, key, text)
+			}
+		case *int:
+			if *field = int(min(number, math.MaxInt32)); !positive || number != math.Floor(number) {
+				return fmt.Errorf("%w: %s is %q, and must be a whole number above 0", ErrSyntax, key, text)
+			}
+		default:
+			return fmt.Errorf("%w: it has no %q; write KEY=VALUE with %s", ErrSyntax, key, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		}
+	}
+	if err := validate(); err != nil {
+		return fmt.Errorf("%w: %w", ErrSyntax, err)
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/agent/internal/form"
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
+)
+
+// ErrTwoResponders is the error for a game with more than one best responder.
+var ErrTwoResponders = errors.New("two best responders cannot play in one game, as each waits for the other's strategy")
+
+// BestResponse sees the others' mixed strategies before each game of a Dealer, and plays its best against
+// them. It sees neither their cards nor their random numbers.
+func (r *Room) BestResponse(ctx context.Context) (Kind, error) {
+	a, err := r.enumerate(ctx)
+	if err != nil {
+		return Kind{}, err
+	}
+	states, err := r.examples(ctx, a)
+	if err != nil {
+		return Kind{}, err
+	}
+	var sides *form.Game
+	if a.Players == 2 {
+		sides = r.sides(ctx, a)
+	}
+	return Kind{Name: "best-response", New: func() (Agent, error) {
+		return &responder{atlas: a, states: states, sides: sides, replies: make([]reply, a.Players)}, nil
+	}}, nil
+}
+
+type responder struct {
+	atlas   *atlas
+	states  []game.State
+	sides   *form.Game // nil unless there are two players
+	replies []reply    // [player]
+}
+
+// A reply is the best response in one seat.
+type reply struct {
+	to     []*Bot
+	shares []float64 // [sequence] of the seat's plex, or without sides of the tree
+
+	payoffs, other []float64 // scratch
+}
+
+// watch prepares the reply to the bots in the other seats.
+func (r *responder) watch(ctx context.Context, bots []*Bot, player int) (err error) {
+	reply := &r.replies[player]
+	stale := !slices.Equal(reply.to, bots)
+	for other, b := range bots {
+		if other == player {
+			continue
+		}
+		if _, is := b.agent.(*responder); is {
+			return ErrTwoResponders
+		}
+		changed, err := b.tabulate(ctx, r.atlas, r.states, other)
+		if err != nil {
+			return b.named(err)
+		}
+		stale = stale || changed
+	}
+	if !stale {
+		return nil
+	}
+	reply.to = append(reply.to[:0], bots...)
+	if r.sides == nil {
+		policy := r.atlas.Uniform()
+		for _, i := range r.atlas.Infosets {
+			if int(i.Player) != player {
+				copy(policy[i.First:][:i.Count], bots[i.Player].table.policy[i.First:])
+			}
+		}
+		reply.shares, err = engine.BestResponses(r.atlas.Tree, 0, policy)
+		return err
+	}
+	side := &r.sides.Sides[player]
+	if reply.shares == nil {
+		reply.shares, reply.payoffs, reply.other = side.Own.Vector(), side.Own.Vector(), side.Other.Vector()
+	}
+	side.Other.Gather(reply.other, bots[1-player].table.policy)
+	side.Other.Realise(reply.other, reply.other, form.Floor{})
+	side.Against(reply.payoffs, reply.other)
+	side.Own.Best(reply.shares, reply.payoffs, form.Floor{})
+	return nil
+}
+
+func (r *responder) Decide(_ context.Context, v *View, shares []float64) error {
+	infoset, err := r.atlas.find(v)
+	switch reply := r.replies[v.Player].shares; {
+	case err != nil:
+		return err
+	case reply == nil:
+		return errors.New("it has seen no opponent's strategy: let a Dealer play its games")
+	case r.sides == nil:
+		copy(shares, reply[infoset.First:])
+	default:
+		copy(shares, reply[r.sides.Place(infoset.First):])
+	}
+	return nil
+}
+
+// A table is a bot's whole strategy, as others have seen it.
+type table struct {
+	tabled
+	known   []bool // [player]: it was seen, and will not change
+	reached []bool // [sequence]
+	view    View
+}
+
+// binds says that the bot must keep to the table. Search would otherwise find other moves with other luck.
+func (t *table) binds(player int) bool { return t.known != nil && t.known[player] }
+
+// Strategy returns a bot's probabilities in its next game as a player. They are [sequence] of the tree,
+// with the other players' uniform, as engine.EvaluateTree takes them. From then on an agent that does not
+// learn keeps to them.
+func (b *Bot) Strategy(ctx context.Context, player int) (*tree.Tree, []float64, error) {
+	if err := b.check(nil, player); err != nil {
+		return nil, nil, b.named(err)
+	}
+	a, err := b.room.enumerate(ctx)
+	if err != nil {
+		return nil, nil, b.named(err)
+	}
+	states, err := b.room.examples(ctx, a)
+	if err == nil {
+		_, err = b.tabulate(ctx, a, states, player)
+	}
+	if err != nil {
+		return nil, nil, b.named(err)
+	}
+	policy := a.Uniform()
+	for _, i := range a.Infosets {
+		if int(i.Player) == player {
+			copy(policy[i.First:][:i.Count], b.table.policy[i.First:])
+		}
+	}
+	return a.Tree, policy, nil
+}
+
+// tabulate asks the bot at every information set that its own play can lead to.
+func (b *Bot) tabulate(ctx context.Context, a *atlas, states []game.State, player int) (changed bool, err error) {
+	t := &b.table
+	if t.binds(player) && b.Rule == nil {
+		return false, nil
+	}
+	if t.known == nil {
+		*t = table{tabled{a, a.Uniform()}, make([]bool, a.Players), make([]bool, a.Sequences()), View{room: b.room}}
+	}
+	agent := b.agent
+	if n, ok := agent.(*networks); ok {
+		average, err := n.tabulate(ctx, a.Tree)
+		if err != nil {
+			return false, err
+		}
+		agent = &tabled{a, average}
+	}
+	v := &t.view
+	v.Player, v.Luck = player, b.luck()
+	for k, i := range a.Infosets {
+		if int(i.Player) != player {
+			continue
+		}
+		shares, reached := t.policy[i.First:][:i.Count], t.reached[i.First:][:i.Count]
+		if i.Parent != tree.Empty && !t.reached[i.Parent] {
+			clear(reached)
+			continue
+		}
+		v.state, v.infoset, v.Actions = states[k], 1+k, v.Actions[:0]
+		for _, action := range a.Actions[i.First:][:i.Count] {
+			v.Actions = append(v.Actions, int(action))
+		}
+		if err := b.decide(ctx, agent, v, shares); err != nil {
+			return false, err
+		}
+		for n, share := range shares {
+			reached[n] = share > 0
+		}
+	}
+	t.known[player] = b.learner == nil && b.Rule == nil
+	return true, nil
+}
