@@ -83,7 +83,7 @@ type Adaptive struct {
 	room   *Room
 }
 
-// Risk bounds the exploitability of its strategy as a player in the next game, in payoff units.
+// Risk bounds the exploitability of its strategy as player 0 or 1 in the next game, in payoff units.
 func (a *Adaptive) Risk(player int) float64 { return a.player.Risk(player) }
 
 // Decide implements Agent.
@@ -98,7 +98,11 @@ func (a *Adaptive) Decide(_ context.Context, v *View, shares []float64) error {
 // Observe implements Learner.
 func (a *Adaptive) Observe(e *Ending) error {
 	if e.Cell != nil {
-		return a.player.ObserveCell(e.Player, [2]int{position(a.room.matrix[0], e.Cell[0]), position(a.room.matrix[1], e.Cell[1])}, e.Payoff)
+		cell, err := a.room.locate(e.Cell[0], e.Cell[1])
+		if err != nil {
+			return err
+		}
+		return a.player.ObserveCell(e.Player, cell, e.Payoff)
 	}
 	last := int32(tree.Empty)
 	if len(e.Moves) > 0 {

@@ -193,13 +193,22 @@ func (b *Bot) ObserveCell(player, row, col int, payoff float64) error {
 		return b.named(err)
 	case !b.room.IsMatrix():
 		return b.named(fmt.Errorf("%s is not a matrix game, and so ends with Observe", b.room.info.Name))
-	case position(b.room.matrix[0], row) < 0 || position(b.room.matrix[1], col) < 0:
-		return b.named(fmt.Errorf("the matrix has no row %d, column %d", row, col))
 	case !(math.Abs(payoff) <= tree.MaxPayoff):
 		return b.named(fmt.Errorf("the payoff is %v", payoff))
 	}
+	if _, err := b.room.locate(row, col); err != nil {
+		return b.named(err)
+	}
 	b.cell = [2]int{row, col}
 	return b.end(player, payoff, nil, b.cell[:])
+}
+
+// locate returns the positions of two actions in the matrix.
+func (r *Room) locate(row, col int) (cell [2]int, err error) {
+	if cell = [2]int{position(r.matrix[0], row), position(r.matrix[1], col)}; min(cell[0], cell[1]) < 0 {
+		err = fmt.Errorf("the matrix has no row %d, column %d", row, col)
+	}
+	return cell, err
 }
 
 // position is slices.Index, with a short cut for actions that are their own positions.

@@ -14,8 +14,37 @@ type Result struct {
 	Across     Across
 	// OtherMean and OtherCI95 are the same for its opponents.
 	OtherMean, OtherCI95 float64
-	// It wins a game if it gets more than each other player, and draws if it gets as much as the best of them.
-	Wins, Draws, Losses int
+	Record
+}
+
+// A Record counts games. A player wins one if it gets more than each other player, and draws if it gets as
+// much as the best of them.
+type Record struct {
+	Wins   int `json:"wins"`
+	Draws  int `json:"draws"`
+	Losses int `json:"losses"`
+}
+
+// Count adds a game of one player.
+func (r *Record) Count(payoffs []float64, player int) {
+	best := math.Inf(-1)
+	for other, payoff := range payoffs {
+		if other != player {
+			best = max(best, payoff)
+		}
+	}
+	switch own := payoffs[player]; {
+	case own > best:
+		r.Wins++
+	case own == best:
+		r.Draws++
+	default:
+		r.Losses++
+	}
+}
+
+func (r *Record) merge(other Record) {
+	r.Wins, r.Draws, r.Losses = r.Wins+other.Wins, r.Draws+other.Draws, r.Losses+other.Losses
 }
 
 // Across says what a confidence interval takes to be independent.
@@ -31,18 +60,18 @@ const (
 )
 
 // Played is the number of games.
-func (r Result) Played() int { return r.Wins + r.Draws + r.Losses }
+func (r *Record) Played() int { return r.Wins + r.Draws + r.Losses }
 
 // reversed is the opponent's result, in a game of two players.
 func (r Result) reversed() Result {
-	return Result{r.OtherMean, r.OtherCI95, r.Across, r.Mean, r.CI95, r.Losses, r.Draws, r.Wins}
+	return Result{r.OtherMean, r.OtherCI95, r.Across, r.Mean, r.CI95, Record{r.Losses, r.Draws, r.Wins}}
 }
 
 // Pool returns the result of an agent's independent duels together.
 func Pool(results []Result) Result {
 	var all Result
 	for _, r := range results {
-		all.Wins, all.Draws, all.Losses = all.Wins+r.Wins, all.Draws+r.Draws, all.Losses+r.Losses
+		all.merge(r.Record)
 		if all.Across == "" || r.Across != Games {
 			all.Across = r.Across
 		}
@@ -76,25 +105,18 @@ func (m *moments) merge(other moments) {
 
 // A tally is of some games of one match.
 type tally struct {
-	seats               []moments
-	wins, draws, losses int
+	Record
+	seats []moments
 }
 
 func (t *tally) add(payoffs []float64, seat int) {
-	best, others := math.Inf(-1), 0.0
+	others := 0.0
 	for player, payoff := range payoffs {
 		if player != seat {
-			best, others = max(best, payoff), others+payoff
+			others += payoff
 		}
 	}
-	switch own := payoffs[seat]; {
-	case own > best:
-		t.wins++
-	case own == best:
-		t.draws++
-	default:
-		t.losses++
-	}
+	t.Count(payoffs, seat)
 	t.seats[seat].merge(moments{count: 1, mean: [2]float64{payoffs[seat], others / float64(len(payoffs)-1)}})
 }
 
@@ -109,7 +131,7 @@ func (d *duel) sum(tallies []tally) Result {
 		}
 		all.merge(part)
 		parts.merge(moments{count: 1, mean: part.mean})
-		r.Wins, r.Draws, r.Losses = r.Wins+t.wins, r.Draws+t.draws, r.Losses+t.losses
+		r.merge(t.Record)
 	}
 	if !d.independent {
 		if r.Across, seats = Matches, []moments{parts}; d.Matches == 1 {

@@ -58,13 +58,11 @@ type duelJSON struct {
 	Mean   number       `json:"mean"`
 	CI95   number       `json:"ci95"`
 	Across arena.Across `json:"ci95_across"`
-	Wins   int          `json:"wins"`
-	Draws  int          `json:"draws"`
-	Losses int          `json:"losses"`
+	arena.Record
 }
 
 func duelObject(r arena.Result) duelJSON {
-	return duelJSON{number(r.Mean), number(r.CI95), r.Across, r.Wins, r.Draws, r.Losses}
+	return duelJSON{number(r.Mean), number(r.CI95), r.Across, r.Record}
 }
 
 func (r *arenaReport) object() any {

@@ -14,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/matrixgame/matrixgame/agent"
+	"github.com/matrixgame/matrixgame/agent/arena"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
 )
@@ -45,12 +46,10 @@ Examples:
 
 // A session is the score so far.
 type session struct {
-	Agent  string  `json:"agent"`
-	Games  int     `json:"games"`
-	Total  float64 `json:"total"`
-	Wins   int     `json:"wins"`
-	Draws  int     `json:"draws"`
-	Losses int     `json:"losses"`
+	Agent string  `json:"agent"`
+	Games int     `json:"games"`
+	Total float64 `json:"total"`
+	arena.Record
 }
 
 func (p *playCmd) Run(c *console, line *kong.Context) error {
@@ -162,14 +161,7 @@ func (p *playCmd) play(ctx context.Context, v *venue, you *person, bots []*agent
 		}
 		own := payoffs[seat]
 		score.Games, score.Total = score.Games+1, score.Total+own
-		switch best := slices.Max(slices.Delete(slices.Clone(payoffs), seat, seat+1)); {
-		case own > best:
-			score.Wins++
-		case own == best:
-			score.Draws++
-		default:
-			score.Losses++
-		}
+		score.Count(payoffs, seat)
 		fmt.Fprintf(you.screen, "You get %+.6g, and have %+.6g.\n", own, score.Total)
 		if p.Alternate {
 			seat = (seat + 1) % len(bots)

@@ -30,7 +30,8 @@ var actionNames = [...]string{"keep", "swap", "check", "bet", "fold", "call"}
 
 // Info implements game.Game.
 func (g Swap) Info() game.Info {
-	return game.Info{Name: fmt.Sprintf("swap(cards=%d,price=%g)", g.Cards, g.Price), Players: 2, Actions: len(actionNames)}
+	name := fmt.Sprintf("swap(cards=%d,price=%g)", g.Cards, g.Price)
+	return game.Info{Name: name, Players: 2, Actions: len(actionNames), Features: 2*g.Cards + len(actionNames)}
 }
 
 // Start implements game.Game.
@@ -100,6 +101,17 @@ func (s *state) Key(player int, dst []byte) []byte {
 		dst = strconv.AppendInt(append(dst, ' '), int64(s.cards[2]), 10)
 	}
 	return dst
+}
+
+// Encode says the same for networks. Nothing else needs it.
+func (s *state) Encode(player int, dst []float32) {
+	dst[s.cards[player]] = 1
+	if player == 0 && s.swapped() {
+		dst[s.Cards+s.cards[2]] = 1
+	}
+	for _, move := range s.moves[:s.moved] {
+		dst[2*s.Cards+move] = 1
+	}
 }
 
 func (s *state) Payoffs(dst []float64) []float64 {
