@@ -61,8 +61,8 @@ func (p *plan) begin(result *Result, shape kernels.Games, start *Strategies, ser
 	if p.Method != Simplex {
 		result.Iterations = kernels.Resized(result.Iterations, shape.Count)
 	}
-	if p.Trace {
-		result.Trace = make([][]TracePoint, shape.Count)
+	if p.Method != Simplex && p.recording() {
+		result.Trace = make([][]TracePoint, p.traced(shape.Count))
 	}
 	return b, nil
 }

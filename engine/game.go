@@ -25,7 +25,8 @@ const (
 // is within DefaultRegretTol of the payoff range.
 type GameOptions struct {
 	// In a tree, Tol bounds NashConv, and Exploitability bounds NashConv over the number of players.
-	// Sampling has no default tolerance. Floor, Start and Trace are for matrices only.
+	// Sampling has no default tolerance. Floor and Start are for matrices only. Detail traces games
+	// from all along a sweep, and a resumed solve's trace begins where it does.
 	Options
 
 	// Seed and the number of threads decide what sampling finds.
@@ -48,8 +49,8 @@ func (o GameOptions) Validate() error {
 	switch {
 	case method == Simplex:
 		return errors.New("simplex solves matrices, not game trees: choose cfr, cfr+, linear, dcfr, pcfr+, external or outcome")
-	case o.Floor != 0 || o.Start != nil || o.Trace:
-		return errors.New("a floor, a start and a trace are for matrices, not game trees")
+	case o.Floor != 0 || o.Start != nil:
+		return errors.New("a floor and a start are for matrices, not game trees")
 	case o.Resume && o.Checkpoint == "":
 		return errors.New("there is no checkpoint to resume from")
 	case o.CheckpointEvery < 0:
@@ -66,6 +67,9 @@ type GameResult struct {
 	Tree      *tree.Tree
 	Infosets  []int          // [player]; with no Tree, those that sampling met
 	Solutions []GameSolution // [variant]
+	// Followed, with Options.Detail and one game, is the information sets nearest the start or, in
+	// sampling, those that uniform play meets most.
+	Followed []Followed
 
 	sampled func() (game.Policy, error) // with no Tree
 }
@@ -81,6 +85,7 @@ type GameSolution struct {
 	// Promised says that the method is sure to approach a Nash equilibrium of this game, as it is
 	// with two players and a constant sum. If not, NashConv says how near it came.
 	Promised bool
+	Trace    []GamePoint
 }
 
 // Policy returns a variant's answer by the names of its information sets.

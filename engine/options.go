@@ -79,8 +79,11 @@ type Options struct {
 	// Start, if set, is where a regret method begins. Pivoting has no use for it.
 	Start *Strategies
 
-	// Trace records each game's gap, regret and entropy at iterations 1, 2, 4 and so on.
-	Trace bool
+	// Trace records each game's gap, regret and entropy at iterations 1, 2, 4 and so on, and at its last.
+	// Detail records the same of at most MostDetailed games. Of a single game it also records points in
+	// between, and the current and average probabilities. Pivoting has no use for it.
+	// Given the method, neither changes a bit of any answer, and nor does Live.
+	Trace, Detail bool
 
 	// Device is where to compute. If nil, the solve opens tensor.Auto for itself, with
 	// Threads threads (0 is all cores). Keep a Device open to start a GPU only once.
@@ -89,6 +92,9 @@ type Options struct {
 
 	// Progress, if set, is told the share of the work that is done, from 0 to 1.
 	Progress func(share float64)
+	// Live, if set, is told now and then how one matrix, a tree or a sweep stands, once its solve has lasted a
+	// moment. Pivoting has nothing to tell.
+	Live func(Glimpse)
 }
 
 // Strategies are both players' mixed strategies in one game, or in each game of a batch.

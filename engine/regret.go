@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
 	"time"
 
 	"github.com/matrixgame/matrixgame/kernels"
@@ -48,10 +49,8 @@ func (w *watch) stalled(gap float64, milestone int) bool {
 }
 
 func (m *matcher) solve(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) error {
-	if b.Trace {
-		if err := m.tracer.reset(games, b.result.Trace[c.first:][:games.Count]); err != nil {
-			return err
-		}
+	if err := m.tracer.reset(b, c, games); err != nil {
+		return err
 	}
 	waiting, err := m.open(ctx, device, b, c, games)
 	for len(waiting) > 0 && err == nil {
@@ -82,7 +81,7 @@ func (m *matcher) open(ctx context.Context, device kernels.Device, b *batch, c *
 	switch {
 	case b.start != nil:
 		return checkStart(ctx, device, b, c, games)
-	case !b.Trace && b.Time == 0 && (b.hasTol || b.Iterations <= firstMilestone):
+	case b.Time == 0 && (b.hasTol || b.Iterations <= firstMilestone):
 		return m.sprint(ctx, device, b, c, games)
 	}
 	for k := range c.out.Gap {
@@ -96,12 +95,26 @@ func (m *matcher) open(ctx context.Context, device kernels.Device, b *batch, c *
 func (m *matcher) sprint(ctx context.Context, device kernels.Device, b *batch, c *chunk, games kernels.Games) ([]int32, error) {
 	length := min(b.iterationLimit(), firstMilestone)
 	m.round.Ran = kernels.Resized(m.round.Ran, games.Count)
-	round := kernels.Round{Steps: openings[b.Method]()[:length], Fresh: true, Precise: b.precise(), Ran: m.round.Ran}
-	if err := device.Advance(ctx, games, round, b.tol, c.out); err != nil {
-		return nil, err
+	round, from := kernels.Round{Steps: openings[b.Method]()[:length], Fresh: true, Precise: b.precise()}, 0
+	for places := range slices.Chunk(indices(len(m.tracer.traces)), statesAtOnce(games)) { // a last point needs the state
+		to := from + len(places)
+		m.round.State = kernels.Resized(m.round.State, len(places)*kernels.StateLen(games.Rows, games.Cols))
+		round.State, round.Ran = m.round.State, m.round.Ran[from:to]
+		if err := m.tracer.advance(ctx, device, games.Slice(from, to), places, round, c.out.Slice(from, to)); err != nil {
+			return nil, err
+		}
+		for k := range places {
+			m.tracer.close(k, round, c.out.Slice(from, to))
+		}
+		from = to
+	}
+	if round.State, round.Ran = nil, m.round.Ran[from:]; from < games.Count {
+		if err := device.Advance(ctx, games.Slice(from, games.Count), round, b.tol, c.out.Slice(from, games.Count)); err != nil {
+			return nil, err
+		}
 	}
 	iterations := b.result.Iterations[c.first:]
-	for k, ran := range round.Ran {
+	for k, ran := range m.round.Ran {
 		iterations[k] = int(ran)
 	}
 	missed := having(c.out.Status, Missed)
@@ -130,7 +143,7 @@ func (m *matcher) run(ctx context.Context, device kernels.Device, b *batch, c *c
 		}
 		roundBegan := time.Now()
 		m.answers.Resize(view.Count, games.Rows, games.Cols)
-		if err := device.Advance(ctx, view, m.round, b.tol, m.answers); err != nil {
+		if err := m.tracer.advance(ctx, device, view, m.running, m.round, m.answers); err != nil {
 			return err
 		}
 		pace = time.Since(roundBegan)/time.Duration(len(m.round.Steps)) + 1
@@ -164,12 +177,9 @@ func (m *matcher) reset(b *batch, c *chunk) {
 	}
 }
 
-// roundLength runs to the next milestone, or point of the trace, if time allows.
+// roundLength runs to the next milestone, if time allows.
 func (m *matcher) roundLength(b *batch, c *chunk, pace time.Duration) int {
-	next := 1 << bits.Len(uint(m.round.Done))
-	if !b.Trace {
-		next = max(next, firstMilestone)
-	}
+	next := max(1<<bits.Len(uint(m.round.Done)), firstMilestone)
 	length := min(next-m.round.Done, longestRound)
 	switch {
 	case b.Time == 0:
@@ -187,9 +197,6 @@ func (m *matcher) schedule(b *batch, length int) {
 		aged := rules[b.Method](float64(warmAge + m.round.Done + k + 1))
 		m.round.Steps[k].Positive, m.round.Steps[k].Negative = aged.Positive, aged.Negative
 	}
-	if b.Trace {
-		m.tracer.count(m.round)
-	}
 }
 
 // settle hands in the answers of the games that have finished, and closes up the rest.
@@ -205,8 +212,8 @@ func (m *matcher) settle(b *batch, c *chunk, last bool) {
 		if milestone && b.hasTol && m.watches[k].stalled(gap, iteration) {
 			finished = true
 		}
-		if b.Trace && status != Invalid && (power || finished) {
-			m.tracer.record(int(game), iteration, answer, state)
+		if finished || power {
+			m.tracer.close(k, m.round, m.answers)
 		}
 		if finished && !b.hasTol && status == Missed {
 			answer.Status[0] = Solved

@@ -70,9 +70,9 @@ func TestMethodsFollowTheirPapers(t *testing.T) {
 		for _, shape := range [][2]int{{5, 7}, {70, 45}} {
 			a := mat.NewDense(shape[0], shape[1], uniform(t, 1, shape[0], shape[1]).Data())
 			row, col := textbook(a, method, 45)
-			// A trace takes the path that carries state from round to round.
-			for _, trace := range []bool{false, true} {
-				got := must(engine.SolveMatrix(t.Context(), a, engine.Options{Method: method, Iterations: 45, Trace: trace}))(t)
+			// A limit on time takes the path that carries state from round to round.
+			for _, limit := range []time.Duration{0, time.Hour} {
+				got := must(engine.SolveMatrix(t.Context(), a, engine.Options{Method: method, Iterations: 45, Time: limit}))(t)
 				requireNear(t, string(method), slices.Concat(got.Row, got.Col), slices.Concat(row, col), 1e-9)
 				if got.Iterations != 45 || got.Status != engine.Solved {
 					t.Errorf("%s: %v after %d iterations", method, got.Status, got.Iterations)

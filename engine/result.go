@@ -24,7 +24,7 @@ type Result struct {
 	Report
 
 	Iterations []int          // [game]; empty after pivoting
-	Trace      [][]TracePoint // [game]; empty without Options.Trace
+	Trace      [][]TracePoint // [game]: all with Options.Trace, and the first few with Options.Detail
 }
 
 // A Report says how a solve went.
@@ -54,18 +54,6 @@ func (c BadCell) Error() string {
 	return fmt.Sprintf("game %d: the payoff at row %d, column %d is %v", c.Game, c.Row, c.Col, c.Payoff)
 }
 
-// A TracePoint is the state of one game after some iterations of a regret method.
-type TracePoint struct {
-	Iteration int
-	// Gap is that of the average strategies.
-	Gap float64
-	// Regret is the sum of the players' largest stored regrets, per iteration after
-	// discounting, in payoff units.
-	Regret float64
-	// RowEntropy and ColEntropy are those of the average strategies, in nats.
-	RowEntropy, ColEntropy float64
-}
-
 // A Solution is the answer to one game.
 type Solution struct {
 	Strategies
@@ -85,7 +73,7 @@ func (r *Result) Game(k int) Solution {
 	if len(r.Iterations) > 0 {
 		s.Iterations = r.Iterations[k]
 	}
-	if len(r.Trace) > 0 {
+	if k < len(r.Trace) {
 		s.Trace = r.Trace[k]
 	}
 	return s

@@ -31,6 +31,7 @@ type sampledHeader struct {
 // A sampleLoop is the stopping loop for sampling.
 type sampleLoop struct {
 	*gamePlan
+	sampleTracer
 	sampler *mccfr.Sampler
 	header  sampledHeader
 	tree    *tree.Tree // may be nil
@@ -45,6 +46,9 @@ func (p *gamePlan) sample(ctx context.Context, g game.Game, t *tree.Tree) (*Game
 	if err := l.begin(g); err != nil {
 		return nil, err
 	}
+	if err := l.beginTracing(g); err != nil {
+		return nil, fmt.Errorf("%s: %w", l.header.Game, err)
+	}
 	cut := l.run(ctx)
 	if errors.Is(cut, mccfr.ErrFull) {
 		cut = fmt.Errorf("%w; outcome sampling meets fewer, and Deep CFR (train deepcfr) keeps no table", cut)
@@ -52,6 +56,9 @@ func (p *gamePlan) sample(ctx context.Context, g game.Game, t *tree.Tree) (*Game
 		return nil, fmt.Errorf("%s: %w", l.header.Game, cut)
 	}
 	if err := l.conclude(); err != nil {
+		return nil, err
+	}
+	if err := l.endTracing(); err != nil {
 		return nil, err
 	}
 	l.result.Report = Report{Method: p.Method, Device: p.Device.CPU().Name(), Setup: p.compiling, Elapsed: time.Since(began) - p.keeper.spent}
@@ -102,7 +109,9 @@ func (l *sampleLoop) run(ctx context.Context) error {
 				return err
 			}
 		}
-		err = s.Round(timed, s.RoundLength())
+		if err = s.Round(timed, s.RoundLength()); err == nil {
+			err = l.watch()
+		}
 		l.report(&progress, s.Iterations, limit, 0)
 	}
 	if full := errors.Is(err, mccfr.ErrFull); err != nil && !full && !errors.Is(err, timed.Err()) {

@@ -1,32 +1,119 @@
 package engine
 
 import (
+	"context"
+	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
-// A tracer makes the trace points of one chunk.
+// A tracer makes the trace points of the first games of a chunk. It never changes the rounds, whose
+// lengths decide the last bits of an answer. It is a kernels.Onlooker.
 type tracer struct {
+	b       *batch
+	c       *chunk
+	began   time.Time
+	spacing spacing
 	traces  [][]TracePoint // [game]
 	halves  []float64      // [game]: half the payoff range, which cannot overflow
-	weights []float64      // [step of the round]: the iterations so far, discounted as regret is
-	done    int            // iterations before the round
+
+	places  []int32   // [game of the round]: its place in the chunk
+	weights []float64 // [step of the round]: the iterations so far, discounted as regret is
+	done    int       // iterations before the round
 }
 
-func (t *tracer) reset(games kernels.Games, traces [][]TracePoint) error {
-	clear(traces)
-	*t = tracer{traces: traces, halves: make([]float64, games.Count)}
-	payoffs := make([]float64, games.Cells())
+func (t *tracer) reset(b *batch, c *chunk, games kernels.Games) error {
+	all := b.result.Trace
+	*t = tracer{b: b, c: c, traces: all[min(c.first, len(all)):min(c.first+games.Count, len(all))]}
+	clear(t.traces)
+	if b.Live != nil && b.games == 1 && !b.recording() {
+		t.traces = make([][]TracePoint, 1)
+	}
+	if len(t.traces) == 0 {
+		return nil
+	}
+	t.began, t.spacing, t.halves = time.Now(), b.spacingOf(b.games, games.Cells()), make([]float64, len(t.traces))
 	for k := range t.halves {
-		if err := games.Read(payoffs, k); err != nil {
+		if t.halves[k] = math.NaN(); !b.recording() {
+			continue
+		}
+		data, err := games.Fetch(k)
+		if err != nil {
 			return err
 		}
-		t.halves[k] = slices.Max(payoffs)/2 - slices.Min(payoffs)/2
+		if games.Single {
+			t.halves[k] = halfRange(kernels.View[float32](data))
+		} else {
+			t.halves[k] = halfRange(kernels.View[float64](data))
+		}
 	}
 	return nil
+}
+
+func halfRange[T kernels.Float](payoffs []T) float64 {
+	low, high := payoffs[0], payoffs[0]
+	for _, a := range payoffs { // several times as fast as the built-ins, with their care for NaN
+		if a < low {
+			low = a
+		} else if a > high {
+			high = a
+		}
+	}
+	return float64(high)/2 - float64(low)/2
+}
+
+// advance runs a round of the games at some places in the chunk, which rise.
+func (t *tracer) advance(ctx context.Context, device kernels.Device, games kernels.Games, places []int32, round kernels.Round, out kernels.Solutions) error {
+	traced, _ := slices.BinarySearch(places, int32(len(t.traces)))
+	follower, follows := device.(kernels.Follower)
+	if t.places = places; traced == 0 {
+		return device.Advance(ctx, games, round, t.b.tol, out)
+	}
+	t.count(round)
+	if follows {
+		return follower.Follow(ctx, games, round, t.b.tol, out, t)
+	}
+	start := slices.Clone(round.State[:traced*kernels.StateLen(games.Rows, games.Cols)])
+	if err := device.Advance(ctx, games, round, t.b.tol, out); err != nil || !t.b.recording() {
+		return err
+	}
+	return t.replay(ctx, device, games.Slice(0, traced), round, start)
+}
+
+// replay takes games through a round again, from point to point, on a device that cannot be followed.
+func (t *tracer) replay(ctx context.Context, device kernels.Device, games kernels.Games, round kernels.Round, state []float64) error {
+	size, running, piece := kernels.StateLen(games.Rows, games.Cols), indices(games.Count), round
+	var answers kernels.Solutions
+	for {
+		next, view := t.Next(int(running[0]), piece.Done), games
+		view.Count, view.Pick = 0, nil
+		for i, k := range running {
+			if next < round.Done+int(round.Ran[k]) {
+				copy(state[view.Count*size:], state[i*size:][:size])
+				if view.Pick = append(view.Pick, k); games.Pick != nil {
+					view.Pick[view.Count] = games.Pick[k]
+				}
+				running[view.Count], view.Count = k, view.Count+1
+			}
+		}
+		if running = running[:view.Count]; view.Count == 0 {
+			return nil
+		}
+		piece.Steps, piece.State, piece.Ran = round.Steps[piece.Done-round.Done:next-round.Done], state[:view.Count*size], make([]int32, view.Count)
+		answers.Resize(view.Count, games.Rows, games.Cols)
+		if err := device.Advance(ctx, view, piece, kernels.Unreachable(), answers); err != nil {
+			return err
+		}
+		for i, k := range running {
+			t.See(int(k), next, answers.Gap[i], state[i*size:][:size])
+		}
+		piece.Done, piece.Fresh = next, false
+	}
 }
 
 // count moves on to a round.
@@ -42,11 +129,57 @@ func (t *tracer) count(round kernels.Round) {
 	}
 }
 
-func (t *tracer) record(game, iteration int, answer kernels.Solutions, state []float64) {
-	regret := max(0, slices.Max(state[:answer.Rows])) + max(0, slices.Max(state[answer.Rows:][:answer.Cols]))
-	t.traces[game] = append(t.traces[game], TracePoint{
-		Iteration: iteration, Gap: answer.Gap[0],
-		Regret:     2 * regret / t.weights[iteration-t.done-1] * t.halves[game],
-		RowEntropy: stat.Entropy(answer.Row), ColEntropy: stat.Entropy(answer.Col),
-	})
+// seen is the iteration of the last point of a round's game, or math.MaxInt if it is not traced. A game that
+// outlasts the sprint begins again, and so comes to its first points twice.
+func (t *tracer) seen(game int) int {
+	if int(t.places[game]) >= len(t.traces) {
+		return math.MaxInt
+	} else if trace := t.traces[t.places[game]]; len(trace) > 0 {
+		return trace[len(trace)-1].Iteration
+	}
+	return 0
+}
+
+func (t *tracer) Next(game, iteration int) int {
+	seen := t.seen(game)
+	if seen == math.MaxInt || !t.b.recording() && !t.b.glimpsing(t.began) {
+		return math.MaxInt
+	}
+	return t.spacing.after(max(iteration, seen))
+}
+
+func (t *tracer) See(game, iteration int, gap float64, state []float64) {
+	if iteration <= t.seen(game) {
+		return
+	}
+	b, place, rows, cols := t.b, t.places[game], t.c.games.Rows, t.c.games.Cols
+	strategies := func(field int) []float64 {
+		both := slices.Clone(state[field*(rows+cols):][:rows+cols])
+		tree.Normalise(both[:rows])
+		tree.Normalise(both[rows:])
+		return both
+	}
+	regret, average := max(0, slices.Max(state[:rows]))+max(0, slices.Max(state[rows:][:cols])), strategies(2)
+	point := TracePoint{
+		Iteration: iteration, Gap: gap, Regret: 2 * regret / t.weights[iteration-t.done-1] * t.halves[place],
+		RowEntropy: stat.Entropy(average[:rows]), ColEntropy: stat.Entropy(average[rows:]),
+	}
+	if b.Detail && b.games == 1 && rows+cols <= mostFollowed {
+		point.Play = &Play{Current: strategies(1), Average: average}
+		for _, both := range [][]float64{point.Play.Current, average} {
+			applyFloor(both[:rows], rows, b.Floor)
+			applyFloor(both[rows:], cols, b.Floor)
+		}
+	}
+	if t.traces[place] = append(t.traces[place], point); b.Live != nil && b.games == 1 {
+		b.Live(Glimpse{Iteration: iteration, Gap: gap, Regret: point.Regret})
+		t.c.reach(float64(iteration) / float64(b.iterationLimit()))
+	}
+}
+
+// close records where a game of the last round stands at its end.
+func (t *tracer) close(game int, round kernels.Round, answers kernels.Solutions) {
+	if size := kernels.StateLen(answers.Rows, answers.Cols); t.seen(game) < math.MaxInt && answers.Status[game] != Invalid {
+		t.See(game, round.Done+int(round.Ran[game]), answers.Gap[game], round.State[game*size:][:size])
+	}
 }

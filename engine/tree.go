@@ -20,6 +20,7 @@ const responsive = 100 * time.Millisecond
 type treeLoop struct {
 	*gamePlan
 	treeProgress
+	treeTracer
 	tree   *tree.Tree
 	solver kernels.TreeSolver
 	meter  meter
@@ -28,6 +29,7 @@ type treeLoop struct {
 	idle    int     // iterations that ended ones have taken there
 	steps   []kernels.Step
 	scores  []float64
+	scored  int   // the iteration of scores, or 0
 	failure error // of a checkpoint, for which the device is not to blame
 }
 
@@ -80,7 +82,7 @@ func (p *gamePlan) iterate(ctx context.Context, t *tree.Tree) (*GameResult, erro
 	if err := cmp.Or(err, l.failure); err != nil {
 		return nil, err
 	}
-	result := &GameResult{Tree: t, Infosets: t.InfosetCounts(), Solutions: l.solutions()}
+	result := &GameResult{Tree: t, Infosets: t.InfosetCounts(), Solutions: l.solutions(), Followed: l.followed}
 	result.Report = Report{
 		Method: p.Method, Device: run.Device.Name(), Fallback: run.Fallback, Setup: p.compiling + run.Setup + arranging,
 		Elapsed: max(0, time.Since(began)-(run.Setup-setup)-arranging-p.keeper.spent),
@@ -114,6 +116,7 @@ func (l *treeLoop) begin() error {
 		l.loaded, l.policies = indices(count), kernels.Resized(l.policies, count*l.tree.Sequences())
 		l.courses = slices.Repeat([]course{{Noted: kernels.NoBound, Watch: newWatch()}}, count)
 	}
+	l.beginTracing()
 	return l.solver.Load(l.loaded, l.precise(), state)
 }
 
@@ -123,7 +126,11 @@ func (l *treeLoop) run(ctx context.Context, limit int) error {
 	var pace time.Duration // of one iteration
 	for {
 		next := l.done - l.done%checkInterval(l.done)
-		if l.hasTol && l.done > 0 && l.done == next {
+		checking := l.done > 0 && l.done == next
+		if err := l.watch(checking); err != nil {
+			return err
+		}
+		if l.hasTol && checking {
 			if over, err := l.check(limit); err != nil {
 				return err
 			} else if over {
@@ -145,7 +152,7 @@ func (l *treeLoop) run(ctx context.Context, limit int) error {
 			}
 			length = max(1, min(int(wait/pace), limit-l.done, longestRound))
 		}
-		if l.hasTol {
+		if length = min(length, l.point-l.done); l.hasTol || l.glimpsing(l.began) {
 			length = min(length, next+checkInterval(l.done)-l.done)
 		}
 		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.done)

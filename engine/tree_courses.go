@@ -37,13 +37,16 @@ func (l *treeLoop) running() []int32 {
 // look gives the NashConv of each loaded variant, in the working precision.
 func (l *treeLoop) look() (gap func(position int32) float64, err error) {
 	size := 2 * l.tree.Players
-	l.scores = kernels.Resized(l.scores, size*len(l.loaded))
+	if l.scored == 0 || l.scored != l.done {
+		l.scores, l.scored = kernels.Resized(l.scores, size*len(l.loaded)), l.done
+		err = l.solver.Score(context.Background(), l.scores)
+	}
 	return func(k int32) (sum float64) {
 		for pair := range slices.Chunk(l.scores[int(k)*size:][:size], 2) {
 			sum += max(0, pair[1]-pair[0])
 		}
 		return sum * kernels.Scale(l.tree.Variants[l.loaded[k]])
-	}, l.solver.Score(context.Background(), l.scores)
+	}, err
 }
 
 // check ends the variants that meet the tolerance or have stalled, unless that is all of them.
@@ -75,7 +78,7 @@ func (l *treeLoop) check(limit int) (over bool, err error) {
 	if len(ending) == len(running) {
 		return true, nil
 	}
-	if err := l.note(noting, gap); err != nil {
+	if err := cmp.Or(l.trace(ending), l.note(noting, gap)); err != nil {
 		return false, err
 	}
 	for _, k := range ending {
@@ -89,7 +92,7 @@ func (l *treeLoop) check(limit int) (over bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	l.loaded, l.idle = variants, 0
+	l.loaded, l.idle, l.scored = variants, 0, 0
 	return false, l.solver.Load(variants, l.precise(), state)
 }
 
@@ -133,7 +136,7 @@ func (l *treeLoop) finish() (err error) {
 			return err
 		}
 	}
-	return l.note(l.running(), gap)
+	return cmp.Or(l.trace(l.running()), l.note(l.running(), gap))
 }
 
 func (l *treeLoop) solutions() []GameSolution {
@@ -141,6 +144,7 @@ func (l *treeLoop) solutions() []GameSolution {
 	solutions := make([]GameSolution, len(t.Variants))
 	for k, score := range certify(t, l.policies, l.Device.Threads()) {
 		solutions[k] = GameSolution{Score: score, Probabilities: l.policies[k*size:][:size:size], Iterations: cmp.Or(l.courses[k].Ended, l.done)}
+		solutions[k].Trace = l.traces[int32(k)]
 		l.judge(&solutions[k], t.Variants[k].Bounds)
 	}
 	return solutions
