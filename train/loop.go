@@ -24,6 +24,7 @@ type loop struct {
 	*Run
 	trainer Trainer
 	journal journal
+	history *historian
 	done    int
 	before  float64 // seconds of earlier starts
 	scalars Scalars // of the last iteration
@@ -60,12 +61,17 @@ func (r *Run) Loop(ctx context.Context, trainer Trainer) (*Result, error) {
 		return nil, err
 	}
 	l := &loop{Run: r, trainer: trainer, done: at.Iteration, saved: at.Iteration, before: at.Seconds, saving: stopwatch{ended: time.Now()}}
+	if l.history, err = r.openHistory(l.done); err != nil {
+		return nil, err
+	}
 	if l.journal, err = r.openJournal(l.done); err != nil {
 		return nil, err
 	}
 	defer func() {
 		if l.journal.close(); r.blank && l.saved == 0 { // so that the same folder can be tried again
-			_, _, _ = os.Remove(l.journal.lines.Name()), os.Remove(l.journal.events.Name()), os.Remove(filepath.Join(r.Dir, SettingsFile))
+			for _, path := range []string{l.journal.lines.Name(), l.journal.events.Name(), filepath.Join(r.Dir, historyFile), filepath.Join(r.Dir, SettingsFile)} {
+				_ = os.Remove(path)
+			}
 		}
 	}()
 
@@ -76,6 +82,9 @@ func (r *Run) Loop(ctx context.Context, trainer Trainer) (*Result, error) {
 				return nil, fmt.Errorf("iteration %d: %w", l.done+1, err)
 			}
 			return nil, fmt.Errorf("iteration %d: %w; %s still holds iteration %d", l.done+1, err, r.Dir, l.saved)
+		}
+		if r.Done != nil {
+			r.Done(l.spent(at.Iteration))
 		}
 	}
 	if l.done == 0 {
@@ -89,6 +98,17 @@ func (r *Run) Loop(ctx context.Context, trainer Trainer) (*Result, error) {
 }
 
 var errNoTime = errors.New("the time is too short for one iteration")
+
+// spent is the share of the budget that has gone since an iteration.
+func (l *loop) spent(from int) (share float64) {
+	if l.Iterations > 0 {
+		share = float64(l.done-from) / float64(l.Iterations-from)
+	}
+	if l.Time > 0 {
+		share = max(share, float64(time.Since(l.began))/float64(l.Time))
+	}
+	return min(share, 1)
+}
 
 // hasTime leaves room for one more iteration and the end. A checkpoint grows while memories fill.
 func (l *loop) hasTime() bool {
@@ -105,8 +125,10 @@ func (l *loop) step(ctx context.Context) error {
 	}
 	var renewed bool
 	if err := l.iterating.time(func() (err error) {
-		l.scalars, renewed, err = l.trainer.Iterate(timed, l.done+1)
-		return err
+		if l.scalars, renewed, err = l.trainer.Iterate(timed, l.done+1); err != nil {
+			return err
+		}
+		return l.history.follow(l.done + 1)
 	}); err != nil {
 		return cmp.Or(context.Cause(timed), err)
 	}
@@ -136,7 +158,10 @@ func (l *loop) checkpoint() error {
 	if l.saved == l.done {
 		return nil
 	}
-	err := l.save(l.trainer, progress{l.done, l.seconds()})
+	err := l.history.save(l.done)
+	if err == nil {
+		err = l.save(l.trainer, progress{l.done, l.seconds()})
+	}
 	if err == nil {
 		l.saved = l.done
 	}
@@ -172,6 +197,9 @@ func (l *loop) conclude(ctx context.Context) (Metrics, error) {
 	}
 	if err == nil {
 		err = l.trainer.Publish(ctx)
+	}
+	if err == nil {
+		err = l.history.save(l.done)
 	}
 	if err != nil {
 		return Metrics{}, err

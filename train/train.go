@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/matrixgame/matrixgame/format/checkpoint"
+	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/tensor"
 )
@@ -39,10 +40,16 @@ type Options struct {
 	// NewModel, if set, makes each network in place of nn.New. Role is the name of its file.
 	NewModel func(role string, shape nn.Shape, seed uint64) (nn.Model, error)
 
+	// Watch, if set, is the run's game. The run then keeps a History of its networks' play, which costs
+	// next to nothing and changes no result.
+	Watch game.Game
+
 	// Starting, if set, is told the bytes that the run may come to need, once they are known to be free.
 	Starting func(bytes int)
 	// Progress, if set, is given each line of metrics.jsonl.
 	Progress func(Metrics)
+	// Done, if set, is told after each iteration the share of this start's budget that is spent.
+	Done func(share float64)
 }
 
 // Validate reports options that are wrong whatever is trained.
