@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/format/result"
-	"github.com/matrixgame/matrixgame/internal/atomicfile"
-	"github.com/matrixgame/matrixgame/internal/progress"
+	"github.com/matrixgame/matrixgame/internal/watch"
 )
 
 // solveMatrices takes dense matrices, one or a batch.
@@ -21,17 +21,24 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 
 	ctx, stop := interruptible()
 	defer stop()
-	if err := checkOutputs([]fs.FileInfo{in.File, fileOf(s.Start)}, s.Output, s.Trace); err != nil {
+	if err := checkOutputs([]fs.FileInfo{in.File, fileOf(s.Start)}, s.Output, s.Trace, s.Report); err != nil {
 		return err
 	}
 	if games, _, _ := in.Shape(); games != 1 && hasExtension(s.Output, ".json") {
 		return usageError{fmt.Errorf("a policy file is for one matrix, so the results of %d must end in .npz or .csv", games)}
 	}
-	bar := progress.New(c.err, "solving")
-	if bar != nil {
-		opts.Progress = bar.Set
+	source, first := engine.Source(in), &firstKeeper{Source: in}
+	if s.Report != "" {
+		source = first
 	}
-	res, err := engine.SolveStream(ctx, in, opts)
+	bar := s.watchSolve(c, &opts, "gap", 1)
+	if games, _, _ := in.Shape(); games > 1 && bar != nil {
+		opts.Progress = func(share float64) {
+			bar.Set(share)
+			bar.Plot(math.NaN(), fmt.Sprintf("%.0f of %d games", share*float64(games), games))
+		}
+	}
+	res, err := engine.SolveStream(ctx, source, opts)
 	bar.Close()
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
@@ -39,22 +46,24 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 	if err := s.save(ctx, in, res); err != nil {
 		return err
 	}
-	if err := s.saveTrace(ctx, res); err != nil {
+	account := &watch.Matrices{Name: in.GameName(), RowLabels: in.RowLabels, ColLabels: in.ColLabels, Result: res}
+	if account.Payoff = func(i, j int) float64 { return first.payoffs[i*res.Cols+j] }; s.Report != "" {
+		if err := account.Compare(ctx, first.payoffs, s.Floor); err != nil {
+			return err
+		}
+	}
+	if err := s.saveWatched(ctx, account); err != nil {
 		return err
 	}
-	return c.printFinding(report{s, in, res}, s.JSON, res.Failed())
+	return c.printFinding(withSaved{report{s, in, res}, []string{s.Report}}, s.JSON, res.Failed())
 }
 
 func (s *solveCmd) checkNames() error {
-	switch {
+	switch err := s.checkWatched(map[string]string{"-o": s.Output}); {
 	case s.Checkpoint != "" || s.CheckpointEvery != nil || s.Resume:
 		return errors.New("checkpoints are for game trees: to go on with matrices, use --start")
-	case s.Trace != "" && !hasExtension(s.Trace, ".csv"):
-		return fmt.Errorf("a trace is CSV, so %q must end in .csv", s.Trace)
-	case s.Output == "" || hasExtension(s.Output, ".json"):
-		return nil
-	case s.Trace != "" && atomicfile.Same(s.Output, s.Trace):
-		return fmt.Errorf("-o and --trace both name %s", s.Output)
+	case err != nil || s.Output == "" || hasExtension(s.Output, ".json"):
+		return err
 	default:
 		return result.CheckName(s.Output)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/matrixgame/matrixgame/format/result"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
-	"github.com/matrixgame/matrixgame/internal/progress"
+	"github.com/matrixgame/matrixgame/internal/watch"
 )
 
 // solveTree takes game strings, and a matrix that is to be sampled.
@@ -31,16 +31,13 @@ func (s *solveCmd) solveTree(c *console, open func() ([]game.Game, error), base 
 		return err
 	}
 	defer opts.Device.Close()
-	if err := checkOutputs([]fs.FileInfo{fileOf(s.Input)}, s.Output, opts.Checkpoint); err != nil {
+	if err := checkOutputs([]fs.FileInfo{fileOf(s.Input)}, s.Output, opts.Checkpoint, s.Trace, s.Report); err != nil {
 		return err
 	}
 
 	ctx, stop := interruptible()
 	defer stop()
-	bar := progress.New(c.err, "solving")
-	if bar != nil {
-		opts.Progress = bar.Set
-	}
+	bar := s.watchSolve(c, &opts.Options, "exploitability", games[0].Info().Players)
 	res, cut := engine.SolveGames(ctx, games, opts)
 	bar.Close()
 	if res == nil {
@@ -48,6 +45,15 @@ func (s *solveCmd) solveTree(c *console, open func() ([]game.Game, error), base 
 	}
 	if err := s.saveTree(context.WithoutCancel(ctx), res); err != nil {
 		return err
+	}
+	if s.watching() {
+		account, err := watch.Trees(context.WithoutCancel(ctx), games, res, cut != nil)
+		if err == nil {
+			err = s.saveWatched(context.WithoutCancel(ctx), account)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	report := treeReport{cmd: s, games: games, res: res, cut: cut != nil}
 	switch {
@@ -72,8 +78,8 @@ func (s *solveCmd) treeOptions(base engine.Options) (engine.GameOptions, error) 
 	switch opts.CheckpointEvery, err = positive("checkpoint-every", s.CheckpointEvery); {
 	case err != nil:
 		return opts, err
-	case s.Start != "" || s.Trace != "" || s.Floor != 0:
-		return opts, errors.New("--start, --trace and --floor are for matrices, not game trees")
+	case s.Start != "" || s.Floor != 0:
+		return opts, errors.New("--start and --floor are for matrices, not game trees")
 	case s.Output != "" && !hasExtension(s.Output, ".json") && !hasExtension(s.Output, ".npz"):
 		return opts, fmt.Errorf("cannot tell the format of %q: a tree's result must end in .json or .npz", s.Output)
 	case base.Method.Samples() && hasExtension(s.Output, ".npz"):
@@ -87,7 +93,7 @@ func (s *solveCmd) treeOptions(base engine.Options) (engine.GameOptions, error) 
 	case base.Method.Samples() && strings.HasPrefix(strings.ToLower(s.Device), "cuda"):
 		return opts, fmt.Errorf("%s runs a game's Go code, and so only on the CPU", base.Method)
 	}
-	return opts, opts.Validate()
+	return opts, cmp.Or(s.checkWatched(map[string]string{"--checkpoint": s.Checkpoint}), opts.Validate())
 }
 
 func (s *solveCmd) saveTree(ctx context.Context, res *engine.GameResult) error {

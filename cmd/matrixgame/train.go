@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +14,8 @@ import (
 	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/internal/progress"
+	"github.com/matrixgame/matrixgame/internal/watch"
 	"github.com/matrixgame/matrixgame/train"
 )
 
@@ -31,6 +35,7 @@ type runFlags struct {
 	CheckpointEvery *time.Duration `placeholder:"D" help:"Time between checkpoints (default: 1m)."`
 	jsonFlag
 	deviceFlags
+	watchFlags
 
 	Seed      *uint64  `group:"Settings" placeholder:"S" help:"Seed of all randomness (default: 0)."`
 	Hidden    []int    `group:"Settings" placeholder:"W" help:"Widths of the hidden layers."`
@@ -59,11 +64,14 @@ func (f *runFlags) train(c *console, wrong error, algorithm func(context.Context
 	opts.Time, errs[0] = positive("time", f.Time)
 	opts.Iterations, errs[1] = positive("iterations", f.Iterations)
 	opts.CheckpointEvery, errs[2] = positive("checkpoint-every", f.CheckpointEvery)
-	if err := cmp.Or(wrong, cmp.Or(errs[:]...), opts.Validate()); err != nil {
+	if err := cmp.Or(wrong, cmp.Or(errs[:]...), opts.Validate(), f.checkWatched(map[string]string{"--out": f.Out})); err != nil {
 		return usageError{err}
 	}
 	g, err := input.Game(f.Game, input.Options{})
 	if err != nil {
+		return err
+	}
+	if err := f.checkOutputs(); err != nil {
 		return err
 	}
 	if opts.Device, err = f.open(); err != nil {
@@ -71,20 +79,31 @@ func (f *runFlags) train(c *console, wrong error, algorithm func(context.Context
 	}
 	defer opts.Device.Close()
 
-	var shown time.Time
-	opts.Starting = func(bytes int) { c.warn("%s needs up to %s of memory", g.Info().Name, memory.Format(float64(bytes))) }
-	opts.Progress = func(m train.Metrics) {
-		if time.Since(shown) >= time.Second {
-			shown = time.Now()
-			fmt.Fprintln(c.err, describeMetrics(g, m))
-		}
+	bar := progress.New(c.err, "training")
+	aside := &console{c.out, bar.Above(c.err)}
+	opts.Watch, opts.Progress = g, showMetrics(aside, bar, g)
+	opts.Starting = func(bytes int) {
+		aside.warn("%s needs up to %s of memory", g.Info().Name, memory.Format(float64(bytes)))
+	}
+	if bar != nil {
+		opts.Done = bar.Set
 	}
 	ctx, stop := interruptible()
 	defer stop()
-	finishing := context.AfterFunc(ctx, func() { c.warn("finishing the iteration and saving: interrupt again to stop at once") })
+	finishing := context.AfterFunc(ctx, func() { aside.warn("finishing the iteration and saving: interrupt again to stop at once") })
 	result, err := algorithm(ctx, g, opts)
-	if finishing(); result == nil {
+	finishing()
+	if bar.Close(); result == nil {
 		return err
+	}
+	if f.watching() {
+		account, unsaved := watch.Run(context.WithoutCancel(ctx), f.Out, g, result)
+		if unsaved == nil {
+			unsaved = f.saveWatched(context.WithoutCancel(ctx), account)
+		}
+		if unsaved != nil {
+			return fmt.Errorf("the run is saved in %s, but: %w", f.Out, unsaved)
+		}
 	}
 	c.warnOfFallback(result.Fallback)
 	if f.JSON {
@@ -95,8 +114,31 @@ func (f *runFlags) train(c *console, wrong error, algorithm func(context.Context
 		return cmp.Or(c.printJSON(object), err)
 	}
 	fmt.Fprintln(c.out, describeMetrics(g, result.Metrics))
-	printSaved(c.out, f.Out)
+	printSaved(c.out, f.Out, f.Trace, f.Report)
 	return err
+}
+
+// checkOutputs lets a page or a trace go into the run folder, which the run itself checks if it is new.
+func (f *runFlags) checkOutputs() error {
+	folder, _ := filepath.Abs(f.Out)
+	return checkOutputs([]fs.FileInfo{fileOf(f.Game)}, slices.DeleteFunc([]string{f.Trace, f.Report}, func(path string) bool {
+		parent, _ := filepath.Abs(filepath.Dir(path))
+		return parent == folder && fileOf(f.Out) == nil
+	})...)
+}
+
+// showMetrics keeps one line up to date on a terminal, and elsewhere prints a line a second at most.
+func showMetrics(c *console, bar *progress.Bar, g game.Game) func(train.Metrics) {
+	var shown time.Time
+	var headline string
+	return func(m train.Metrics) {
+		if headline = cmp.Or(headline, watch.Headline(m.Scalars)); bar == nil && time.Since(shown) >= time.Second {
+			shown = time.Now()
+			fmt.Fprintln(c.err, describeMetrics(g, m))
+		} else if x, measured := m.Scalars[headline]; measured {
+			bar.Plot(x, fmt.Sprintf("%s %.3g at %d", strings.ReplaceAll(headline, "_", " "), x, m.Iteration))
+		}
+	}
 }
 
 func describeMetrics(g game.Game, m train.Metrics) string {

@@ -155,7 +155,7 @@ func (r treeReport) printText(out io.Writer) error {
 	for _, note := range r.notes() {
 		fmt.Fprintln(w, note)
 	}
-	printSaved(w, r.cmd.Output, r.checkpoint)
+	printSaved(w, r.cmd.Output, r.checkpoint, r.cmd.Trace, r.cmd.Report)
 	return w.Flush()
 }
 

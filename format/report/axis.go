@@ -44,13 +44,20 @@ func (a *axis) markPowers(round bool) {
 	if a.low, a.high = math.Log10(a.low), math.Log10(a.high); round {
 		a.low, a.high = math.Floor(a.low+1e-9), math.Ceil(a.high-1e-9)
 	}
-	step := math.Ceil((a.high - a.low + 0.5) / 6)
-	for power := math.Ceil(a.low/step-1e-9) * step; power <= a.high+1e-9; power += step {
-		text := shorter.Replace("1e" + strconv.Itoa(int(power)))
-		if power >= -3 && power <= 9 {
-			text = tickText(math.Pow10(int(power)), 1)
+	step, factors := math.Ceil((a.high-a.low+0.5)/6), []float64{1}
+	if a.high-a.low < 2.5 {
+		factors = []float64{1, 3}
+	}
+	for power := math.Floor(a.low/step) * step; power <= a.high+1e-9; power += step {
+		for _, factor := range factors {
+			text, at := Number(factor, 1)+"e"+strconv.Itoa(int(power)), (power+math.Log10(factor)-a.low)/(a.high-a.low)
+			if power >= -3 && power <= 9 {
+				text = tickText(factor*math.Pow10(int(power)), 1)
+			}
+			if at > -1e-9 && at < 1+1e-9 {
+				a.Ticks = append(a.Ticks, tick{hundredths(max(at, 0)), text})
+			}
 		}
-		a.Ticks = append(a.Ticks, tick{hundredths((power - a.low) / (a.high - a.low)), text})
 	}
 }
 

@@ -171,7 +171,7 @@ func (c *chart) read(series []Series) {
 // logarithms, and zeros go in the first bin.
 func Histogram(title, xLabel string, values []float64, log bool) Curves {
 	const bins = 48
-	a, counts, zeros := newAxis(values, log, true), make([]float64, bins), 0
+	a, counts, zeros := newAxis(values, log, false), make([]float64, bins), 0
 	for _, x := range values {
 		if finite(x) {
 			counts[min(int(a.place(x)*bins), bins-1)]++

@@ -26,8 +26,10 @@ type HeatMap struct {
 	RowShares, ColShares []float64 // optional: the strategies, which are drawn along the edges
 }
 
+// MostTabled is the most rows or columns of a HeatMap that shows its numbers.
+const MostTabled = 16
+
 const (
-	mostTabled = 16   // rows or columns
 	mostBlocks = 200  // a side
 	mostRead   = 1024 // rows or columns
 	shades     = 16   // of each colour in a picture
@@ -93,7 +95,7 @@ func (h HeatMap) panel() (panel, error) {
 	strength := func(x float64) float64 { return (x/2 - middle/2) / cmp.Or(high/2-middle/2, 1) }
 	digits := 3 + int(min(9, max(0, math.Log10(max(math.Abs(middle), 1e-300)/cmp.Or(high-middle, math.Inf(1))))))
 	out := heat{Low: Number(low, digits), Middle: Number(middle, digits), High: Number(high, digits), Width: len(cols), Height: len(rows)}
-	if max(h.Rows, h.Cols) <= mostTabled {
+	if max(h.Rows, h.Cols) <= MostTabled {
 		out.Rows, out.Cols = edges(rows, h.RowLabels, h.RowShares), edges(cols, h.ColLabels, h.ColShares)
 		for row := range slices.Chunk(means, h.Cols) {
 			line := make([]shade, h.Cols)

@@ -51,15 +51,16 @@ func (p *panel) remark(format string, args ...any) {
 type Group struct {
 	Title, Note string
 	Small       bool // for many little pictures
+	Stacked     bool // one below another, as a column within another Group
 	Sections    []Section
 }
 
 func (g Group) panel() (panel, error) {
 	panels, err := panelsOf(g.Sections)
 	return newPanel("group", g.Title, g.Note, struct {
-		Small  bool
-		Panels []panel
-	}{g.Small, panels}), err
+		Small, Stacked bool
+		Panels         []panel
+	}{g.Small, g.Stacked, panels}), err
 }
 
 func panelsOf(sections []Section) (panels []panel, err error) {

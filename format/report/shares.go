@@ -25,8 +25,14 @@ const (
 	Grey
 )
 
-// Nth is the colour that Auto stands for at position k.
-func Nth(k int) Colour { return Blue + Colour(k)%(Grey-Blue) }
+// Nth is the colour that Auto stands for at position k. After Maroon come ten paler ones, and then Blue again.
+func Nth(k int) Colour {
+	c := Blue + Colour(k%20)
+	if c >= Grey {
+		c++
+	}
+	return c
+}
 
 // A Key says what a colour stands for.
 type Key struct {
@@ -77,9 +83,9 @@ type cell struct {
 }
 
 type part struct {
-	Colour Colour
-	Width  float64
-	Text   string
+	Colour     Colour
+	Width      float64
+	Name, Text string
 }
 
 func (b Bars) panel() (panel, error) {
@@ -120,9 +126,8 @@ func split(p panel, legend []Key, given []Cell, most, columns int) (panel, error
 			}
 			one := part{Colour: colour(k), Width: hundredths(min(share, 1))}
 			if name := legend[k].Name; name != "" {
-				text := label(name) + " " + Percent(share)
-				if tip = append(tip, text); share >= 0.15 {
-					one.Text = text
+				if tip = append(tip, label(name)+" "+Percent(share)); share >= 0.12 {
+					one.Name, one.Text = name, fmt.Sprintf("%.0f%%", 100*share)
 				}
 			}
 			cells[i].Parts = append(cells[i].Parts, one)

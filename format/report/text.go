@@ -7,7 +7,7 @@ import (
 	"unicode"
 )
 
-// Number writes x to so many significant digits, with a true minus sign and a short exponent.
+// Number writes x to so many significant digits, with a short exponent.
 func Number(x float64, digits int) string {
 	text := strconv.FormatFloat(x+0, 'g', digits, 64) // the sum turns −0 into 0
 	if size := math.Abs(x); size >= 1 && size < 1e6 {
@@ -17,7 +17,7 @@ func Number(x float64, digits int) string {
 	return shorter.Replace(text)
 }
 
-var shorter = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", "−")
+var shorter = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
 
 // Count writes a number that is not negative with commas between its thousands.
 func Count(n int) string {

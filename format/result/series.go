@@ -1,0 +1,60 @@
+package result
+
+import (
+	"io"
+	"iter"
+	"math"
+	"strconv"
+)
+
+// SeriesVersion is the version of a trace.
+const SeriesVersion = 1
+
+// Series are the columns of a trace: its keys, its figures, format_version, and then its details. Readers
+// of the first columns can so ignore the rest.
+type Series struct {
+	Keys    []string // of whole numbers, such as game and iteration
+	Figures []string
+	Details []string // their names may hold a user's text
+	// Lines yields the keys, figures and details end to end. A NaN is an empty field.
+	Lines iter.Seq[[]float64]
+}
+
+// WriteCSV writes the names, and then the lines.
+func (s Series) WriteCSV(w io.Writer) error {
+	out := newSheet(w)
+	end := func() error {
+		out.line[len(out.line)-1] = '\n'
+		_, err := out.Write(out.line)
+		out.line = out.line[:0]
+		return err
+	}
+	out.words(s.Keys...)
+	out.words(s.Figures...)
+	out.words("format_version")
+	for _, name := range s.Details {
+		out.words(inert(name))
+	}
+	if err := end(); err != nil {
+		return err
+	}
+	for line := range s.Lines {
+		for k, x := range line {
+			switch {
+			case k < len(s.Keys):
+				out.integer(int(x))
+			case math.IsNaN(x):
+				out.words("")
+			default:
+				out.floats(x)
+			}
+			if k+1 == len(s.Keys)+len(s.Figures) {
+				out.words(strconv.Itoa(SeriesVersion))
+			}
+		}
+		if err := end(); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}

@@ -1,0 +1,242 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/report"
+	"github.com/matrixgame/matrixgame/format/result"
+	"github.com/matrixgame/matrixgame/game"
+)
+
+// trees is the Account of a game tree, or of a sweep.
+type trees struct {
+	*engine.GameResult
+	games     []game.Game
+	cut       bool
+	infosets  []int      // [decision], if there is a tree
+	decisions []decision // of the first game, from the most reached down
+}
+
+// Trees picks the information sets to show, and walks the tree for their names. Cut says that the solve was
+// cut short.
+func Trees(ctx context.Context, games []game.Game, res *engine.GameResult, cut bool) (Account, error) {
+	t := &trees{GameResult: res, games: games, cut: cut}
+	starts, places := make([]int, len(res.Followed)+1), map[int]int{} // in a Play, and in Followed by information set
+	for k, f := range res.Followed {
+		starts[k+1], places[f.Infoset] = starts[k]+f.Count, k
+	}
+	if res.Tree == nil {
+		for k, f := range res.Followed[:min(len(res.Followed), mostListed)] {
+			if trace := res.Solutions[0].Trace; len(trace) > 0 {
+				t.decisions = append(t.decisions, newDecision(*f.Labels, trace[len(trace)-1].Play.Average[starts[k]:starts[k+1]]))
+				t.draw(k, starts[k])
+			}
+		}
+		return t, nil
+	}
+	var err error
+	t.infosets, t.decisions, err = mostReached(ctx, res.Tree, res.Solutions[0].Probabilities)
+	for k, infoset := range t.infosets {
+		if place, followed := places[infoset]; followed {
+			t.draw(k, starts[place])
+		}
+	}
+	return t, err
+}
+
+// draw gives a decision its curves, unless enough have them or another has the very same, as twins do.
+func (t *trees) draw(k, from int) {
+	d, drawn := t.decisions[k], 0
+	for _, point := range t.Solutions[0].Trace {
+		d.follow(point.Play.Current, point.Play.Average, from)
+	}
+	for _, other := range t.decisions[:k] {
+		if other.current == nil {
+			continue
+		}
+		if drawn++; drawn == mostDrawn || len(t.decisions) > mostDrawn && other.player == d.player && reflect.DeepEqual(other.average, d.average) {
+			return
+		}
+	}
+	t.decisions[k] = d
+}
+
+func (t *trees) course(variant int) course {
+	type point = engine.GamePoint
+	trace, players := t.Solutions[variant].Trace, len(t.Infosets)
+	c := course{
+		game: variant, iterations: columnOf("", trace, func(p point) float64 { return float64(p.Iteration) }).values,
+		gap:    columnOf("exploitability", trace, func(p point) float64 { return p.NashConv / float64(players) }),
+		others: []column{columnOf("nash_conv", trace, func(p point) float64 { return p.NashConv })},
+		regret: columnOf("regret", trace, func(p point) float64 { return p.Regret }), decisions: t.decisions,
+	}
+	for player := range players {
+		c.entropies = append(c.entropies, columnOf("entropy_"+strconv.Itoa(player), trace, func(p point) float64 { return p.Entropies[player] }))
+	}
+	return c
+}
+
+func (t *trees) Series() result.Series {
+	return seriesOf(t.course(0), func(yield func(course) bool) {
+		for variant := range t.Solutions {
+			if !yield(t.course(variant)) {
+				return
+			}
+		}
+	}, func(course, int) bool { return true })
+}
+
+func (t *trees) Page() report.Page {
+	info, first, total := t.games[0].Info(), t.Solutions[0], 0
+	for _, count := range t.Infosets {
+		total += count
+	}
+	page := report.Page{Title: info.Name, Subtitle: fmt.Sprintf("%s information sets", report.Count(total))}
+	if t.Tree == nil {
+		page.Subtitle += " met by sampling. The tree is too large to score."
+	} else {
+		page.Subtitle += fmt.Sprintf(" and %s histories.", report.Count(t.Tree.Histories))
+	}
+	if slices.ContainsFunc(t.Solutions, func(s engine.GameSolution) bool { return !s.Promised }) {
+		page.Subtitle += " Regret is not sure to lead to a Nash equilibrium of this game."
+	}
+	if t.cut {
+		page.Subtitle += " The solve was cut short."
+	}
+	if len(t.games) > 1 {
+		page.Title, page.Subtitle = fmt.Sprintf("A sweep of %s games", report.Count(len(t.games))), "Each has "+page.Subtitle
+		page.Sections = t.sweep()
+		return page
+	}
+	var facts report.Facts
+	if t.Tree != nil {
+		facts = report.Facts{
+			{Name: "Exploitability", Value: report.Number(first.Exploitability(), 3), Note: unitOf(info.Unit) + " a game, " + verdict(first.Status)},
+			{Name: "Values", Value: numbers(first.Values, 4), Note: "to each player"},
+		}
+	}
+	page.Sections = []report.Section{append(facts, effort(t.Report, first.Iterations, false)...)}
+	c := t.course(0)
+	if heat, sides, ok := matrixOf(t.Tree, t.decisions); ok {
+		page.Sections = append(append(page.Sections, matrixSections("", heat, sides)...), t.convergence("", c), playCurves("", c.iterations, sides, nil))
+		return page
+	}
+	colours := palette{}
+	page.Sections = append(page.Sections, t.convergence("", c), policyBars(t.picked(), len(t.Infosets), inOrder(t.decisions), colours),
+		playCurves(t.drawn(), c.iterations, titled(inOrder(t.decisions)), colours))
+	return page
+}
+
+func numbers(xs []float64, digits int) string {
+	texts := make([]string, len(xs))
+	for k, x := range xs {
+		texts[k] = report.Number(x, digits)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// inOrder sorts the decisions by player, then from the most reached down, and then by title.
+func inOrder(decisions []decision) []decision {
+	return slices.SortedStableFunc(slices.Values(decisions), func(a, b decision) int {
+		return cmp.Or(a.player-b.player, cmp.Compare(float32(b.reach), float32(a.reach)), len(a.title)-len(b.title), cmp.Compare(a.title, b.title))
+	})
+}
+
+func (t *trees) picked() string {
+	if t.Tree == nil {
+		return fmt.Sprintf("Picked: the %d information sets that uniform play meets most.", len(t.decisions))
+	}
+	note := "Beside each bar is the share of games that reach it."
+	if all := choices(t.Tree); all > len(t.decisions) {
+		note = fmt.Sprintf("Picked: the %d most reached of the %s information sets that have a choice. %s", len(t.decisions), report.Count(all), note)
+	}
+	return note
+}
+
+func (t *trees) drawn() string {
+	if slices.ContainsFunc(t.decisions, func(d decision) bool { return d.current == nil }) {
+		return fmt.Sprintf("Picked: up to %d of those information sets, whose curves differ.", mostDrawn)
+	}
+	return ""
+}
+
+func (t *trees) convergence(note string, courses ...course) report.Section {
+	if len(courses) == 0 || len(courses[0].iterations) == 0 {
+		return nil
+	}
+	if from := int(courses[0].iterations[0]); t.Method.Samples() {
+		note += " Sampling is looked at between its rounds."
+	} else if from > 1 {
+		note += fmt.Sprintf(" The solve was resumed at iteration %s.", report.Count(from))
+	}
+	return captions{
+		gap: "Exploitability", gapNote: fmt.Sprintf("What a best response gains, averaged over the players, in %s.", unitOf(t.games[0].Info().Unit)),
+		regretNote:  "Each information set's largest regret, summed, per iteration.",
+		entropyNote: "Of the average policy, in nats: the mean over information sets.", players: playerNames(len(t.Infosets)),
+	}.convergence(note, courses)
+}
+
+func (t *trees) sweep() []report.Section {
+	var traced []course
+	var games []float64
+	table := report.Table{Columns: []string{"game", "name", "status", "exploitability", "iterations", "values"}, Align: "rllrrr"}
+	worst, iterations, count := 0.0, 0, min(len(t.games), engine.MostDetailed)
+	for k, s := range t.Solutions {
+		worst, iterations, games = max(worst, s.Exploitability()), max(iterations, s.Iterations), append(games, float64(k))
+		if table.Rows = append(table.Rows, nil); k < report.MostRows {
+			table.Rows[k] = []string{
+				strconv.Itoa(k), t.games[k].Info().Name, s.Status.String(), report.Number(s.Exploitability(), 2), report.Count(s.Iterations), numbers(s.Values, 5),
+			}
+		}
+	}
+	for k := range count {
+		traced = append(traced, t.course(k*(len(t.games)-1)/(count-1)))
+	}
+	across := func(title string, figure func(engine.GameSolution) float64) report.Curves {
+		return report.Curves{Title: title, XLabel: "game", Series: []report.Series{{X: games, Y: columnOf("", t.Solutions, figure).values}}}
+	}
+	return []report.Section{
+		append(report.Facts{
+			{Name: "Solved", Value: report.Count(len(t.games) - t.Failed()), Note: report.Count(t.Failed()) + " missed"},
+			{Name: "Largest exploitability", Value: report.Number(worst, 3), Note: unitOf(t.games[0].Info().Unit) + " a game"},
+		}, effort(t.Report, iterations, true)...),
+		report.Group{Title: "Along the sweep", Note: fmt.Sprintf("From %s to %s.", t.games[0].Info().Name, t.games[len(games)-1].Info().Name), Sections: []report.Section{
+			across("Value to player 0", func(s engine.GameSolution) float64 { return s.Values[0] }),
+			across("Exploitability", engine.GameSolution.Exploitability),
+			across("Iterations", func(s engine.GameSolution) float64 { return float64(s.Iterations) }),
+		}},
+		t.sweptPlay(games),
+		t.convergence(fmt.Sprintf("A line for each of %d games, evenly spaced along the sweep.", count), traced...),
+		report.Group{Title: "The games", Sections: []report.Section{table}},
+	}
+}
+
+// sweptPlay draws the answers against the number of the game.
+func (t *trees) sweptPlay(games []float64) report.Section {
+	const most = 8
+	group := report.Group{Title: "Strategies", Small: true, Note: fmt.Sprintf("Picked: up to %d of the information sets most reached in the first game, whose curves differ.", most)}
+	var drawn [][][]float64
+	colours := palette{}
+	for k, d := range titled(t.decisions) {
+		infoset := t.Tree.Infosets[t.infosets[k]]
+		for _, s := range t.Solutions {
+			d.average = append(d.average, s.Probabilities[infoset.First:][:infoset.Count])
+		}
+		if slices.ContainsFunc(drawn, func(other [][]float64) bool { return reflect.DeepEqual(other, d.average) }) {
+			continue
+		}
+		chart := d.chart(games, colours)
+		chart.XLabel, chart.LogX = "game", false
+		if group.Sections, drawn = append(group.Sections, chart), append(drawn, d.average); len(drawn) == most {
+			break
+		}
+	}
+	return group
+}

@@ -1,0 +1,158 @@
+// Package watch turns a solve or a training run into a page and a trace, which show the same series.
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/report"
+	"github.com/matrixgame/matrixgame/format/result"
+)
+
+// An Account is what there is to show of a solve or a run.
+type Account interface {
+	Page() report.Page
+	Series() result.Series
+}
+
+// A column is one series of a trace. It has a value, or NaN, for each point.
+type column struct {
+	name   string
+	values []float64
+}
+
+// columnOf takes one figure from each point.
+func columnOf[P any](name string, points []P, figure func(P) float64) column {
+	c := column{name, make([]float64, len(points))}
+	for k, point := range points {
+		c.values[k] = figure(point)
+	}
+	return c
+}
+
+// A course is how one game fared.
+type course struct {
+	game        int
+	iterations  []float64
+	gap, regret column
+	entropies   []column // [player]
+	others      []column // which the trace has after gap, and no page draws
+	decisions   []decision
+}
+
+func (c course) figures() []column {
+	return slices.Concat([]column{c.gap}, c.others, []column{c.regret}, c.entropies)
+}
+
+// seriesOf has a line for each wanted point of each course. All have the columns of the first.
+func seriesOf(first course, courses func(yield func(course) bool), wanted func(c course, point int) bool) result.Series {
+	s := result.Series{Keys: []string{"game", "iteration"}, Figures: namesOf(first.figures()), Details: namesOf(details(first.decisions))}
+	s.Lines = func(yield func([]float64) bool) {
+		var line []float64
+		for c := range courses {
+			columns := append(c.figures(), details(c.decisions)...)
+			for k, iteration := range c.iterations {
+				line = append(line[:0], float64(c.game), iteration)
+				for _, column := range columns {
+					line = append(line, column.values[k])
+				}
+				if wanted(c, k) && !yield(line) {
+					return
+				}
+			}
+		}
+	}
+	return s
+}
+
+func namesOf(columns []column) (names []string) {
+	for _, c := range columns {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+func curves(title, note string, logY bool, series ...report.Series) report.Curves {
+	return report.Curves{Title: title, Note: note, XLabel: "iteration", LogX: true, LogY: logY, Series: series}
+}
+
+func entropyCurves(note string, players []string, iterations []float64, entropies []column) report.Curves {
+	c := curves("Entropy", note, false)
+	for p, entropy := range entropies {
+		c.Series = append(c.Series, report.Series{Name: players[p], X: iterations, Y: entropy.values})
+	}
+	c.Include = []float64{0}
+	return c
+}
+
+// captions are the words around the curves of a kind of game.
+type captions struct {
+	gap, gapNote, regretNote, entropyNote string
+	players                               []string
+}
+
+// convergence draws the games of a batch over one another, and names none of them.
+func (w captions) convergence(note string, courses []course) report.Group {
+	gap, regret := curves(w.gap, w.gapNote, true), curves("Average regret", w.regretNote, true)
+	entropy := entropyCurves(w.entropyNote, w.players, courses[0].iterations, courses[0].entropies)
+	style := report.Solid
+	if len(courses) > 1 {
+		style = report.Faint
+	}
+	for k, c := range courses {
+		gap.Series = append(gap.Series, report.Series{X: c.iterations, Y: c.gap.values, Colour: report.Purple, Style: style})
+		regret.Series = append(regret.Series, report.Series{X: c.iterations, Y: c.regret.values, Colour: report.Green, Style: style})
+		for p, column := range c.entropies {
+			if entropy.Series[p].Style = style; k > 0 {
+				entropy.Series = append(entropy.Series, report.Series{X: c.iterations, Y: column.values, Colour: report.Nth(p), Style: style})
+			}
+		}
+	}
+	group := report.Group{Title: "Convergence", Note: note, Sections: []report.Section{gap, regret, entropy}}
+	if !slices.ContainsFunc(courses, func(c course) bool { return slices.ContainsFunc(c.gap.values, known) }) {
+		group.Sections = group.Sections[1:]
+	}
+	return group
+}
+
+func known(x float64) bool { return !math.IsNaN(x) }
+
+func playerNames(count int) (names []string) {
+	for p := range count {
+		names = append(names, fmt.Sprintf("player %d", p))
+	}
+	return names
+}
+
+func unitOf(unit string) string { return cmp.Or(unit, "payoff units") }
+
+// effort is the last facts of every solve.
+func effort(r engine.Report, iterations int, several bool) report.Facts {
+	facts := report.Facts{{Name: "Method", Value: string(r.Method), Note: "on " + r.Device}}
+	if r.Method != engine.Simplex {
+		facts = append(facts, report.Fact{Name: "Iterations", Value: report.Count(iterations)})
+		if several {
+			facts[1].Note = "at most"
+		}
+	}
+	return append(facts, report.Fact{Name: "Time", Value: duration(r.Elapsed)})
+}
+
+func duration(d time.Duration) string {
+	unit := time.Microsecond
+	for d >= 1000*unit && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit).String()
+}
+
+func verdict(status engine.Status) string {
+	return map[engine.Status]string{engine.Solved: "solved", engine.Missed: "missed its tolerance", engine.Invalid: "invalid: a payoff is not finite"}[status]
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
