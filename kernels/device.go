@@ -34,6 +34,7 @@ type Device interface {
 	// Plant returns a solver for the variants of a tree, with none loaded yet.
 	Plant(t *tree.Tree) (TreeSolver, error)
 
+	OperatorDevice
 	NetworkDevice
 	SearchDevice
 	HoldemDevice

@@ -15,6 +15,16 @@ const CheckEvery = 32
 // Positive is never less than Negative.
 type Step struct{ Positive, Negative, Predict, Weight float64 }
 
+// Update gives R's new value, and that of σ before it is clipped and normalised.
+func (s *Step) Update(regret, instant float64) (updated, weight float64) {
+	if updated = regret + instant; updated > 0 {
+		updated *= s.Positive
+	} else {
+		updated *= s.Negative
+	}
+	return updated, updated + s.Predict*instant
+}
+
 // A Round is a run of iterations, and the state that they advance.
 type Round struct {
 	// Steps has one entry an iteration.

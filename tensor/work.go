@@ -29,6 +29,7 @@ type Job struct {
 	Variants   int // how many of the tree's
 	Iterations int // that it is expected to take
 
+	Product ProductJob // for Multiplying
 	Network NetworkJob // for Learning and Inferring
 	Search  SearchJob  // for Searching
 }
@@ -46,12 +47,13 @@ type work interface {
 }
 
 var works = map[Kind]work{
-	Pivoting:  matrixWork{Pivoting},
-	Matching:  matrixWork{Matching},
-	Trees:     treeWork{},
-	Learning:  networkWork{learning: true},
-	Inferring: networkWork{},
-	Searching: searchWork{},
+	Pivoting:    matrixWork{Pivoting},
+	Matching:    matrixWork{Matching},
+	Multiplying: operatorWork{},
+	Trees:       treeWork{},
+	Learning:    networkWork{learning: true},
+	Inferring:   networkWork{},
+	Searching:   searchWork{},
 }
 
 // costs are a Profile's curves for one Kind.

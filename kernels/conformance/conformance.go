@@ -71,7 +71,7 @@ func Cases(quick bool) []Case {
 		add("views", uniform, s, checkViews)
 		add("invalid", uniform, s, checkInvalid)
 	}
-	return slices.Concat(cases, treeCases(quick), networkCases(quick), searchCases(quick), holdemCases(quick))
+	return slices.Concat(cases, operatorCases(quick), treeCases(quick), networkCases(quick), searchCases(quick), holdemCases(quick))
 }
 
 // A batch is the input of a case.

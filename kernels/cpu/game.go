@@ -117,7 +117,7 @@ func (g *game) transposed() []float64 {
 func (g *game) multiply() {
 	clear(g.ay)
 	clear(g.xa[:roundUp(g.cols, g.set.Double.Lanes)])
-	g.set.Double.Products(&g.a[0], g.rows, g.cols, g.low, &g.x[0], &g.y[0], &g.ay[0], &g.xa[0])
+	g.set.Double.Products(&g.a[0], g.cols, g.rows, g.cols, g.low, &g.x[0], &g.y[0], &g.ay[0], &g.xa[0])
 }
 
 // certify computes the candidate's payoffs, value and gap. The gap is NaN if the candidate

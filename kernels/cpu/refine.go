@@ -78,7 +78,7 @@ func (t *tableau[T]) correct() {
 	t.rowFix, t.colFix = zeros(t.rowFix, t.height), zeros(t.colFix, t.width)
 	for k := range t.parts {
 		p := &t.parts[k]
-		t.routines.Products(&p.cells[0], t.rows, p.width, 0, &t.rowErrs[0], &t.colErrs[p.first], &t.rowFix[0], &t.colFix[p.first])
+		t.routines.Products(&p.cells[0], p.width, t.rows, p.width, 0, &t.rowErrs[0], &t.colErrs[p.first], &t.rowFix[0], &t.colFix[p.first])
 	}
 	for _, i := range t.weights {
 		weight := &t.primal[t.basic[i]]

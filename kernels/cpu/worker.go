@@ -19,6 +19,8 @@ type worker struct {
 	slots   []slot
 	quick   benches[float32]
 	precise benches[float64]
+
+	packed []float64 // for AddProduct
 }
 
 func newWorker(set *simd.Set) *worker {

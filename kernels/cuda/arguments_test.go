@@ -9,12 +9,13 @@ import (
 
 // argumentSizes is by the first word of a kernel's name.
 var argumentSizes = map[string]uintptr{
-	"certify": unsafe.Sizeof(arguments{}),
-	"nn":      unsafe.Sizeof(netArguments{}),
-	"pivot":   unsafe.Sizeof(arguments{}),
-	"tree":    unsafe.Sizeof(treeArguments{}),
-	"regret":  unsafe.Sizeof(arguments{}),
-	"search":  unsafe.Sizeof(searchArguments{}),
+	"certify":  unsafe.Sizeof(arguments{}),
+	"nn":       unsafe.Sizeof(netArguments{}),
+	"operator": unsafe.Sizeof(operatorArguments{}),
+	"pivot":    unsafe.Sizeof(arguments{}),
+	"tree":     unsafe.Sizeof(treeArguments{}),
+	"regret":   unsafe.Sizeof(arguments{}),
+	"search":   unsafe.Sizeof(searchArguments{}),
 }
 
 func TestEveryKernelTakesArgumentsOfTheSizeThatGoSends(t *testing.T) {

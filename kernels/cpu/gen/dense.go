@@ -94,9 +94,9 @@ func fill(v vectors) {
 }
 
 func products(v vectors) {
-	v.function("products", "func(a *T, rows, cols int, offset T, x, y, ay, xa *T)")
+	v.function("products", "func(a *T, stride, rows, cols int, offset T, x, y, ay, xa *T)")
 	a, x, ay, rowsLeft := word("a"), word("x"), word("ay"), word("rows")
-	y, xa, stride := word("y"), word("xa"), times("cols", v.size())
+	y, xa, stride := word("y"), word("xa"), times("stride", v.size())
 	triple, offset := tripled(stride), v.splat(argument("offset"))
 
 	// The last vector of a row is the masked one, and has between one lane and all.

@@ -10,6 +10,7 @@ func emitGEMM(pool *constants) {
 	for _, wide := range []bool{false, true} {
 		v := vectors{wide: wide, single: true, pool: pool}
 		gemm(v)
+		gemm(v.double())
 		gemmTranspose(v)
 		layerNorm(v)
 		layerNormBack(v)
@@ -37,10 +38,10 @@ type tiler struct {
 
 func gemm(v vectors) {
 	v.function("multiply", "func(c, a, b, bias, add, gate *T, rows, cols, depth, cStride, aRow, aStep, bStride int, relu bool)")
-	t := tiler{vectors: v, aStep: times("aStep", 4), bStride: times("bStride", 4), cStride: AllocLocal(8), column: AllocLocal(8)}
-	MOVQ(times("cStride", 4), t.cStride)
+	t := tiler{vectors: v, aStep: times("aStep", v.size()), bStride: times("bStride", v.size()), cStride: AllocLocal(8), column: AllocLocal(8)}
+	MOVQ(times("cStride", v.size()), t.cStride)
 	MOVQ(U32(0), t.column)
-	one, five := times("aRow", 4), times("aRow", 20)
+	one, five := times("aRow", v.size()), times("aRow", 5*v.size())
 	t.aRows = [...]Mem{{}, indexed(nil, one, 1), indexed(nil, one, 2), indexed(nil, tripled(one), 1), indexed(nil, one, 4), indexed(nil, five, 1)}
 
 	// One or two rows need wider tiles to hide the latency of an addition.
@@ -133,7 +134,7 @@ func (t tiler) finish(sums []vector, cell reg.GPVirtual, width int) {
 	CMPB(argument("relu"), U8(0))
 	JE(LabelRef(linear))
 	for _, sum := range sums {
-		VMAXPS(sum, zero, sum) // in this order a NaN stays
+		choose(t.single, VMAXPS, VMAXPD)(sum, zero, sum) // in this order a NaN stays
 	}
 	Label(linear)
 	c := word("c")
@@ -145,7 +146,7 @@ func (t tiler) finish(sums []vector, cell reg.GPVirtual, width int) {
 // keep clears x where m does not hold.
 func (v vectors) keep(x vector, m mask) {
 	if v.wide {
-		VMOVAPS_Z(x, m, x)
+		choose(v.single, VMOVAPS_Z, VMOVAPD_Z)(x, m, x)
 	} else {
 		VANDPS(m, x, x)
 	}

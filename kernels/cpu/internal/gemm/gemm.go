@@ -1,4 +1,4 @@
-// Package gemm holds the inner loops of networks on the CPU. As in package simd, a Set is one
+// Package gemm holds the inner loops of networks and of large games. As in package simd, a Set is one
 // implementation of them all, portable.go says in Go what each computes, and nothing is checked.
 //
 // Strides count elements. Every count of columns is a multiple of Lanes, and every count is positive.
@@ -57,6 +57,10 @@ type Set struct {
 	// MultiplyMarked is Multiply for one strip of C, over the marked cells of A alone. Its sums
 	// start from the rows of from, which may be C, or with a stride of 0 a bias.
 	MultiplyMarked func(c, from, a, b, add *float32, marks *uint64, rows, cStride, fromStride, aRow, bStride int, relu bool)
+
+	// MultiplyDouble is Multiply in float64, whose vectors have half as many lanes. It is nil in
+	// the portable set.
+	MultiplyDouble func(c, a, b, bias, add, gate *float64, rows, cols, depth, cStride, aRow, aStep, bStride int, relu bool)
 }
 
 // For returns the routines that go with the simd.Set of the given name.
@@ -64,5 +68,5 @@ func For(instructionSet string) *Set {
 	if set := generated(instructionSet); set != nil {
 		return set
 	}
-	return &Set{1, multiply, Transpose, normalise, normaliseBack, scale, adam, gather, squaredError, nil, nil}
+	return &Set{1, multiply, Transpose, normalise, normaliseBack, scale, adam, gather, squaredError, nil, nil, nil}
 }

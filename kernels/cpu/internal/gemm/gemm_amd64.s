@@ -1539,6 +1539,1541 @@ drained67:
 	VZEROUPPER
 	RET
 
+// func multiplyAVX2F64(c *float64, a *float64, b *float64, bias *float64, add *float64, gate *float64, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
+// Requires: AVX, FMA3
+TEXT ·multiplyAVX2F64(SB), $16-105
+	MOVQ   aStep+88(FP), AX
+	IMUL3Q $0x00000008, AX, AX
+	MOVQ   bStride+96(FP), CX
+	IMUL3Q $0x00000008, CX, CX
+	MOVQ   cStride+72(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	MOVQ   DX, (SP)
+	MOVQ   $0x00000000, 8(SP)
+	MOVQ   aRow+80(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	MOVQ   aRow+80(FP), BX
+	IMUL3Q $0x00000028, BX, BX
+	LEAQ   (DX)(DX*2), SI
+	MOVQ   cols+56(FP), DI
+	MOVQ   rows+48(FP), R8
+	CMPQ   R8, $0x00000002
+	JNE    narrower113
+	CMPQ   DI, $0x00000010
+	JL     drained115
+
+drain114:
+	MOVQ    a+8(FP), R8
+	MOVQ    8(SP), R9
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased116
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	VMOVUPS Y2, Y6
+	VMOVUPS Y3, Y7
+	JMP     begin117
+
+unbiased116:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+begin117:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop118:
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMOVUPD      64(R10), Y10
+	VMOVUPD      96(R10), Y11
+	VBROADCASTSD (R8), Y12
+	VFMADD231PD  Y8, Y12, Y0
+	VFMADD231PD  Y9, Y12, Y1
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (R8)(DX*1), Y12
+	VFMADD231PD  Y8, Y12, Y4
+	VFMADD231PD  Y9, Y12, Y5
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop118
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent119
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	VADDPD       64(R8), Y2, Y2
+	VADDPD       96(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y4, Y4
+	VADDPD       32(R8), Y5, Y5
+	VADDPD       64(R8), Y6, Y6
+	VADDPD       96(R8), Y7, Y7
+	ADDQ         (SP), R8
+
+absent119:
+	VXORPS Y8, Y8, Y8
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent121
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y1, Y1
+	VCMPPD $0x11, 64(R8), Y8, Y9
+	VANDPS Y9, Y2, Y2
+	VCMPPD $0x11, 96(R8), Y8, Y9
+	VANDPS Y9, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y4, Y4
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y5, Y5
+	VCMPPD $0x11, 64(R8), Y8, Y9
+	VANDPS Y9, Y6, Y6
+	VCMPPD $0x11, 96(R8), Y8, Y9
+	VANDPS Y9, Y7, Y7
+	ADDQ   (SP), R8
+
+absent121:
+	CMPB   relu+104(FP), $0x00
+	JE     linear120
+	VMAXPD Y0, Y8, Y0
+	VMAXPD Y1, Y8, Y1
+	VMAXPD Y2, Y8, Y2
+	VMAXPD Y3, Y8, Y3
+	VMAXPD Y4, Y8, Y4
+	VMAXPD Y5, Y8, Y5
+	VMAXPD Y6, Y8, Y6
+	VMAXPD Y7, Y8, Y7
+
+linear120:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	VMOVUPD Y2, 64(R8)
+	VMOVUPD Y3, 96(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y4, (R8)
+	VMOVUPD Y5, 32(R8)
+	VMOVUPD Y6, 64(R8)
+	VMOVUPD Y7, 96(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	ADDQ    $0x00000080, 8(SP)
+	SUBQ    $0x00000010, DI
+	CMPQ    DI, $0x00000010
+	JGE     drain114
+
+drained115:
+	JMP end112
+
+narrower113:
+	CMPQ R8, $0x00000001
+	JNE  narrower122
+	CMPQ DI, $0x00000020
+	JL   drained124
+
+drain123:
+	MOVQ    a+8(FP), R8
+	MOVQ    8(SP), R9
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased125
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	VMOVUPS 128(R10), Y4
+	VMOVUPS 160(R10), Y5
+	VMOVUPS 192(R10), Y6
+	VMOVUPS 224(R10), Y7
+	JMP     begin126
+
+unbiased125:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+begin126:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop127:
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  (R10), Y8, Y0
+	VFMADD231PD  32(R10), Y8, Y1
+	VFMADD231PD  64(R10), Y8, Y2
+	VFMADD231PD  96(R10), Y8, Y3
+	VFMADD231PD  128(R10), Y8, Y4
+	VFMADD231PD  160(R10), Y8, Y5
+	VFMADD231PD  192(R10), Y8, Y6
+	VFMADD231PD  224(R10), Y8, Y7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop127
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent128
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	VADDPD       64(R8), Y2, Y2
+	VADDPD       96(R8), Y3, Y3
+	VADDPD       128(R8), Y4, Y4
+	VADDPD       160(R8), Y5, Y5
+	VADDPD       192(R8), Y6, Y6
+	VADDPD       224(R8), Y7, Y7
+	ADDQ         (SP), R8
+
+absent128:
+	VXORPS Y8, Y8, Y8
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent130
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y1, Y1
+	VCMPPD $0x11, 64(R8), Y8, Y9
+	VANDPS Y9, Y2, Y2
+	VCMPPD $0x11, 96(R8), Y8, Y9
+	VANDPS Y9, Y3, Y3
+	VCMPPD $0x11, 128(R8), Y8, Y9
+	VANDPS Y9, Y4, Y4
+	VCMPPD $0x11, 160(R8), Y8, Y9
+	VANDPS Y9, Y5, Y5
+	VCMPPD $0x11, 192(R8), Y8, Y9
+	VANDPS Y9, Y6, Y6
+	VCMPPD $0x11, 224(R8), Y8, Y9
+	VANDPS Y9, Y7, Y7
+	ADDQ   (SP), R8
+
+absent130:
+	CMPB   relu+104(FP), $0x00
+	JE     linear129
+	VMAXPD Y0, Y8, Y0
+	VMAXPD Y1, Y8, Y1
+	VMAXPD Y2, Y8, Y2
+	VMAXPD Y3, Y8, Y3
+	VMAXPD Y4, Y8, Y4
+	VMAXPD Y5, Y8, Y5
+	VMAXPD Y6, Y8, Y6
+	VMAXPD Y7, Y8, Y7
+
+linear129:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	VMOVUPD Y2, 64(R8)
+	VMOVUPD Y3, 96(R8)
+	VMOVUPD Y4, 128(R8)
+	VMOVUPD Y5, 160(R8)
+	VMOVUPD Y6, 192(R8)
+	VMOVUPD Y7, 224(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	ADDQ    $0x00000100, 8(SP)
+	SUBQ    $0x00000020, DI
+	CMPQ    DI, $0x00000020
+	JGE     drain123
+
+drained124:
+	JMP end112
+
+narrower122:
+end112:
+	CMPQ DI, $0x00000008
+	JL   drained132
+
+drain131:
+	MOVQ a+8(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ rows+48(FP), R10
+	CMPQ R10, $0x00000006
+	JL   drained134
+
+drain133:
+	MOVQ    bias+24(FP), R11
+	TESTQ   R11, R11
+	JE      unbiased135
+	ADDQ    8(SP), R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y1, Y7
+	VMOVUPS Y0, Y8
+	VMOVUPS Y1, Y9
+	VMOVUPS Y0, Y10
+	VMOVUPS Y1, Y11
+	JMP     begin136
+
+unbiased135:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+
+begin136:
+	MOVQ R8, R11
+	MOVQ b+16(FP), R12
+	ADDQ 8(SP), R12
+	MOVQ depth+64(FP), R13
+
+loop137:
+	VMOVUPD      (R12), Y12
+	VMOVUPD      32(R12), Y13
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R11)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R11)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R11)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R11)(DX*4), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R11)(BX*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         AX, R11
+	ADDQ         CX, R12
+	SUBQ         $0x00000001, R13
+	JG           loop137
+	MOVQ         add+32(FP), R11
+	TESTQ        R11, R11
+	JE           absent138
+	ADDQ         R9, R11
+	VADDPD       (R11), Y0, Y0
+	VADDPD       32(R11), Y1, Y1
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y2, Y2
+	VADDPD       32(R11), Y3, Y3
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y4, Y4
+	VADDPD       32(R11), Y5, Y5
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y6, Y6
+	VADDPD       32(R11), Y7, Y7
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y8, Y8
+	VADDPD       32(R11), Y9, Y9
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y10, Y10
+	VADDPD       32(R11), Y11, Y11
+	ADDQ         (SP), R11
+
+absent138:
+	VXORPS Y12, Y12, Y12
+	MOVQ   gate+40(FP), R11
+	TESTQ  R11, R11
+	JE     absent140
+	ADDQ   R9, R11
+	VCMPPD $0x11, (R11), Y12, Y13
+	VANDPS Y13, Y0, Y0
+	VCMPPD $0x11, 32(R11), Y12, Y13
+	VANDPS Y13, Y1, Y1
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y12, Y13
+	VANDPS Y13, Y2, Y2
+	VCMPPD $0x11, 32(R11), Y12, Y13
+	VANDPS Y13, Y3, Y3
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y12, Y13
+	VANDPS Y13, Y4, Y4
+	VCMPPD $0x11, 32(R11), Y12, Y13
+	VANDPS Y13, Y5, Y5
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y12, Y13
+	VANDPS Y13, Y6, Y6
+	VCMPPD $0x11, 32(R11), Y12, Y13
+	VANDPS Y13, Y7, Y7
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y12, Y13
+	VANDPS Y13, Y8, Y8
+	VCMPPD $0x11, 32(R11), Y12, Y13
+	VANDPS Y13, Y9, Y9
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y12, Y13
+	VANDPS Y13, Y10, Y10
+	VCMPPD $0x11, 32(R11), Y12, Y13
+	VANDPS Y13, Y11, Y11
+	ADDQ   (SP), R11
+
+absent140:
+	CMPB   relu+104(FP), $0x00
+	JE     linear139
+	VMAXPD Y0, Y12, Y0
+	VMAXPD Y1, Y12, Y1
+	VMAXPD Y2, Y12, Y2
+	VMAXPD Y3, Y12, Y3
+	VMAXPD Y4, Y12, Y4
+	VMAXPD Y5, Y12, Y5
+	VMAXPD Y6, Y12, Y6
+	VMAXPD Y7, Y12, Y7
+	VMAXPD Y8, Y12, Y8
+	VMAXPD Y9, Y12, Y9
+	VMAXPD Y10, Y12, Y10
+	VMAXPD Y11, Y12, Y11
+
+linear139:
+	MOVQ    c+0(FP), R11
+	ADDQ    R9, R11
+	VMOVUPD Y0, (R11)
+	VMOVUPD Y1, 32(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y2, (R11)
+	VMOVUPD Y3, 32(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y4, (R11)
+	VMOVUPD Y5, 32(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y6, (R11)
+	VMOVUPD Y7, 32(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y8, (R11)
+	VMOVUPD Y9, 32(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y10, (R11)
+	VMOVUPD Y11, 32(R11)
+	ADDQ    (SP), R11
+	SUBQ    c+0(FP), R11
+	MOVQ    R11, R9
+	ADDQ    DX, R8
+	ADDQ    BX, R8
+	SUBQ    $0x00000006, R10
+	CMPQ    R10, $0x00000006
+	JGE     drain133
+
+drained134:
+	CMPQ    R10, $0x00000005
+	JNE     narrower142
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased143
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y1, Y7
+	VMOVUPS Y0, Y8
+	VMOVUPS Y1, Y9
+	JMP     begin144
+
+unbiased143:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+
+begin144:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop145:
+	VMOVUPD      (R10), Y10
+	VMOVUPD      32(R10), Y11
+	VBROADCASTSD (R8), Y12
+	VFMADD231PD  Y10, Y12, Y0
+	VFMADD231PD  Y11, Y12, Y1
+	VBROADCASTSD (R8)(DX*1), Y12
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (R8)(DX*2), Y12
+	VFMADD231PD  Y10, Y12, Y4
+	VFMADD231PD  Y11, Y12, Y5
+	VBROADCASTSD (R8)(SI*1), Y12
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	VBROADCASTSD (R8)(DX*4), Y12
+	VFMADD231PD  Y10, Y12, Y8
+	VFMADD231PD  Y11, Y12, Y9
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop145
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent146
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	VADDPD       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y4, Y4
+	VADDPD       32(R8), Y5, Y5
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y6, Y6
+	VADDPD       32(R8), Y7, Y7
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y8, Y8
+	VADDPD       32(R8), Y9, Y9
+	ADDQ         (SP), R8
+
+absent146:
+	VXORPS Y10, Y10, Y10
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent148
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y10, Y11
+	VANDPS Y11, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y10, Y11
+	VANDPS Y11, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y10, Y11
+	VANDPS Y11, Y2, Y2
+	VCMPPD $0x11, 32(R8), Y10, Y11
+	VANDPS Y11, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y10, Y11
+	VANDPS Y11, Y4, Y4
+	VCMPPD $0x11, 32(R8), Y10, Y11
+	VANDPS Y11, Y5, Y5
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y10, Y11
+	VANDPS Y11, Y6, Y6
+	VCMPPD $0x11, 32(R8), Y10, Y11
+	VANDPS Y11, Y7, Y7
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y10, Y11
+	VANDPS Y11, Y8, Y8
+	VCMPPD $0x11, 32(R8), Y10, Y11
+	VANDPS Y11, Y9, Y9
+	ADDQ   (SP), R8
+
+absent148:
+	CMPB   relu+104(FP), $0x00
+	JE     linear147
+	VMAXPD Y0, Y10, Y0
+	VMAXPD Y1, Y10, Y1
+	VMAXPD Y2, Y10, Y2
+	VMAXPD Y3, Y10, Y3
+	VMAXPD Y4, Y10, Y4
+	VMAXPD Y5, Y10, Y5
+	VMAXPD Y6, Y10, Y6
+	VMAXPD Y7, Y10, Y7
+	VMAXPD Y8, Y10, Y8
+	VMAXPD Y9, Y10, Y9
+
+linear147:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	VMOVUPD Y3, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y4, (R8)
+	VMOVUPD Y5, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y6, (R8)
+	VMOVUPD Y7, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y8, (R8)
+	VMOVUPD Y9, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end141
+
+narrower142:
+	CMPQ    R10, $0x00000004
+	JNE     narrower149
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased150
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y1, Y7
+	JMP     begin151
+
+unbiased150:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+begin151:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop152:
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R8)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R8)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop152
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent153
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	VADDPD       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y4, Y4
+	VADDPD       32(R8), Y5, Y5
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y6, Y6
+	VADDPD       32(R8), Y7, Y7
+	ADDQ         (SP), R8
+
+absent153:
+	VXORPS Y8, Y8, Y8
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent155
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y2, Y2
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y4, Y4
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y5, Y5
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y6, Y6
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y7, Y7
+	ADDQ   (SP), R8
+
+absent155:
+	CMPB   relu+104(FP), $0x00
+	JE     linear154
+	VMAXPD Y0, Y8, Y0
+	VMAXPD Y1, Y8, Y1
+	VMAXPD Y2, Y8, Y2
+	VMAXPD Y3, Y8, Y3
+	VMAXPD Y4, Y8, Y4
+	VMAXPD Y5, Y8, Y5
+	VMAXPD Y6, Y8, Y6
+	VMAXPD Y7, Y8, Y7
+
+linear154:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	VMOVUPD Y3, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y4, (R8)
+	VMOVUPD Y5, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y6, (R8)
+	VMOVUPD Y7, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end141
+
+narrower149:
+	CMPQ    R10, $0x00000003
+	JNE     narrower156
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased157
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	JMP     begin158
+
+unbiased157:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+begin158:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop159:
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R8)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R8)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop159
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent160
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	VADDPD       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y4, Y4
+	VADDPD       32(R8), Y5, Y5
+	ADDQ         (SP), R8
+
+absent160:
+	VXORPS Y6, Y6, Y6
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent162
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y2, Y2
+	VCMPPD $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y4, Y4
+	VCMPPD $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y5, Y5
+	ADDQ   (SP), R8
+
+absent162:
+	CMPB   relu+104(FP), $0x00
+	JE     linear161
+	VMAXPD Y0, Y6, Y0
+	VMAXPD Y1, Y6, Y1
+	VMAXPD Y2, Y6, Y2
+	VMAXPD Y3, Y6, Y3
+	VMAXPD Y4, Y6, Y4
+	VMAXPD Y5, Y6, Y5
+
+linear161:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	VMOVUPD Y3, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y4, (R8)
+	VMOVUPD Y5, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end141
+
+narrower156:
+	CMPQ    R10, $0x00000002
+	JNE     narrower163
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased164
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	JMP     begin165
+
+unbiased164:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+begin165:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop166:
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	VBROADCASTSD (R8), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R8)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop166
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent167
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	VADDPD       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+
+absent167:
+	VXORPS Y4, Y4, Y4
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent169
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y4, Y5
+	VANDPS Y5, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y2, Y2
+	VCMPPD $0x11, 32(R8), Y4, Y5
+	VANDPS Y5, Y3, Y3
+	ADDQ   (SP), R8
+
+absent169:
+	CMPB   relu+104(FP), $0x00
+	JE     linear168
+	VMAXPD Y0, Y4, Y0
+	VMAXPD Y1, Y4, Y1
+	VMAXPD Y2, Y4, Y2
+	VMAXPD Y3, Y4, Y3
+
+linear168:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	VMOVUPD Y3, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end141
+
+narrower163:
+	CMPQ    R10, $0x00000001
+	JNE     narrower170
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased171
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	JMP     begin172
+
+unbiased171:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+begin172:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop173:
+	VBROADCASTSD (R8), Y2
+	VFMADD231PD  (R10), Y2, Y0
+	VFMADD231PD  32(R10), Y2, Y1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop173
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent174
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+
+absent174:
+	VXORPS Y2, Y2, Y2
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent176
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y2, Y3
+	VANDPS Y3, Y1, Y1
+	ADDQ   (SP), R8
+
+absent176:
+	CMPB   relu+104(FP), $0x00
+	JE     linear175
+	VMAXPD Y0, Y2, Y0
+	VMAXPD Y1, Y2, Y1
+
+linear175:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end141
+
+narrower170:
+end141:
+	ADDQ $0x00000040, 8(SP)
+	SUBQ $0x00000008, DI
+	CMPQ DI, $0x00000008
+	JGE  drain131
+
+drained132:
+	CMPQ DI, $0x00000004
+	JL   drained178
+
+drain177:
+	MOVQ a+8(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ rows+48(FP), R10
+	CMPQ R10, $0x00000006
+	JL   drained180
+
+drain179:
+	MOVQ    bias+24(FP), R11
+	TESTQ   R11, R11
+	JE      unbiased181
+	ADDQ    8(SP), R11
+	VMOVUPS (R11), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y0, Y5
+	JMP     begin182
+
+unbiased181:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+begin182:
+	MOVQ R8, R11
+	MOVQ b+16(FP), R12
+	ADDQ 8(SP), R12
+	MOVQ depth+64(FP), R13
+
+loop183:
+	VMOVUPD      (R12), Y6
+	VBROADCASTSD (R11), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R11)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R11)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R11)(SI*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (R11)(DX*4), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (R11)(BX*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         AX, R11
+	ADDQ         CX, R12
+	SUBQ         $0x00000001, R13
+	JG           loop183
+	MOVQ         add+32(FP), R11
+	TESTQ        R11, R11
+	JE           absent184
+	ADDQ         R9, R11
+	VADDPD       (R11), Y0, Y0
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y1, Y1
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y2, Y2
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y3, Y3
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y4, Y4
+	ADDQ         (SP), R11
+	VADDPD       (R11), Y5, Y5
+	ADDQ         (SP), R11
+
+absent184:
+	VXORPS Y6, Y6, Y6
+	MOVQ   gate+40(FP), R11
+	TESTQ  R11, R11
+	JE     absent186
+	ADDQ   R9, R11
+	VCMPPD $0x11, (R11), Y6, Y7
+	VANDPS Y7, Y0, Y0
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y6, Y7
+	VANDPS Y7, Y1, Y1
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y6, Y7
+	VANDPS Y7, Y2, Y2
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y6, Y7
+	VANDPS Y7, Y3, Y3
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y6, Y7
+	VANDPS Y7, Y4, Y4
+	ADDQ   (SP), R11
+	VCMPPD $0x11, (R11), Y6, Y7
+	VANDPS Y7, Y5, Y5
+	ADDQ   (SP), R11
+
+absent186:
+	CMPB   relu+104(FP), $0x00
+	JE     linear185
+	VMAXPD Y0, Y6, Y0
+	VMAXPD Y1, Y6, Y1
+	VMAXPD Y2, Y6, Y2
+	VMAXPD Y3, Y6, Y3
+	VMAXPD Y4, Y6, Y4
+	VMAXPD Y5, Y6, Y5
+
+linear185:
+	MOVQ    c+0(FP), R11
+	ADDQ    R9, R11
+	VMOVUPD Y0, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y1, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y2, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y3, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y4, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Y5, (R11)
+	ADDQ    (SP), R11
+	SUBQ    c+0(FP), R11
+	MOVQ    R11, R9
+	ADDQ    DX, R8
+	ADDQ    BX, R8
+	SUBQ    $0x00000006, R10
+	CMPQ    R10, $0x00000006
+	JGE     drain179
+
+drained180:
+	CMPQ    R10, $0x00000005
+	JNE     narrower188
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased189
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	JMP     begin190
+
+unbiased189:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+
+begin190:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop191:
+	VMOVUPD      (R10), Y5
+	VBROADCASTSD (R8), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R8)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R8)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R8)(SI*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (R8)(DX*4), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop191
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent192
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y4, Y4
+	ADDQ         (SP), R8
+
+absent192:
+	VXORPS Y5, Y5, Y5
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent194
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y5, Y6
+	VANDPS Y6, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y5, Y6
+	VANDPS Y6, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y5, Y6
+	VANDPS Y6, Y2, Y2
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y5, Y6
+	VANDPS Y6, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y5, Y6
+	VANDPS Y6, Y4, Y4
+	ADDQ   (SP), R8
+
+absent194:
+	CMPB   relu+104(FP), $0x00
+	JE     linear193
+	VMAXPD Y0, Y5, Y0
+	VMAXPD Y1, Y5, Y1
+	VMAXPD Y2, Y5, Y2
+	VMAXPD Y3, Y5, Y3
+	VMAXPD Y4, Y5, Y4
+
+linear193:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y3, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y4, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end187
+
+narrower188:
+	CMPQ    R10, $0x00000004
+	JNE     narrower195
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased196
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	JMP     begin197
+
+unbiased196:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+begin197:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop198:
+	VMOVUPD      (R10), Y4
+	VBROADCASTSD (R8), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (R8)(DX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R8)(DX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R8)(SI*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop198
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent199
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y3, Y3
+	ADDQ         (SP), R8
+
+absent199:
+	VXORPS Y4, Y4, Y4
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent201
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y2, Y2
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y3, Y3
+	ADDQ   (SP), R8
+
+absent201:
+	CMPB   relu+104(FP), $0x00
+	JE     linear200
+	VMAXPD Y0, Y4, Y0
+	VMAXPD Y1, Y4, Y1
+	VMAXPD Y2, Y4, Y2
+	VMAXPD Y3, Y4, Y3
+
+linear200:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y3, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end187
+
+narrower195:
+	CMPQ    R10, $0x00000003
+	JNE     narrower202
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased203
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	JMP     begin204
+
+unbiased203:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+
+begin204:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop205:
+	VMOVUPD      (R10), Y3
+	VBROADCASTSD (R8), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (R8)(DX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R8)(DX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop205
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent206
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	ADDQ         (SP), R8
+
+absent206:
+	VXORPS Y3, Y3, Y3
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent208
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y2, Y2
+	ADDQ   (SP), R8
+
+absent208:
+	CMPB   relu+104(FP), $0x00
+	JE     linear207
+	VMAXPD Y0, Y3, Y0
+	VMAXPD Y1, Y3, Y1
+	VMAXPD Y2, Y3, Y2
+
+linear207:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end187
+
+narrower202:
+	CMPQ    R10, $0x00000002
+	JNE     narrower209
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased210
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	JMP     begin211
+
+unbiased210:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+begin211:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop212:
+	VMOVUPD      (R10), Y2
+	VBROADCASTSD (R8), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (R8)(DX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop212
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent213
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y1, Y1
+	ADDQ         (SP), R8
+
+absent213:
+	VXORPS Y2, Y2, Y2
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent215
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y1, Y1
+	ADDQ   (SP), R8
+
+absent215:
+	CMPB   relu+104(FP), $0x00
+	JE     linear214
+	VMAXPD Y0, Y2, Y0
+	VMAXPD Y1, Y2, Y1
+
+linear214:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y1, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end187
+
+narrower209:
+	CMPQ    R10, $0x00000001
+	JNE     narrower216
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased217
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	JMP     begin218
+
+unbiased217:
+	VXORPS Y0, Y0, Y0
+
+begin218:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop219:
+	VBROADCASTSD (R8), Y1
+	VFMADD231PD  (R10), Y1, Y0
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop219
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent220
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+
+absent220:
+	VXORPS Y1, Y1, Y1
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent222
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y1, Y2
+	VANDPS Y2, Y0, Y0
+	ADDQ   (SP), R8
+
+absent222:
+	CMPB   relu+104(FP), $0x00
+	JE     linear221
+	VMAXPD Y0, Y1, Y0
+
+linear221:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end187
+
+narrower216:
+end187:
+	ADDQ $0x00000020, 8(SP)
+	SUBQ $0x00000004, DI
+	CMPQ DI, $0x00000004
+	JGE  drain177
+
+drained178:
+	VZEROUPPER
+	RET
+
 // func transposeAVX2F32(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int)
 // Requires: AVX
 TEXT ·transposeAVX2F32(SB), $0-48
@@ -1551,12 +3086,12 @@ TEXT ·transposeAVX2F32(SB), $0-48
 	LEAQ   (BX)(BX*2), SI
 	MOVQ   rows+16(FP), DI
 
-loop112:
+loop223:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+24(FP), R10
 
-loop113:
+loop224:
 	MOVQ         R9, R11
 	VBROADCASTSS (R11), Y0
 	VBROADCASTSS (R11)(BX*1), Y1
@@ -1578,13 +3113,13 @@ loop113:
 	ADDQ         DX, R8
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
-	JG           loop113
+	JG           loop224
 	ADDQ         $0x00000020, AX
 	MOVQ         srcStride+40(FP), R8
 	IMUL3Q       $0x00000020, R8, R8
 	ADDQ         R8, CX
 	SUBQ         $0x00000008, DI
-	JG           loop112
+	JG           loop223
 	VZEROUPPER
 	RET
 
@@ -1602,17 +3137,17 @@ TEXT ·normaliseAVX2F32(SB), $0-88
 	IMUL3Q $0x00000004, R9, R9
 	MOVQ   rows+56(FP), R10
 
-loop114:
+loop225:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	XORL   R11, R11
 
-sweep115:
+sweep226:
 	VADDPS       (CX)(R11*4), Y0, Y0
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep115
+	JL           sweep226
 	VMOVUPS      Y0, Y0
 	VPERM2F128   $0x01, Y0, Y0, Y3
 	VADDPS       Y3, Y0, Y0
@@ -1624,13 +3159,13 @@ sweep115:
 	VMULPS       Y3, Y0, Y0
 	XORL         R11, R11
 
-sweep116:
+sweep227:
 	VMOVUPS      (CX)(R11*4), Y3
 	VFNMADD231PS (R8)(R11*4), Y0, Y3
 	VFMADD231PS  Y3, Y3, Y1
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep116
+	JL           sweep227
 	VMOVUPS      float3f800000_32<>+0(SB), Y3
 	VMOVUPS      Y1, Y1
 	VPERM2F128   $0x01, Y1, Y1, Y4
@@ -1648,7 +3183,7 @@ sweep116:
 	VMOVSS       X1, (BX)
 	XORL         R11, R11
 
-sweep117:
+sweep228:
 	VMOVUPS      (CX)(R11*4), Y3
 	VFNMADD231PS (R8)(R11*4), Y0, Y3
 	VMULPS       Y1, Y3, Y3
@@ -1657,21 +3192,21 @@ sweep117:
 	VFMADD231PS  (SI)(R11*4), Y3, Y4
 	MOVQ         add+16(FP), R12
 	TESTQ        R12, R12
-	JE           absent118
+	JE           absent229
 	VADDPS       (DX)(R11*4), Y4, Y4
 
-absent118:
+absent229:
 	VMAXPS  Y4, Y2, Y3
 	VMOVUPS Y3, (AX)(R11*4)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, cols+64(FP)
-	JL      sweep117
+	JL      sweep228
 	ADDQ    R9, AX
 	ADDQ    R9, CX
 	ADDQ    R9, DX
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x00000001, R10
-	JG      loop114
+	JG      loop225
 	VZEROUPPER
 	RET
 
@@ -1706,19 +3241,19 @@ TEXT ·normaliseBackAVX2F32(SB), $0-76
 	IMUL3Q $0x00000004, R8, R8
 	MOVQ   rows+48(FP), R9
 
-loop119:
+loop230:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	XORL   R10, R10
 
-sweep120:
+sweep231:
 	VMOVUPS      (CX)(R10*4), Y2
 	VMULPS       (SI)(R10*4), Y2, Y2
 	VADDPS       Y2, Y0, Y0
 	VFMADD231PS  (DX)(R10*4), Y2, Y1
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep120
+	JL           sweep231
 	VMOVUPS      Y0, Y0
 	VPERM2F128   $0x01, Y0, Y0, Y2
 	VADDPS       Y2, Y0, Y0
@@ -1740,7 +3275,7 @@ sweep120:
 	VBROADCASTSS (BX), Y2
 	XORL         R10, R10
 
-sweep121:
+sweep232:
 	VMOVUPS      (CX)(R10*4), Y3
 	VMOVUPS      (DX)(R10*4), Y4
 	VMULPS       (SI)(R10*4), Y3, Y5
@@ -1752,13 +3287,13 @@ sweep121:
 	VMOVUPS      Y3, (DX)(R10*4)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep121
+	JL           sweep232
 	ADDQ         R8, AX
 	ADDQ         R8, CX
 	ADDQ         R8, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, R9
-	JG           loop119
+	JG           loop230
 	VZEROUPPER
 	RET
 
@@ -1771,13 +3306,13 @@ TEXT ·scaleAVX2F32(SB), $0-28
 	MOVQ         count+8(FP), CX
 	XORL         DX, DX
 
-sweep122:
+sweep233:
 	VMULPS      (AX)(DX*4), Y0, Y2
 	VMOVUPS     Y2, (AX)(DX*4)
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        $0x00000008, DX
 	CMPQ        DX, CX
-	JL          sweep122
+	JL          sweep233
 	VMOVUPS     Y1, Y0
 	VPERM2F128  $0x01, Y0, Y0, Y1
 	VADDPS      Y1, Y0, Y0
@@ -1809,7 +3344,7 @@ TEXT ·adamAVX2F32(SB), $0-64
 	MOVQ         count+32(FP), SI
 	XORL         DI, DI
 
-sweep123:
+sweep234:
 	VMULPS       (BX)(DI*4), Y0, Y8
 	VMULPS       (CX)(DI*4), Y1, Y9
 	VMULPS       (DX)(DI*4), Y2, Y10
@@ -1834,7 +3369,7 @@ sweep123:
 	VMOVUPS      Y11, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, SI
-	JL           sweep123
+	JL           sweep234
 	VZEROUPPER
 	RET
 
@@ -1894,39 +3429,39 @@ TEXT ·gatherAVX2F32(SB), $0-56
 	IMUL3Q       $0x00000004, DI, DI
 	MOVQ         rows+24(FP), R8
 
-loop124:
+loop235:
 	MOVQ 128(DX), R9
 	LEAQ (CX)(R9*4), R9
 	XORL R10, R10
 
-sweep125:
+sweep236:
 	PREFETCHT0 (R9)(R10*1)
 	ADDQ       $0x00000040, R10
 	CMPQ       R10, DI
-	JL         sweep125
+	JL         sweep236
 	PREFETCHT0 -1(R9)(DI*1)
 	MOVQ       (DX), R9
 	LEAQ       (CX)(R9*4), R9
 	XORL       R10, R10
 	MOVQ       SI, R11
 	CMPQ       R11, $0x00000008
-	JL         drained127
+	JL         drained238
 
-drain126:
+drain237:
 	VMOVUPS (R9)(R10*1), Y1
 	VMOVUPS Y1, (AX)(R10*1)
 	ADDQ    $0x00000020, R10
 	SUBQ    $0x00000008, R11
 	CMPQ    R11, $0x00000008
-	JGE     drain126
+	JGE     drain237
 
-drained127:
+drained238:
 	VMASKMOVPS (R9)(R10*1), Y0, Y1
 	VMOVUPS    Y1, (AX)(R10*1)
 	ADDQ       BX, AX
 	ADDQ       $0x00000008, DX
 	SUBQ       $0x00000001, R8
-	JG         loop124
+	JG         loop235
 	VZEROUPPER
 	RET
 
@@ -1971,7 +3506,7 @@ TEXT ·squaredErrorAVX2F32(SB), $0-64
 	VXORPS       Y1, Y1, Y1
 	MOVQ         rows+40(FP), R10
 
-loop128:
+loop239:
 	MOVQ         (SI), R11
 	LEAQ         (BX)(R11*4), R11
 	LEAQ         (R11)(R8*1), R12
@@ -1981,9 +3516,9 @@ loop128:
 	XORL         R13, R13
 	MOVQ         DI, R14
 	CMPQ         R14, $0x00000008
-	JL           drained130
+	JL           drained241
 
-drain129:
+drain240:
 	VMOVUPS     (DX)(R13*1), Y5
 	VMOVUPS     (R11)(R13*1), Y6
 	VSUBPS      Y6, Y5, Y5
@@ -1997,9 +3532,9 @@ drain129:
 	ADDQ        $0x00000020, R13
 	SUBQ        $0x00000008, R14
 	CMPQ        R14, $0x00000008
-	JGE         drain129
+	JGE         drain240
 
-drained130:
+drained241:
 	VMOVUPS     (DX)(R13*1), Y5
 	VMASKMOVPS  (R11)(R13*1), Y0, Y6
 	VSUBPS      Y6, Y5, Y5
@@ -2025,7 +3560,7 @@ drained130:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000008, SI
 	SUBQ        $0x00000001, R10
-	JG          loop128
+	JG          loop239
 	VZEROUPPER
 	RET
 
@@ -2040,18 +3575,18 @@ TEXT ·markAVX2F32(SB), $0-56
 	XORL   BX, BX
 	MOVQ   rows+16(FP), SI
 
-loop131:
+loop242:
 	XORL DI, DI
 	XORL R8, R8
 
-sweep132:
+sweep243:
 	VCMPPS    $0x04, (CX)(R8*4), Y0, Y1
 	VMOVMSKPS Y1, R9
 	SHLXQ     R8, R9, R9
 	ORQ       R9, DI
 	ADDQ      $0x00000008, R8
 	CMPQ      R8, cols+24(FP)
-	JL        sweep132
+	JL        sweep243
 	ANDQ      inside+40(FP), DI
 	MOVQ      DI, (AX)
 	POPCNTQ   DI, DI
@@ -2059,7 +3594,7 @@ sweep132:
 	ADDQ      DX, CX
 	ADDQ      $0x00000008, AX
 	SUBQ      $0x00000001, SI
-	JG        loop131
+	JG        loop242
 	MOVQ      BX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -2082,7 +3617,7 @@ TEXT ·multiplyMarkedAVX2F32(SB), $0-89
 	XORL   SI, SI
 	MOVQ   rows+48(FP), R11
 
-loop133:
+loop244:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -2093,9 +3628,9 @@ loop133:
 	VMOVUPS 224(AX), Y7
 	MOVQ    (BX), R12
 	TESTQ   R12, R12
-	JE      summed135
+	JE      summed246
 
-next134:
+next245:
 	TZCNTQ       R12, R13
 	VBROADCASTSS (CX)(R13*4), Y8
 	IMULQ        R10, R13
@@ -2109,12 +3644,12 @@ next134:
 	VFMADD231PS  192(R13), Y8, Y6
 	VFMADD231PS  224(R13), Y8, Y7
 	BLSRQ        R12, R12
-	JNE          next134
+	JNE          next245
 
-summed135:
+summed246:
 	MOVQ   add+32(FP), R12
 	TESTQ  R12, R12
-	JE     absent137
+	JE     absent248
 	VADDPS (R12)(SI*1), Y0, Y0
 	VADDPS 32(R12)(SI*1), Y1, Y1
 	VADDPS 64(R12)(SI*1), Y2, Y2
@@ -2124,9 +3659,9 @@ summed135:
 	VADDPS 192(R12)(SI*1), Y6, Y6
 	VADDPS 224(R12)(SI*1), Y7, Y7
 
-absent137:
+absent248:
 	CMPB   relu+88(FP), $0x00
-	JE     linear136
+	JE     linear247
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -2137,7 +3672,7 @@ absent137:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-linear136:
+linear247:
 	MOVQ    c+0(FP), R12
 	VMOVUPS Y0, (R12)(SI*1)
 	VMOVUPS Y1, 32(R12)(SI*1)
@@ -2152,7 +3687,7 @@ linear136:
 	ADDQ    R9, CX
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000001, R11
-	JG      loop133
+	JG      loop244
 	VZEROUPPER
 	RET
 
@@ -2175,16 +3710,16 @@ TEXT ·multiplyAVX512F32(SB), $16-105
 	MOVQ   cols+56(FP), DI
 	MOVQ   rows+48(FP), R8
 	CMPQ   R8, $0x00000002
-	JNE    narrower139
+	JNE    narrower250
 	CMPQ   DI, $0x00000040
-	JL     drained141
+	JL     drained252
 
-drain140:
+drain251:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased142
+	JE      unbiased253
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2194,9 +3729,9 @@ drain140:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z2, Z6
 	VMOVUPS Z3, Z7
-	JMP     begin143
+	JMP     begin254
 
-unbiased142:
+unbiased253:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2206,12 +3741,12 @@ unbiased142:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin143:
+begin254:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop144:
+loop255:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -2229,10 +3764,10 @@ loop144:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop144
+	JG           loop255
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent145
+	JE           absent256
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2245,11 +3780,11 @@ loop144:
 	VADDPS       192(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent145:
+absent256:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent147
+	JE        absent258
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2270,9 +3805,9 @@ absent145:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent147:
+absent258:
 	CMPB   relu+104(FP), $0x00
-	JE     linear146
+	JE     linear257
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -2282,7 +3817,7 @@ absent147:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear146:
+linear257:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2300,23 +3835,23 @@ linear146:
 	ADDQ    $0x00000100, 8(SP)
 	SUBQ    $0x00000040, DI
 	CMPQ    DI, $0x00000040
-	JGE     drain140
+	JGE     drain251
 
-drained141:
-	JMP end138
+drained252:
+	JMP end249
 
-narrower139:
+narrower250:
 	CMPQ R8, $0x00000001
-	JNE  narrower148
+	JNE  narrower259
 	CMPQ DI, $0x00000080
-	JL   drained150
+	JL   drained261
 
-drain149:
+drain260:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased151
+	JE      unbiased262
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2326,9 +3861,9 @@ drain149:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP     begin152
+	JMP     begin263
 
-unbiased151:
+unbiased262:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2338,12 +3873,12 @@ unbiased151:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin152:
+begin263:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop153:
+loop264:
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  (R10), Z8, Z0
 	VFMADD231PS  64(R10), Z8, Z1
@@ -2356,10 +3891,10 @@ loop153:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop153
+	JG           loop264
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent154
+	JE           absent265
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2371,11 +3906,11 @@ loop153:
 	VADDPS       448(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent154:
+absent265:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent156
+	JE        absent267
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2395,9 +3930,9 @@ absent154:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent156:
+absent267:
 	CMPB   relu+104(FP), $0x00
-	JE     linear155
+	JE     linear266
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -2407,7 +3942,7 @@ absent156:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear155:
+linear266:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2424,27 +3959,27 @@ linear155:
 	ADDQ    $0x00000200, 8(SP)
 	SUBQ    $0x00000080, DI
 	CMPQ    DI, $0x00000080
-	JGE     drain149
+	JGE     drain260
 
-drained150:
-	JMP end138
+drained261:
+	JMP end249
 
-narrower148:
-end138:
+narrower259:
+end249:
 	CMPQ DI, $0x00000040
-	JL   drained158
+	JL   drained269
 
-drain157:
+drain268:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained160
+	JL   drained271
 
-drain159:
+drain270:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased161
+	JE      unbiased272
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -2470,9 +4005,9 @@ drain159:
 	VMOVUPS Z1, Z21
 	VMOVUPS Z2, Z22
 	VMOVUPS Z3, Z23
-	JMP     begin162
+	JMP     begin273
 
-unbiased161:
+unbiased272:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2498,13 +4033,13 @@ unbiased161:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-begin162:
+begin273:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop163:
+loop274:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -2542,10 +4077,10 @@ loop163:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop163
+	JG           loop274
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent164
+	JE           absent275
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	VADDPS       64(R11), Z1, Z1
@@ -2578,11 +4113,11 @@ loop163:
 	VADDPS       192(R11), Z23, Z23
 	ADDQ         (SP), R11
 
-absent164:
+absent275:
 	VXORPS    Z24, Z24, Z24
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent166
+	JE        absent277
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z24, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2639,9 +4174,9 @@ absent164:
 	VMOVAPS.Z Z23, K1, Z23
 	ADDQ      (SP), R11
 
-absent166:
+absent277:
 	CMPB   relu+104(FP), $0x00
-	JE     linear165
+	JE     linear276
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
@@ -2667,7 +4202,7 @@ absent166:
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
 
-linear165:
+linear276:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -2706,14 +4241,14 @@ linear165:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain159
+	JGE     drain270
 
-drained160:
+drained271:
 	CMPQ    R10, $0x00000005
-	JNE     narrower168
+	JNE     narrower279
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased169
+	JE      unbiased280
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2735,9 +4270,9 @@ drained160:
 	VMOVUPS Z1, Z17
 	VMOVUPS Z2, Z18
 	VMOVUPS Z3, Z19
-	JMP     begin170
+	JMP     begin281
 
-unbiased169:
+unbiased280:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2759,12 +4294,12 @@ unbiased169:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-begin170:
+begin281:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop171:
+loop282:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -2797,10 +4332,10 @@ loop171:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop171
+	JG           loop282
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent172
+	JE           absent283
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -2828,11 +4363,11 @@ loop171:
 	VADDPS       192(R8), Z19, Z19
 	ADDQ         (SP), R8
 
-absent172:
+absent283:
 	VXORPS    Z20, Z20, Z20
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent174
+	JE        absent285
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z20, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -2880,9 +4415,9 @@ absent172:
 	VMOVAPS.Z Z19, K1, Z19
 	ADDQ      (SP), R8
 
-absent174:
+absent285:
 	CMPB   relu+104(FP), $0x00
-	JE     linear173
+	JE     linear284
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
 	VMAXPS Z2, Z20, Z2
@@ -2904,7 +4439,7 @@ absent174:
 	VMAXPS Z18, Z20, Z18
 	VMAXPS Z19, Z20, Z19
 
-linear173:
+linear284:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -2934,14 +4469,14 @@ linear173:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end167
+	JMP     end278
 
-narrower168:
+narrower279:
 	CMPQ    R10, $0x00000004
-	JNE     narrower175
+	JNE     narrower286
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased176
+	JE      unbiased287
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -2959,9 +4494,9 @@ narrower168:
 	VMOVUPS Z1, Z13
 	VMOVUPS Z2, Z14
 	VMOVUPS Z3, Z15
-	JMP     begin177
+	JMP     begin288
 
-unbiased176:
+unbiased287:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2979,12 +4514,12 @@ unbiased176:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-begin177:
+begin288:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop178:
+loop289:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -3012,10 +4547,10 @@ loop178:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop178
+	JG           loop289
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent179
+	JE           absent290
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3038,11 +4573,11 @@ loop178:
 	VADDPS       192(R8), Z15, Z15
 	ADDQ         (SP), R8
 
-absent179:
+absent290:
 	VXORPS    Z16, Z16, Z16
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent181
+	JE        absent292
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z16, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3081,9 +4616,9 @@ absent179:
 	VMOVAPS.Z Z15, K1, Z15
 	ADDQ      (SP), R8
 
-absent181:
+absent292:
 	CMPB   relu+104(FP), $0x00
-	JE     linear180
+	JE     linear291
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
 	VMAXPS Z2, Z16, Z2
@@ -3101,7 +4636,7 @@ absent181:
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
 
-linear180:
+linear291:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3126,14 +4661,14 @@ linear180:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end167
+	JMP     end278
 
-narrower175:
+narrower286:
 	CMPQ    R10, $0x00000003
-	JNE     narrower182
+	JNE     narrower293
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased183
+	JE      unbiased294
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3147,9 +4682,9 @@ narrower175:
 	VMOVUPS Z1, Z9
 	VMOVUPS Z2, Z10
 	VMOVUPS Z3, Z11
-	JMP     begin184
+	JMP     begin295
 
-unbiased183:
+unbiased294:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3163,12 +4698,12 @@ unbiased183:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-begin184:
+begin295:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop185:
+loop296:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VMOVUPS      128(R10), Z14
@@ -3191,10 +4726,10 @@ loop185:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop185
+	JG           loop296
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent186
+	JE           absent297
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3212,11 +4747,11 @@ loop185:
 	VADDPS       192(R8), Z11, Z11
 	ADDQ         (SP), R8
 
-absent186:
+absent297:
 	VXORPS    Z12, Z12, Z12
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent188
+	JE        absent299
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z12, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3246,9 +4781,9 @@ absent186:
 	VMOVAPS.Z Z11, K1, Z11
 	ADDQ      (SP), R8
 
-absent188:
+absent299:
 	CMPB   relu+104(FP), $0x00
-	JE     linear187
+	JE     linear298
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
 	VMAXPS Z2, Z12, Z2
@@ -3262,7 +4797,7 @@ absent188:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-linear187:
+linear298:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3282,14 +4817,14 @@ linear187:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end167
+	JMP     end278
 
-narrower182:
+narrower293:
 	CMPQ    R10, $0x00000002
-	JNE     narrower189
+	JNE     narrower300
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased190
+	JE      unbiased301
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3299,9 +4834,9 @@ narrower182:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z2, Z6
 	VMOVUPS Z3, Z7
-	JMP     begin191
+	JMP     begin302
 
-unbiased190:
+unbiased301:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3311,12 +4846,12 @@ unbiased190:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin191:
+begin302:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop192:
+loop303:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VMOVUPS      128(R10), Z10
@@ -3334,10 +4869,10 @@ loop192:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop192
+	JG           loop303
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent193
+	JE           absent304
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3350,11 +4885,11 @@ loop192:
 	VADDPS       192(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent193:
+absent304:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent195
+	JE        absent306
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3375,9 +4910,9 @@ absent193:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent195:
+absent306:
 	CMPB   relu+104(FP), $0x00
-	JE     linear194
+	JE     linear305
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -3387,7 +4922,7 @@ absent195:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear194:
+linear305:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3402,33 +4937,33 @@ linear194:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end167
+	JMP     end278
 
-narrower189:
+narrower300:
 	CMPQ    R10, $0x00000001
-	JNE     narrower196
+	JNE     narrower307
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased197
+	JE      unbiased308
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	JMP     begin198
+	JMP     begin309
 
-unbiased197:
+unbiased308:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin198:
+begin309:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop199:
+loop310:
 	VBROADCASTSS (R8), Z4
 	VFMADD231PS  (R10), Z4, Z0
 	VFMADD231PS  64(R10), Z4, Z1
@@ -3437,10 +4972,10 @@ loop199:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop199
+	JG           loop310
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent200
+	JE           absent311
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3448,11 +4983,11 @@ loop199:
 	VADDPS       192(R8), Z3, Z3
 	ADDQ         (SP), R8
 
-absent200:
+absent311:
 	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent202
+	JE        absent313
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3464,15 +4999,15 @@ absent200:
 	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
-absent202:
+absent313:
 	CMPB   relu+104(FP), $0x00
-	JE     linear201
+	JE     linear312
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-linear201:
+linear312:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3482,30 +5017,30 @@ linear201:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end167
+	JMP     end278
 
-narrower196:
-end167:
+narrower307:
+end278:
 	ADDQ $0x00000100, 8(SP)
 	SUBQ $0x00000040, DI
 	CMPQ DI, $0x00000040
-	JGE  drain157
+	JGE  drain268
 
-drained158:
+drained269:
 	CMPQ DI, $0x00000020
-	JL   drained204
+	JL   drained315
 
-drain203:
+drain314:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained206
+	JL   drained317
 
-drain205:
+drain316:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased207
+	JE      unbiased318
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -3519,9 +5054,9 @@ drain205:
 	VMOVUPS Z1, Z9
 	VMOVUPS Z0, Z10
 	VMOVUPS Z1, Z11
-	JMP     begin208
+	JMP     begin319
 
-unbiased207:
+unbiased318:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3535,13 +5070,13 @@ unbiased207:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-begin208:
+begin319:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop209:
+loop320:
 	VMOVUPS      (R12), Z12
 	VMOVUPS      64(R12), Z13
 	VBROADCASTSS (R11), Z14
@@ -3565,10 +5100,10 @@ loop209:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop209
+	JG           loop320
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent210
+	JE           absent321
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	VADDPS       64(R11), Z1, Z1
@@ -3589,11 +5124,11 @@ loop209:
 	VADDPS       64(R11), Z11, Z11
 	ADDQ         (SP), R11
 
-absent210:
+absent321:
 	VXORPS    Z12, Z12, Z12
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent212
+	JE        absent323
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z12, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3626,9 +5161,9 @@ absent210:
 	VMOVAPS.Z Z11, K1, Z11
 	ADDQ      (SP), R11
 
-absent212:
+absent323:
 	CMPB   relu+104(FP), $0x00
-	JE     linear211
+	JE     linear322
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
 	VMAXPS Z2, Z12, Z2
@@ -3642,7 +5177,7 @@ absent212:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-linear211:
+linear322:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -3669,14 +5204,14 @@ linear211:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain205
+	JGE     drain316
 
-drained206:
+drained317:
 	CMPQ    R10, $0x00000005
-	JNE     narrower214
+	JNE     narrower325
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased215
+	JE      unbiased326
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3688,9 +5223,9 @@ drained206:
 	VMOVUPS Z1, Z7
 	VMOVUPS Z0, Z8
 	VMOVUPS Z1, Z9
-	JMP     begin216
+	JMP     begin327
 
-unbiased215:
+unbiased326:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3702,12 +5237,12 @@ unbiased215:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-begin216:
+begin327:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop217:
+loop328:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	VBROADCASTSS (R8), Z12
@@ -3728,10 +5263,10 @@ loop217:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop217
+	JG           loop328
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent218
+	JE           absent329
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3749,11 +5284,11 @@ loop217:
 	VADDPS       64(R8), Z9, Z9
 	ADDQ         (SP), R8
 
-absent218:
+absent329:
 	VXORPS    Z10, Z10, Z10
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent220
+	JE        absent331
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z10, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3781,9 +5316,9 @@ absent218:
 	VMOVAPS.Z Z9, K1, Z9
 	ADDQ      (SP), R8
 
-absent220:
+absent331:
 	CMPB   relu+104(FP), $0x00
-	JE     linear219
+	JE     linear330
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
 	VMAXPS Z2, Z10, Z2
@@ -3795,7 +5330,7 @@ absent220:
 	VMAXPS Z8, Z10, Z8
 	VMAXPS Z9, Z10, Z9
 
-linear219:
+linear330:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3815,14 +5350,14 @@ linear219:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end213
+	JMP     end324
 
-narrower214:
+narrower325:
 	CMPQ    R10, $0x00000004
-	JNE     narrower221
+	JNE     narrower332
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased222
+	JE      unbiased333
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3832,9 +5367,9 @@ narrower214:
 	VMOVUPS Z1, Z5
 	VMOVUPS Z0, Z6
 	VMOVUPS Z1, Z7
-	JMP     begin223
+	JMP     begin334
 
-unbiased222:
+unbiased333:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3844,12 +5379,12 @@ unbiased222:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin223:
+begin334:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop224:
+loop335:
 	VMOVUPS      (R10), Z8
 	VMOVUPS      64(R10), Z9
 	VBROADCASTSS (R8), Z10
@@ -3867,10 +5402,10 @@ loop224:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop224
+	JG           loop335
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent225
+	JE           absent336
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3885,11 +5420,11 @@ loop224:
 	VADDPS       64(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent225:
+absent336:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent227
+	JE        absent338
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3912,9 +5447,9 @@ absent225:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent227:
+absent338:
 	CMPB   relu+104(FP), $0x00
-	JE     linear226
+	JE     linear337
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -3924,7 +5459,7 @@ absent227:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear226:
+linear337:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3941,14 +5476,14 @@ linear226:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end213
+	JMP     end324
 
-narrower221:
+narrower332:
 	CMPQ    R10, $0x00000003
-	JNE     narrower228
+	JNE     narrower339
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased229
+	JE      unbiased340
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3956,9 +5491,9 @@ narrower221:
 	VMOVUPS Z1, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z1, Z5
-	JMP     begin230
+	JMP     begin341
 
-unbiased229:
+unbiased340:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3966,12 +5501,12 @@ unbiased229:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-begin230:
+begin341:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop231:
+loop342:
 	VMOVUPS      (R10), Z6
 	VMOVUPS      64(R10), Z7
 	VBROADCASTSS (R8), Z8
@@ -3986,10 +5521,10 @@ loop231:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop231
+	JG           loop342
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent232
+	JE           absent343
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -4001,11 +5536,11 @@ loop231:
 	VADDPS       64(R8), Z5, Z5
 	ADDQ         (SP), R8
 
-absent232:
+absent343:
 	VXORPS    Z6, Z6, Z6
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent234
+	JE        absent345
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z6, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4023,9 +5558,9 @@ absent232:
 	VMOVAPS.Z Z5, K1, Z5
 	ADDQ      (SP), R8
 
-absent234:
+absent345:
 	CMPB   relu+104(FP), $0x00
-	JE     linear233
+	JE     linear344
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -4033,7 +5568,7 @@ absent234:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-linear233:
+linear344:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4047,33 +5582,33 @@ linear233:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end213
+	JMP     end324
 
-narrower228:
+narrower339:
 	CMPQ    R10, $0x00000002
-	JNE     narrower235
+	JNE     narrower346
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased236
+	JE      unbiased347
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z1, Z3
-	JMP     begin237
+	JMP     begin348
 
-unbiased236:
+unbiased347:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin237:
+begin348:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop238:
+loop349:
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VBROADCASTSS (R8), Z6
@@ -4085,10 +5620,10 @@ loop238:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop238
+	JG           loop349
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent239
+	JE           absent350
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -4097,11 +5632,11 @@ loop238:
 	VADDPS       64(R8), Z3, Z3
 	ADDQ         (SP), R8
 
-absent239:
+absent350:
 	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent241
+	JE        absent352
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4114,15 +5649,15 @@ absent239:
 	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
-absent241:
+absent352:
 	CMPB   relu+104(FP), $0x00
-	JE     linear240
+	JE     linear351
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-linear240:
+linear351:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4133,49 +5668,49 @@ linear240:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end213
+	JMP     end324
 
-narrower235:
+narrower346:
 	CMPQ    R10, $0x00000001
-	JNE     narrower242
+	JNE     narrower353
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased243
+	JE      unbiased354
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
-	JMP     begin244
+	JMP     begin355
 
-unbiased243:
+unbiased354:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-begin244:
+begin355:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop245:
+loop356:
 	VBROADCASTSS (R8), Z2
 	VFMADD231PS  (R10), Z2, Z0
 	VFMADD231PS  64(R10), Z2, Z1
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop245
+	JG           loop356
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent246
+	JE           absent357
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
 	ADDQ         (SP), R8
 
-absent246:
+absent357:
 	VXORPS    Z2, Z2, Z2
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent248
+	JE        absent359
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z2, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4183,13 +5718,13 @@ absent246:
 	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      (SP), R8
 
-absent248:
+absent359:
 	CMPB   relu+104(FP), $0x00
-	JE     linear247
+	JE     linear358
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-linear247:
+linear358:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4197,30 +5732,30 @@ linear247:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end213
+	JMP     end324
 
-narrower242:
-end213:
+narrower353:
+end324:
 	ADDQ $0x00000080, 8(SP)
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  drain203
+	JGE  drain314
 
-drained204:
+drained315:
 	CMPQ DI, $0x00000010
-	JL   drained250
+	JL   drained361
 
-drain249:
+drain360:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained252
+	JL   drained363
 
-drain251:
+drain362:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased253
+	JE      unbiased364
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS Z0, Z1
@@ -4228,9 +5763,9 @@ drain251:
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
-	JMP     begin254
+	JMP     begin365
 
-unbiased253:
+unbiased364:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4238,13 +5773,13 @@ unbiased253:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-begin254:
+begin365:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop255:
+loop366:
 	VMOVUPS      (R12), Z6
 	VBROADCASTSS (R11), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -4261,10 +5796,10 @@ loop255:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop255
+	JG           loop366
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent256
+	JE           absent367
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	ADDQ         (SP), R11
@@ -4279,11 +5814,11 @@ loop255:
 	VADDPS       (R11), Z5, Z5
 	ADDQ         (SP), R11
 
-absent256:
+absent367:
 	VXORPS    Z6, Z6, Z6
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent258
+	JE        absent369
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z6, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4304,9 +5839,9 @@ absent256:
 	VMOVAPS.Z Z5, K1, Z5
 	ADDQ      (SP), R11
 
-absent258:
+absent369:
 	CMPB   relu+104(FP), $0x00
-	JE     linear257
+	JE     linear368
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -4314,7 +5849,7 @@ absent258:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-linear257:
+linear368:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -4335,35 +5870,35 @@ linear257:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain251
+	JGE     drain362
 
-drained252:
+drained363:
 	CMPQ    R10, $0x00000005
-	JNE     narrower260
+	JNE     narrower371
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased261
+	JE      unbiased372
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
-	JMP     begin262
+	JMP     begin373
 
-unbiased261:
+unbiased372:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-begin262:
+begin373:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop263:
+loop374:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -4378,10 +5913,10 @@ loop263:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop263
+	JG           loop374
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent264
+	JE           absent375
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
@@ -4394,11 +5929,11 @@ loop263:
 	VADDPS       (R8), Z4, Z4
 	ADDQ         (SP), R8
 
-absent264:
+absent375:
 	VXORPS    Z5, Z5, Z5
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent266
+	JE        absent377
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z5, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4416,16 +5951,16 @@ absent264:
 	VMOVAPS.Z Z4, K1, Z4
 	ADDQ      (SP), R8
 
-absent266:
+absent377:
 	CMPB   relu+104(FP), $0x00
-	JE     linear265
+	JE     linear376
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
 	VMAXPS Z2, Z5, Z2
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 
-linear265:
+linear376:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4440,33 +5975,33 @@ linear265:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end259
+	JMP     end370
 
-narrower260:
+narrower371:
 	CMPQ    R10, $0x00000004
-	JNE     narrower267
+	JNE     narrower378
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased268
+	JE      unbiased379
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
-	JMP     begin269
+	JMP     begin380
 
-unbiased268:
+unbiased379:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-begin269:
+begin380:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop270:
+loop381:
 	VMOVUPS      (R10), Z4
 	VBROADCASTSS (R8), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -4479,10 +6014,10 @@ loop270:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop270
+	JG           loop381
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent271
+	JE           absent382
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
@@ -4493,11 +6028,11 @@ loop270:
 	VADDPS       (R8), Z3, Z3
 	ADDQ         (SP), R8
 
-absent271:
+absent382:
 	VXORPS    Z4, Z4, Z4
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent273
+	JE        absent384
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z4, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4512,15 +6047,15 @@ absent271:
 	VMOVAPS.Z Z3, K1, Z3
 	ADDQ      (SP), R8
 
-absent273:
+absent384:
 	CMPB   relu+104(FP), $0x00
-	JE     linear272
+	JE     linear383
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-linear272:
+linear383:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4533,31 +6068,31 @@ linear272:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end259
+	JMP     end370
 
-narrower267:
+narrower378:
 	CMPQ    R10, $0x00000003
-	JNE     narrower274
+	JNE     narrower385
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased275
+	JE      unbiased386
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
-	JMP     begin276
+	JMP     begin387
 
-unbiased275:
+unbiased386:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-begin276:
+begin387:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop277:
+loop388:
 	VMOVUPS      (R10), Z3
 	VBROADCASTSS (R8), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -4568,10 +6103,10 @@ loop277:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop277
+	JG           loop388
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent278
+	JE           absent389
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
@@ -4580,11 +6115,11 @@ loop277:
 	VADDPS       (R8), Z2, Z2
 	ADDQ         (SP), R8
 
-absent278:
+absent389:
 	VXORPS    Z3, Z3, Z3
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent280
+	JE        absent391
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z3, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4596,14 +6131,14 @@ absent278:
 	VMOVAPS.Z Z2, K1, Z2
 	ADDQ      (SP), R8
 
-absent280:
+absent391:
 	CMPB   relu+104(FP), $0x00
-	JE     linear279
+	JE     linear390
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 
-linear279:
+linear390:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4614,29 +6149,29 @@ linear279:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end259
+	JMP     end370
 
-narrower274:
+narrower385:
 	CMPQ    R10, $0x00000002
-	JNE     narrower281
+	JNE     narrower392
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased282
+	JE      unbiased393
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
-	JMP     begin283
+	JMP     begin394
 
-unbiased282:
+unbiased393:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-begin283:
+begin394:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop284:
+loop395:
 	VMOVUPS      (R10), Z2
 	VBROADCASTSS (R8), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -4645,21 +6180,21 @@ loop284:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop284
+	JG           loop395
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent285
+	JE           absent396
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
 	VADDPS       (R8), Z1, Z1
 	ADDQ         (SP), R8
 
-absent285:
+absent396:
 	VXORPS    Z2, Z2, Z2
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent287
+	JE        absent398
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z2, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4668,13 +6203,13 @@ absent285:
 	VMOVAPS.Z Z1, K1, Z1
 	ADDQ      (SP), R8
 
-absent287:
+absent398:
 	CMPB   relu+104(FP), $0x00
-	JE     linear286
+	JE     linear397
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-linear286:
+linear397:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4683,72 +6218,2668 @@ linear286:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end259
+	JMP     end370
 
-narrower281:
+narrower392:
 	CMPQ    R10, $0x00000001
-	JNE     narrower288
+	JNE     narrower399
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased289
+	JE      unbiased400
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
-	JMP     begin290
+	JMP     begin401
 
-unbiased289:
+unbiased400:
 	VXORPS Z0, Z0, Z0
 
-begin290:
+begin401:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop291:
+loop402:
 	VBROADCASTSS (R8), Z1
 	VFMADD231PS  (R10), Z1, Z0
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop291
+	JG           loop402
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent292
+	JE           absent403
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
 
-absent292:
+absent403:
 	VXORPS    Z1, Z1, Z1
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent294
+	JE        absent405
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z1, K1
 	VMOVAPS.Z Z0, K1, Z0
 	ADDQ      (SP), R8
 
-absent294:
+absent405:
 	CMPB   relu+104(FP), $0x00
-	JE     linear293
+	JE     linear404
 	VMAXPS Z0, Z1, Z0
 
-linear293:
+linear404:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end259
+	JMP     end370
 
-narrower288:
-end259:
+narrower399:
+end370:
 	ADDQ $0x00000040, 8(SP)
 	SUBQ $0x00000010, DI
 	CMPQ DI, $0x00000010
-	JGE  drain249
+	JGE  drain360
 
-drained250:
+drained361:
+	VZEROUPPER
+	RET
+
+// func multiplyAVX512F64(c *float64, a *float64, b *float64, bias *float64, add *float64, gate *float64, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiplyAVX512F64(SB), $16-105
+	MOVQ   aStep+88(FP), AX
+	IMUL3Q $0x00000008, AX, AX
+	MOVQ   bStride+96(FP), CX
+	IMUL3Q $0x00000008, CX, CX
+	MOVQ   cStride+72(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	MOVQ   DX, (SP)
+	MOVQ   $0x00000000, 8(SP)
+	MOVQ   aRow+80(FP), DX
+	IMUL3Q $0x00000008, DX, DX
+	MOVQ   aRow+80(FP), BX
+	IMUL3Q $0x00000028, BX, BX
+	LEAQ   (DX)(DX*2), SI
+	MOVQ   cols+56(FP), DI
+	MOVQ   rows+48(FP), R8
+	CMPQ   R8, $0x00000002
+	JNE    narrower407
+	CMPQ   DI, $0x00000020
+	JL     drained409
+
+drain408:
+	MOVQ    a+8(FP), R8
+	MOVQ    8(SP), R9
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased410
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	JMP     begin411
+
+unbiased410:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin411:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop412:
+	VMOVUPD      (R10), Z8
+	VMOVUPD      64(R10), Z9
+	VMOVUPD      128(R10), Z10
+	VMOVUPD      192(R10), Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R8)(DX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop412
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent413
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent413:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent415
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent415:
+	CMPB   relu+104(FP), $0x00
+	JE     linear414
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+linear414:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	ADDQ    $0x00000100, 8(SP)
+	SUBQ    $0x00000020, DI
+	CMPQ    DI, $0x00000020
+	JGE     drain408
+
+drained409:
+	JMP end406
+
+narrower407:
+	CMPQ R8, $0x00000001
+	JNE  narrower416
+	CMPQ DI, $0x00000040
+	JL   drained418
+
+drain417:
+	MOVQ    a+8(FP), R8
+	MOVQ    8(SP), R9
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased419
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS 256(R10), Z4
+	VMOVUPS 320(R10), Z5
+	VMOVUPS 384(R10), Z6
+	VMOVUPS 448(R10), Z7
+	JMP     begin420
+
+unbiased419:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin420:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop421:
+	VBROADCASTSD (R8), Z8
+	VFMADD231PD  (R10), Z8, Z0
+	VFMADD231PD  64(R10), Z8, Z1
+	VFMADD231PD  128(R10), Z8, Z2
+	VFMADD231PD  192(R10), Z8, Z3
+	VFMADD231PD  256(R10), Z8, Z4
+	VFMADD231PD  320(R10), Z8, Z5
+	VFMADD231PD  384(R10), Z8, Z6
+	VFMADD231PD  448(R10), Z8, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop421
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent422
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	VADDPD       256(R8), Z4, Z4
+	VADDPD       320(R8), Z5, Z5
+	VADDPD       384(R8), Z6, Z6
+	VADDPD       448(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent422:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent424
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z3, K1, Z3
+	VCMPPD    $0x11, 256(R8), Z8, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 320(R8), Z8, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 384(R8), Z8, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 448(R8), Z8, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent424:
+	CMPB   relu+104(FP), $0x00
+	JE     linear423
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+linear423:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	VMOVUPD Z4, 256(R8)
+	VMOVUPD Z5, 320(R8)
+	VMOVUPD Z6, 384(R8)
+	VMOVUPD Z7, 448(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	ADDQ    $0x00000200, 8(SP)
+	SUBQ    $0x00000040, DI
+	CMPQ    DI, $0x00000040
+	JGE     drain417
+
+drained418:
+	JMP end406
+
+narrower416:
+end406:
+	CMPQ DI, $0x00000020
+	JL   drained426
+
+drain425:
+	MOVQ a+8(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ rows+48(FP), R10
+	CMPQ R10, $0x00000006
+	JL   drained428
+
+drain427:
+	MOVQ    bias+24(FP), R11
+	TESTQ   R11, R11
+	JE      unbiased429
+	ADDQ    8(SP), R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	VMOVUPS 192(R11), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z2, Z14
+	VMOVUPS Z3, Z15
+	VMOVUPS Z0, Z16
+	VMOVUPS Z1, Z17
+	VMOVUPS Z2, Z18
+	VMOVUPS Z3, Z19
+	VMOVUPS Z0, Z20
+	VMOVUPS Z1, Z21
+	VMOVUPS Z2, Z22
+	VMOVUPS Z3, Z23
+	JMP     begin430
+
+unbiased429:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+
+begin430:
+	MOVQ R8, R11
+	MOVQ b+16(FP), R12
+	ADDQ 8(SP), R12
+	MOVQ depth+64(FP), R13
+
+loop431:
+	VMOVUPD      (R12), Z24
+	VMOVUPD      64(R12), Z25
+	VMOVUPD      128(R12), Z26
+	VMOVUPD      192(R12), Z27
+	VBROADCASTSD (R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (R11)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (R11)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (R11)(SI*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (R11)(DX*4), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (R11)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         AX, R11
+	ADDQ         CX, R12
+	SUBQ         $0x00000001, R13
+	JG           loop431
+	MOVQ         add+32(FP), R11
+	TESTQ        R11, R11
+	JE           absent432
+	ADDQ         R9, R11
+	VADDPD       (R11), Z0, Z0
+	VADDPD       64(R11), Z1, Z1
+	VADDPD       128(R11), Z2, Z2
+	VADDPD       192(R11), Z3, Z3
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z4, Z4
+	VADDPD       64(R11), Z5, Z5
+	VADDPD       128(R11), Z6, Z6
+	VADDPD       192(R11), Z7, Z7
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z8, Z8
+	VADDPD       64(R11), Z9, Z9
+	VADDPD       128(R11), Z10, Z10
+	VADDPD       192(R11), Z11, Z11
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z12, Z12
+	VADDPD       64(R11), Z13, Z13
+	VADDPD       128(R11), Z14, Z14
+	VADDPD       192(R11), Z15, Z15
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z16, Z16
+	VADDPD       64(R11), Z17, Z17
+	VADDPD       128(R11), Z18, Z18
+	VADDPD       192(R11), Z19, Z19
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z20, Z20
+	VADDPD       64(R11), Z21, Z21
+	VADDPD       128(R11), Z22, Z22
+	VADDPD       192(R11), Z23, Z23
+	ADDQ         (SP), R11
+
+absent432:
+	VXORPS    Z24, Z24, Z24
+	MOVQ      gate+40(FP), R11
+	TESTQ     R11, R11
+	JE        absent434
+	ADDQ      R9, R11
+	VCMPPD    $0x11, (R11), Z24, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R11), Z24, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R11), Z24, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R11), Z24, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z24, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R11), Z24, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R11), Z24, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R11), Z24, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z24, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VCMPPD    $0x11, 64(R11), Z24, K1
+	VMOVAPD.Z Z9, K1, Z9
+	VCMPPD    $0x11, 128(R11), Z24, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x11, 192(R11), Z24, K1
+	VMOVAPD.Z Z11, K1, Z11
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z24, K1
+	VMOVAPD.Z Z12, K1, Z12
+	VCMPPD    $0x11, 64(R11), Z24, K1
+	VMOVAPD.Z Z13, K1, Z13
+	VCMPPD    $0x11, 128(R11), Z24, K1
+	VMOVAPD.Z Z14, K1, Z14
+	VCMPPD    $0x11, 192(R11), Z24, K1
+	VMOVAPD.Z Z15, K1, Z15
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z24, K1
+	VMOVAPD.Z Z16, K1, Z16
+	VCMPPD    $0x11, 64(R11), Z24, K1
+	VMOVAPD.Z Z17, K1, Z17
+	VCMPPD    $0x11, 128(R11), Z24, K1
+	VMOVAPD.Z Z18, K1, Z18
+	VCMPPD    $0x11, 192(R11), Z24, K1
+	VMOVAPD.Z Z19, K1, Z19
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z24, K1
+	VMOVAPD.Z Z20, K1, Z20
+	VCMPPD    $0x11, 64(R11), Z24, K1
+	VMOVAPD.Z Z21, K1, Z21
+	VCMPPD    $0x11, 128(R11), Z24, K1
+	VMOVAPD.Z Z22, K1, Z22
+	VCMPPD    $0x11, 192(R11), Z24, K1
+	VMOVAPD.Z Z23, K1, Z23
+	ADDQ      (SP), R11
+
+absent434:
+	CMPB   relu+104(FP), $0x00
+	JE     linear433
+	VMAXPD Z0, Z24, Z0
+	VMAXPD Z1, Z24, Z1
+	VMAXPD Z2, Z24, Z2
+	VMAXPD Z3, Z24, Z3
+	VMAXPD Z4, Z24, Z4
+	VMAXPD Z5, Z24, Z5
+	VMAXPD Z6, Z24, Z6
+	VMAXPD Z7, Z24, Z7
+	VMAXPD Z8, Z24, Z8
+	VMAXPD Z9, Z24, Z9
+	VMAXPD Z10, Z24, Z10
+	VMAXPD Z11, Z24, Z11
+	VMAXPD Z12, Z24, Z12
+	VMAXPD Z13, Z24, Z13
+	VMAXPD Z14, Z24, Z14
+	VMAXPD Z15, Z24, Z15
+	VMAXPD Z16, Z24, Z16
+	VMAXPD Z17, Z24, Z17
+	VMAXPD Z18, Z24, Z18
+	VMAXPD Z19, Z24, Z19
+	VMAXPD Z20, Z24, Z20
+	VMAXPD Z21, Z24, Z21
+	VMAXPD Z22, Z24, Z22
+	VMAXPD Z23, Z24, Z23
+
+linear433:
+	MOVQ    c+0(FP), R11
+	ADDQ    R9, R11
+	VMOVUPD Z0, (R11)
+	VMOVUPD Z1, 64(R11)
+	VMOVUPD Z2, 128(R11)
+	VMOVUPD Z3, 192(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z4, (R11)
+	VMOVUPD Z5, 64(R11)
+	VMOVUPD Z6, 128(R11)
+	VMOVUPD Z7, 192(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z8, (R11)
+	VMOVUPD Z9, 64(R11)
+	VMOVUPD Z10, 128(R11)
+	VMOVUPD Z11, 192(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z12, (R11)
+	VMOVUPD Z13, 64(R11)
+	VMOVUPD Z14, 128(R11)
+	VMOVUPD Z15, 192(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z16, (R11)
+	VMOVUPD Z17, 64(R11)
+	VMOVUPD Z18, 128(R11)
+	VMOVUPD Z19, 192(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z20, (R11)
+	VMOVUPD Z21, 64(R11)
+	VMOVUPD Z22, 128(R11)
+	VMOVUPD Z23, 192(R11)
+	ADDQ    (SP), R11
+	SUBQ    c+0(FP), R11
+	MOVQ    R11, R9
+	ADDQ    DX, R8
+	ADDQ    BX, R8
+	SUBQ    $0x00000006, R10
+	CMPQ    R10, $0x00000006
+	JGE     drain427
+
+drained428:
+	CMPQ    R10, $0x00000005
+	JNE     narrower436
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased437
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z2, Z14
+	VMOVUPS Z3, Z15
+	VMOVUPS Z0, Z16
+	VMOVUPS Z1, Z17
+	VMOVUPS Z2, Z18
+	VMOVUPS Z3, Z19
+	JMP     begin438
+
+unbiased437:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+
+begin438:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop439:
+	VMOVUPD      (R10), Z20
+	VMOVUPD      64(R10), Z21
+	VMOVUPD      128(R10), Z22
+	VMOVUPD      192(R10), Z23
+	VBROADCASTSD (R8), Z24
+	VFMADD231PD  Z20, Z24, Z0
+	VFMADD231PD  Z21, Z24, Z1
+	VFMADD231PD  Z22, Z24, Z2
+	VFMADD231PD  Z23, Z24, Z3
+	VBROADCASTSD (R8)(DX*1), Z24
+	VFMADD231PD  Z20, Z24, Z4
+	VFMADD231PD  Z21, Z24, Z5
+	VFMADD231PD  Z22, Z24, Z6
+	VFMADD231PD  Z23, Z24, Z7
+	VBROADCASTSD (R8)(DX*2), Z24
+	VFMADD231PD  Z20, Z24, Z8
+	VFMADD231PD  Z21, Z24, Z9
+	VFMADD231PD  Z22, Z24, Z10
+	VFMADD231PD  Z23, Z24, Z11
+	VBROADCASTSD (R8)(SI*1), Z24
+	VFMADD231PD  Z20, Z24, Z12
+	VFMADD231PD  Z21, Z24, Z13
+	VFMADD231PD  Z22, Z24, Z14
+	VFMADD231PD  Z23, Z24, Z15
+	VBROADCASTSD (R8)(DX*4), Z24
+	VFMADD231PD  Z20, Z24, Z16
+	VFMADD231PD  Z21, Z24, Z17
+	VFMADD231PD  Z22, Z24, Z18
+	VFMADD231PD  Z23, Z24, Z19
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop439
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent440
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z8, Z8
+	VADDPD       64(R8), Z9, Z9
+	VADDPD       128(R8), Z10, Z10
+	VADDPD       192(R8), Z11, Z11
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z12, Z12
+	VADDPD       64(R8), Z13, Z13
+	VADDPD       128(R8), Z14, Z14
+	VADDPD       192(R8), Z15, Z15
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z16, Z16
+	VADDPD       64(R8), Z17, Z17
+	VADDPD       128(R8), Z18, Z18
+	VADDPD       192(R8), Z19, Z19
+	ADDQ         (SP), R8
+
+absent440:
+	VXORPS    Z20, Z20, Z20
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent442
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z20, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z20, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z20, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z20, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z20, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z20, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z20, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z20, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z20, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VCMPPD    $0x11, 64(R8), Z20, K1
+	VMOVAPD.Z Z9, K1, Z9
+	VCMPPD    $0x11, 128(R8), Z20, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x11, 192(R8), Z20, K1
+	VMOVAPD.Z Z11, K1, Z11
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z20, K1
+	VMOVAPD.Z Z12, K1, Z12
+	VCMPPD    $0x11, 64(R8), Z20, K1
+	VMOVAPD.Z Z13, K1, Z13
+	VCMPPD    $0x11, 128(R8), Z20, K1
+	VMOVAPD.Z Z14, K1, Z14
+	VCMPPD    $0x11, 192(R8), Z20, K1
+	VMOVAPD.Z Z15, K1, Z15
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z20, K1
+	VMOVAPD.Z Z16, K1, Z16
+	VCMPPD    $0x11, 64(R8), Z20, K1
+	VMOVAPD.Z Z17, K1, Z17
+	VCMPPD    $0x11, 128(R8), Z20, K1
+	VMOVAPD.Z Z18, K1, Z18
+	VCMPPD    $0x11, 192(R8), Z20, K1
+	VMOVAPD.Z Z19, K1, Z19
+	ADDQ      (SP), R8
+
+absent442:
+	CMPB   relu+104(FP), $0x00
+	JE     linear441
+	VMAXPD Z0, Z20, Z0
+	VMAXPD Z1, Z20, Z1
+	VMAXPD Z2, Z20, Z2
+	VMAXPD Z3, Z20, Z3
+	VMAXPD Z4, Z20, Z4
+	VMAXPD Z5, Z20, Z5
+	VMAXPD Z6, Z20, Z6
+	VMAXPD Z7, Z20, Z7
+	VMAXPD Z8, Z20, Z8
+	VMAXPD Z9, Z20, Z9
+	VMAXPD Z10, Z20, Z10
+	VMAXPD Z11, Z20, Z11
+	VMAXPD Z12, Z20, Z12
+	VMAXPD Z13, Z20, Z13
+	VMAXPD Z14, Z20, Z14
+	VMAXPD Z15, Z20, Z15
+	VMAXPD Z16, Z20, Z16
+	VMAXPD Z17, Z20, Z17
+	VMAXPD Z18, Z20, Z18
+	VMAXPD Z19, Z20, Z19
+
+linear441:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z8, (R8)
+	VMOVUPD Z9, 64(R8)
+	VMOVUPD Z10, 128(R8)
+	VMOVUPD Z11, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z12, (R8)
+	VMOVUPD Z13, 64(R8)
+	VMOVUPD Z14, 128(R8)
+	VMOVUPD Z15, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z16, (R8)
+	VMOVUPD Z17, 64(R8)
+	VMOVUPD Z18, 128(R8)
+	VMOVUPD Z19, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end435
+
+narrower436:
+	CMPQ    R10, $0x00000004
+	JNE     narrower443
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased444
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z2, Z14
+	VMOVUPS Z3, Z15
+	JMP     begin445
+
+unbiased444:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+
+begin445:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop446:
+	VMOVUPD      (R10), Z16
+	VMOVUPD      64(R10), Z17
+	VMOVUPD      128(R10), Z18
+	VMOVUPD      192(R10), Z19
+	VBROADCASTSD (R8), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (R8)(DX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (R8)(DX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (R8)(SI*1), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop446
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent447
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z8, Z8
+	VADDPD       64(R8), Z9, Z9
+	VADDPD       128(R8), Z10, Z10
+	VADDPD       192(R8), Z11, Z11
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z12, Z12
+	VADDPD       64(R8), Z13, Z13
+	VADDPD       128(R8), Z14, Z14
+	VADDPD       192(R8), Z15, Z15
+	ADDQ         (SP), R8
+
+absent447:
+	VXORPS    Z16, Z16, Z16
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent449
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z16, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z16, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z16, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z16, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z16, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z16, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z16, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z16, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z16, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VCMPPD    $0x11, 64(R8), Z16, K1
+	VMOVAPD.Z Z9, K1, Z9
+	VCMPPD    $0x11, 128(R8), Z16, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x11, 192(R8), Z16, K1
+	VMOVAPD.Z Z11, K1, Z11
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z16, K1
+	VMOVAPD.Z Z12, K1, Z12
+	VCMPPD    $0x11, 64(R8), Z16, K1
+	VMOVAPD.Z Z13, K1, Z13
+	VCMPPD    $0x11, 128(R8), Z16, K1
+	VMOVAPD.Z Z14, K1, Z14
+	VCMPPD    $0x11, 192(R8), Z16, K1
+	VMOVAPD.Z Z15, K1, Z15
+	ADDQ      (SP), R8
+
+absent449:
+	CMPB   relu+104(FP), $0x00
+	JE     linear448
+	VMAXPD Z0, Z16, Z0
+	VMAXPD Z1, Z16, Z1
+	VMAXPD Z2, Z16, Z2
+	VMAXPD Z3, Z16, Z3
+	VMAXPD Z4, Z16, Z4
+	VMAXPD Z5, Z16, Z5
+	VMAXPD Z6, Z16, Z6
+	VMAXPD Z7, Z16, Z7
+	VMAXPD Z8, Z16, Z8
+	VMAXPD Z9, Z16, Z9
+	VMAXPD Z10, Z16, Z10
+	VMAXPD Z11, Z16, Z11
+	VMAXPD Z12, Z16, Z12
+	VMAXPD Z13, Z16, Z13
+	VMAXPD Z14, Z16, Z14
+	VMAXPD Z15, Z16, Z15
+
+linear448:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z8, (R8)
+	VMOVUPD Z9, 64(R8)
+	VMOVUPD Z10, 128(R8)
+	VMOVUPD Z11, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z12, (R8)
+	VMOVUPD Z13, 64(R8)
+	VMOVUPD Z14, 128(R8)
+	VMOVUPD Z15, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end435
+
+narrower443:
+	CMPQ    R10, $0x00000003
+	JNE     narrower450
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased451
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	JMP     begin452
+
+unbiased451:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+begin452:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop453:
+	VMOVUPD      (R10), Z12
+	VMOVUPD      64(R10), Z13
+	VMOVUPD      128(R10), Z14
+	VMOVUPD      192(R10), Z15
+	VBROADCASTSD (R8), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (R8)(DX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (R8)(DX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop453
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent454
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z8, Z8
+	VADDPD       64(R8), Z9, Z9
+	VADDPD       128(R8), Z10, Z10
+	VADDPD       192(R8), Z11, Z11
+	ADDQ         (SP), R8
+
+absent454:
+	VXORPS    Z12, Z12, Z12
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent456
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z12, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z12, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z12, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z12, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z12, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z12, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z12, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z12, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z12, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VCMPPD    $0x11, 64(R8), Z12, K1
+	VMOVAPD.Z Z9, K1, Z9
+	VCMPPD    $0x11, 128(R8), Z12, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x11, 192(R8), Z12, K1
+	VMOVAPD.Z Z11, K1, Z11
+	ADDQ      (SP), R8
+
+absent456:
+	CMPB   relu+104(FP), $0x00
+	JE     linear455
+	VMAXPD Z0, Z12, Z0
+	VMAXPD Z1, Z12, Z1
+	VMAXPD Z2, Z12, Z2
+	VMAXPD Z3, Z12, Z3
+	VMAXPD Z4, Z12, Z4
+	VMAXPD Z5, Z12, Z5
+	VMAXPD Z6, Z12, Z6
+	VMAXPD Z7, Z12, Z7
+	VMAXPD Z8, Z12, Z8
+	VMAXPD Z9, Z12, Z9
+	VMAXPD Z10, Z12, Z10
+	VMAXPD Z11, Z12, Z11
+
+linear455:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z8, (R8)
+	VMOVUPD Z9, 64(R8)
+	VMOVUPD Z10, 128(R8)
+	VMOVUPD Z11, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end435
+
+narrower450:
+	CMPQ    R10, $0x00000002
+	JNE     narrower457
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased458
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	JMP     begin459
+
+unbiased458:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin459:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop460:
+	VMOVUPD      (R10), Z8
+	VMOVUPD      64(R10), Z9
+	VMOVUPD      128(R10), Z10
+	VMOVUPD      192(R10), Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R8)(DX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop460
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent461
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent461:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent463
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent463:
+	CMPB   relu+104(FP), $0x00
+	JE     linear462
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+linear462:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end435
+
+narrower457:
+	CMPQ    R10, $0x00000001
+	JNE     narrower464
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased465
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	JMP     begin466
+
+unbiased465:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin466:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop467:
+	VBROADCASTSD (R8), Z4
+	VFMADD231PD  (R10), Z4, Z0
+	VFMADD231PD  64(R10), Z4, Z1
+	VFMADD231PD  128(R10), Z4, Z2
+	VFMADD231PD  192(R10), Z4, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop467
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent468
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent468:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent470
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z4, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z4, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z4, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent470:
+	CMPB   relu+104(FP), $0x00
+	JE     linear469
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+linear469:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end435
+
+narrower464:
+end435:
+	ADDQ $0x00000100, 8(SP)
+	SUBQ $0x00000020, DI
+	CMPQ DI, $0x00000020
+	JGE  drain425
+
+drained426:
+	CMPQ DI, $0x00000010
+	JL   drained472
+
+drain471:
+	MOVQ a+8(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ rows+48(FP), R10
+	CMPQ R10, $0x00000006
+	JL   drained474
+
+drain473:
+	MOVQ    bias+24(FP), R11
+	TESTQ   R11, R11
+	JE      unbiased475
+	ADDQ    8(SP), R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z0, Z10
+	VMOVUPS Z1, Z11
+	JMP     begin476
+
+unbiased475:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+begin476:
+	MOVQ R8, R11
+	MOVQ b+16(FP), R12
+	ADDQ 8(SP), R12
+	MOVQ depth+64(FP), R13
+
+loop477:
+	VMOVUPD      (R12), Z12
+	VMOVUPD      64(R12), Z13
+	VBROADCASTSD (R11), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (R11)(DX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (R11)(DX*2), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (R11)(SI*1), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (R11)(DX*4), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (R11)(BX*1), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         AX, R11
+	ADDQ         CX, R12
+	SUBQ         $0x00000001, R13
+	JG           loop477
+	MOVQ         add+32(FP), R11
+	TESTQ        R11, R11
+	JE           absent478
+	ADDQ         R9, R11
+	VADDPD       (R11), Z0, Z0
+	VADDPD       64(R11), Z1, Z1
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z2, Z2
+	VADDPD       64(R11), Z3, Z3
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z4, Z4
+	VADDPD       64(R11), Z5, Z5
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z6, Z6
+	VADDPD       64(R11), Z7, Z7
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z8, Z8
+	VADDPD       64(R11), Z9, Z9
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z10, Z10
+	VADDPD       64(R11), Z11, Z11
+	ADDQ         (SP), R11
+
+absent478:
+	VXORPS    Z12, Z12, Z12
+	MOVQ      gate+40(FP), R11
+	TESTQ     R11, R11
+	JE        absent480
+	ADDQ      R9, R11
+	VCMPPD    $0x11, (R11), Z12, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R11), Z12, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z12, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 64(R11), Z12, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z12, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R11), Z12, K1
+	VMOVAPD.Z Z5, K1, Z5
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z12, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 64(R11), Z12, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z12, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VCMPPD    $0x11, 64(R11), Z12, K1
+	VMOVAPD.Z Z9, K1, Z9
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z12, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x11, 64(R11), Z12, K1
+	VMOVAPD.Z Z11, K1, Z11
+	ADDQ      (SP), R11
+
+absent480:
+	CMPB   relu+104(FP), $0x00
+	JE     linear479
+	VMAXPD Z0, Z12, Z0
+	VMAXPD Z1, Z12, Z1
+	VMAXPD Z2, Z12, Z2
+	VMAXPD Z3, Z12, Z3
+	VMAXPD Z4, Z12, Z4
+	VMAXPD Z5, Z12, Z5
+	VMAXPD Z6, Z12, Z6
+	VMAXPD Z7, Z12, Z7
+	VMAXPD Z8, Z12, Z8
+	VMAXPD Z9, Z12, Z9
+	VMAXPD Z10, Z12, Z10
+	VMAXPD Z11, Z12, Z11
+
+linear479:
+	MOVQ    c+0(FP), R11
+	ADDQ    R9, R11
+	VMOVUPD Z0, (R11)
+	VMOVUPD Z1, 64(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z2, (R11)
+	VMOVUPD Z3, 64(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z4, (R11)
+	VMOVUPD Z5, 64(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z6, (R11)
+	VMOVUPD Z7, 64(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z8, (R11)
+	VMOVUPD Z9, 64(R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z10, (R11)
+	VMOVUPD Z11, 64(R11)
+	ADDQ    (SP), R11
+	SUBQ    c+0(FP), R11
+	MOVQ    R11, R9
+	ADDQ    DX, R8
+	ADDQ    BX, R8
+	SUBQ    $0x00000006, R10
+	CMPQ    R10, $0x00000006
+	JGE     drain473
+
+drained474:
+	CMPQ    R10, $0x00000005
+	JNE     narrower482
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased483
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	JMP     begin484
+
+unbiased483:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+
+begin484:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop485:
+	VMOVUPD      (R10), Z10
+	VMOVUPD      64(R10), Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z10, Z12, Z0
+	VFMADD231PD  Z11, Z12, Z1
+	VBROADCASTSD (R8)(DX*1), Z12
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R8)(DX*2), Z12
+	VFMADD231PD  Z10, Z12, Z4
+	VFMADD231PD  Z11, Z12, Z5
+	VBROADCASTSD (R8)(SI*1), Z12
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	VBROADCASTSD (R8)(DX*4), Z12
+	VFMADD231PD  Z10, Z12, Z8
+	VFMADD231PD  Z11, Z12, Z9
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop485
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent486
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	VADDPD       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z6, Z6
+	VADDPD       64(R8), Z7, Z7
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z8, Z8
+	VADDPD       64(R8), Z9, Z9
+	ADDQ         (SP), R8
+
+absent486:
+	VXORPS    Z10, Z10, Z10
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent488
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z10, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z10, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z10, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 64(R8), Z10, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z10, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z10, K1
+	VMOVAPD.Z Z5, K1, Z5
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z10, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 64(R8), Z10, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z10, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VCMPPD    $0x11, 64(R8), Z10, K1
+	VMOVAPD.Z Z9, K1, Z9
+	ADDQ      (SP), R8
+
+absent488:
+	CMPB   relu+104(FP), $0x00
+	JE     linear487
+	VMAXPD Z0, Z10, Z0
+	VMAXPD Z1, Z10, Z1
+	VMAXPD Z2, Z10, Z2
+	VMAXPD Z3, Z10, Z3
+	VMAXPD Z4, Z10, Z4
+	VMAXPD Z5, Z10, Z5
+	VMAXPD Z6, Z10, Z6
+	VMAXPD Z7, Z10, Z7
+	VMAXPD Z8, Z10, Z8
+	VMAXPD Z9, Z10, Z9
+
+linear487:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	VMOVUPD Z3, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z8, (R8)
+	VMOVUPD Z9, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end481
+
+narrower482:
+	CMPQ    R10, $0x00000004
+	JNE     narrower489
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased490
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	JMP     begin491
+
+unbiased490:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin491:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop492:
+	VMOVUPD      (R10), Z8
+	VMOVUPD      64(R10), Z9
+	VBROADCASTSD (R8), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (R8)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R8)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R8)(SI*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop492
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent493
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	VADDPD       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z6, Z6
+	VADDPD       64(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent493:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent495
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z5, K1, Z5
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent495:
+	CMPB   relu+104(FP), $0x00
+	JE     linear494
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+linear494:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	VMOVUPD Z3, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end481
+
+narrower489:
+	CMPQ    R10, $0x00000003
+	JNE     narrower496
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased497
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	JMP     begin498
+
+unbiased497:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+begin498:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop499:
+	VMOVUPD      (R10), Z6
+	VMOVUPD      64(R10), Z7
+	VBROADCASTSD (R8), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (R8)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (R8)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop499
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent500
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	VADDPD       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	ADDQ         (SP), R8
+
+absent500:
+	VXORPS    Z6, Z6, Z6
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent502
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z6, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z6, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z6, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 64(R8), Z6, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z6, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z6, K1
+	VMOVAPD.Z Z5, K1, Z5
+	ADDQ      (SP), R8
+
+absent502:
+	CMPB   relu+104(FP), $0x00
+	JE     linear501
+	VMAXPD Z0, Z6, Z0
+	VMAXPD Z1, Z6, Z1
+	VMAXPD Z2, Z6, Z2
+	VMAXPD Z3, Z6, Z3
+	VMAXPD Z4, Z6, Z4
+	VMAXPD Z5, Z6, Z5
+
+linear501:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	VMOVUPD Z3, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end481
+
+narrower496:
+	CMPQ    R10, $0x00000002
+	JNE     narrower503
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased504
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	JMP     begin505
+
+unbiased504:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin505:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop506:
+	VMOVUPD      (R10), Z4
+	VMOVUPD      64(R10), Z5
+	VBROADCASTSD (R8), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R8)(DX*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop506
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent507
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	VADDPD       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent507:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent509
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z4, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 64(R8), Z4, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent509:
+	CMPB   relu+104(FP), $0x00
+	JE     linear508
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+linear508:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	VMOVUPD Z3, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end481
+
+narrower503:
+	CMPQ    R10, $0x00000001
+	JNE     narrower510
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased511
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	JMP     begin512
+
+unbiased511:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+begin512:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop513:
+	VBROADCASTSD (R8), Z2
+	VFMADD231PD  (R10), Z2, Z0
+	VFMADD231PD  64(R10), Z2, Z1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop513
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent514
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+
+absent514:
+	VXORPS    Z2, Z2, Z2
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent516
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z2, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z2, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+
+absent516:
+	CMPB   relu+104(FP), $0x00
+	JE     linear515
+	VMAXPD Z0, Z2, Z0
+	VMAXPD Z1, Z2, Z1
+
+linear515:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end481
+
+narrower510:
+end481:
+	ADDQ $0x00000080, 8(SP)
+	SUBQ $0x00000010, DI
+	CMPQ DI, $0x00000010
+	JGE  drain471
+
+drained472:
+	CMPQ DI, $0x00000008
+	JL   drained518
+
+drain517:
+	MOVQ a+8(FP), R8
+	MOVQ 8(SP), R9
+	MOVQ rows+48(FP), R10
+	CMPQ R10, $0x00000006
+	JL   drained520
+
+drain519:
+	MOVQ    bias+24(FP), R11
+	TESTQ   R11, R11
+	JE      unbiased521
+	ADDQ    8(SP), R11
+	VMOVUPS (R11), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	JMP     begin522
+
+unbiased521:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+begin522:
+	MOVQ R8, R11
+	MOVQ b+16(FP), R12
+	ADDQ 8(SP), R12
+	MOVQ depth+64(FP), R13
+
+loop523:
+	VMOVUPD      (R12), Z6
+	VBROADCASTSD (R11), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (R11)(DX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (R11)(DX*2), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (R11)(SI*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (R11)(DX*4), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (R11)(BX*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         AX, R11
+	ADDQ         CX, R12
+	SUBQ         $0x00000001, R13
+	JG           loop523
+	MOVQ         add+32(FP), R11
+	TESTQ        R11, R11
+	JE           absent524
+	ADDQ         R9, R11
+	VADDPD       (R11), Z0, Z0
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z1, Z1
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z2, Z2
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z3, Z3
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z4, Z4
+	ADDQ         (SP), R11
+	VADDPD       (R11), Z5, Z5
+	ADDQ         (SP), R11
+
+absent524:
+	VXORPS    Z6, Z6, Z6
+	MOVQ      gate+40(FP), R11
+	TESTQ     R11, R11
+	JE        absent526
+	ADDQ      R9, R11
+	VCMPPD    $0x11, (R11), Z6, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z6, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z6, K1
+	VMOVAPD.Z Z2, K1, Z2
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z6, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z6, K1
+	VMOVAPD.Z Z4, K1, Z4
+	ADDQ      (SP), R11
+	VCMPPD    $0x11, (R11), Z6, K1
+	VMOVAPD.Z Z5, K1, Z5
+	ADDQ      (SP), R11
+
+absent526:
+	CMPB   relu+104(FP), $0x00
+	JE     linear525
+	VMAXPD Z0, Z6, Z0
+	VMAXPD Z1, Z6, Z1
+	VMAXPD Z2, Z6, Z2
+	VMAXPD Z3, Z6, Z3
+	VMAXPD Z4, Z6, Z4
+	VMAXPD Z5, Z6, Z5
+
+linear525:
+	MOVQ    c+0(FP), R11
+	ADDQ    R9, R11
+	VMOVUPD Z0, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z1, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z2, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z3, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z4, (R11)
+	ADDQ    (SP), R11
+	VMOVUPD Z5, (R11)
+	ADDQ    (SP), R11
+	SUBQ    c+0(FP), R11
+	MOVQ    R11, R9
+	ADDQ    DX, R8
+	ADDQ    BX, R8
+	SUBQ    $0x00000006, R10
+	CMPQ    R10, $0x00000006
+	JGE     drain519
+
+drained520:
+	CMPQ    R10, $0x00000005
+	JNE     narrower528
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased529
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	JMP     begin530
+
+unbiased529:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+
+begin530:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop531:
+	VMOVUPD      (R10), Z5
+	VBROADCASTSD (R8), Z6
+	VFMADD231PD  Z5, Z6, Z0
+	VBROADCASTSD (R8)(DX*1), Z6
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R8)(DX*2), Z6
+	VFMADD231PD  Z5, Z6, Z2
+	VBROADCASTSD (R8)(SI*1), Z6
+	VFMADD231PD  Z5, Z6, Z3
+	VBROADCASTSD (R8)(DX*4), Z6
+	VFMADD231PD  Z5, Z6, Z4
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop531
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent532
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	ADDQ         (SP), R8
+
+absent532:
+	VXORPS    Z5, Z5, Z5
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent534
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z5, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z5, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z5, K1
+	VMOVAPD.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z5, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z5, K1
+	VMOVAPD.Z Z4, K1, Z4
+	ADDQ      (SP), R8
+
+absent534:
+	CMPB   relu+104(FP), $0x00
+	JE     linear533
+	VMAXPD Z0, Z5, Z0
+	VMAXPD Z1, Z5, Z1
+	VMAXPD Z2, Z5, Z2
+	VMAXPD Z3, Z5, Z3
+	VMAXPD Z4, Z5, Z4
+
+linear533:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z3, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end527
+
+narrower528:
+	CMPQ    R10, $0x00000004
+	JNE     narrower535
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased536
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	JMP     begin537
+
+unbiased536:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin537:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop538:
+	VMOVUPD      (R10), Z4
+	VBROADCASTSD (R8), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (R8)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R8)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R8)(SI*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop538
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent539
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent539:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent541
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent541:
+	CMPB   relu+104(FP), $0x00
+	JE     linear540
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+linear540:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z3, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end527
+
+narrower535:
+	CMPQ    R10, $0x00000003
+	JNE     narrower542
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased543
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	JMP     begin544
+
+unbiased543:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+begin544:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop545:
+	VMOVUPD      (R10), Z3
+	VBROADCASTSD (R8), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (R8)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (R8)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop545
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent546
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	ADDQ         (SP), R8
+
+absent546:
+	VXORPS    Z3, Z3, Z3
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent548
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z3, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z3, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z3, K1
+	VMOVAPD.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+
+absent548:
+	CMPB   relu+104(FP), $0x00
+	JE     linear547
+	VMAXPD Z0, Z3, Z0
+	VMAXPD Z1, Z3, Z1
+	VMAXPD Z2, Z3, Z2
+
+linear547:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end527
+
+narrower542:
+	CMPQ    R10, $0x00000002
+	JNE     narrower549
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased550
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	JMP     begin551
+
+unbiased550:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+begin551:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop552:
+	VMOVUPD      (R10), Z2
+	VBROADCASTSD (R8), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (R8)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop552
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent553
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z1, Z1
+	ADDQ         (SP), R8
+
+absent553:
+	VXORPS    Z2, Z2, Z2
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent555
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z2, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z2, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+
+absent555:
+	CMPB   relu+104(FP), $0x00
+	JE     linear554
+	VMAXPD Z0, Z2, Z0
+	VMAXPD Z1, Z2, Z1
+
+linear554:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z1, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end527
+
+narrower549:
+	CMPQ    R10, $0x00000001
+	JNE     narrower556
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased557
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	JMP     begin558
+
+unbiased557:
+	VXORPS Z0, Z0, Z0
+
+begin558:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop559:
+	VBROADCASTSD (R8), Z1
+	VFMADD231PD  (R10), Z1, Z0
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop559
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent560
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+
+absent560:
+	VXORPS    Z1, Z1, Z1
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent562
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z1, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+
+absent562:
+	CMPB   relu+104(FP), $0x00
+	JE     linear561
+	VMAXPD Z0, Z1, Z0
+
+linear561:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end527
+
+narrower556:
+end527:
+	ADDQ $0x00000040, 8(SP)
+	SUBQ $0x00000008, DI
+	CMPQ DI, $0x00000008
+	JGE  drain517
+
+drained518:
 	VZEROUPPER
 	RET
 
@@ -4772,12 +8903,12 @@ TEXT ·transposeAVX512F32(SB), $0-48
 	KMOVW  DI, K4
 	MOVQ   rows+16(FP), DI
 
-loop295:
+loop563:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+24(FP), R10
 
-loop296:
+loop564:
 	MOVQ         R9, R11
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R11)(BX*1), Z1
@@ -4817,13 +8948,13 @@ loop296:
 	ADDQ         DX, R8
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
-	JG           loop296
+	JG           loop564
 	ADDQ         $0x00000040, AX
 	MOVQ         srcStride+40(FP), R8
 	IMUL3Q       $0x00000040, R8, R8
 	ADDQ         R8, CX
 	SUBQ         $0x00000010, DI
-	JG           loop295
+	JG           loop563
 	VZEROUPPER
 	RET
 
@@ -4841,17 +8972,17 @@ TEXT ·normaliseAVX512F32(SB), $0-88
 	IMUL3Q $0x00000004, R9, R9
 	MOVQ   rows+56(FP), R10
 
-loop297:
+loop565:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	XORL   R11, R11
 
-sweep298:
+sweep566:
 	VADDPS       (CX)(R11*4), Z0, Z0
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep298
+	JL           sweep566
 	VMOVUPS      Z0, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z3
 	VADDPS       Z3, Z0, Z0
@@ -4865,13 +8996,13 @@ sweep298:
 	VMULPS       Z3, Z0, Z0
 	XORL         R11, R11
 
-sweep299:
+sweep567:
 	VMOVUPS      (CX)(R11*4), Z3
 	VFNMADD231PS (R8)(R11*4), Z0, Z3
 	VFMADD231PS  Z3, Z3, Z1
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep299
+	JL           sweep567
 	VMOVUPS      float3f800000_32<>+0(SB), Z3
 	VMOVUPS      Z1, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z4
@@ -4891,7 +9022,7 @@ sweep299:
 	VMOVSS       X1, (BX)
 	XORL         R11, R11
 
-sweep300:
+sweep568:
 	VMOVUPS      (CX)(R11*4), Z3
 	VFNMADD231PS (R8)(R11*4), Z0, Z3
 	VMULPS       Z1, Z3, Z3
@@ -4900,21 +9031,21 @@ sweep300:
 	VFMADD231PS  (SI)(R11*4), Z3, Z4
 	MOVQ         add+16(FP), R12
 	TESTQ        R12, R12
-	JE           absent301
+	JE           absent569
 	VADDPS       (DX)(R11*4), Z4, Z4
 
-absent301:
+absent569:
 	VMAXPS  Z4, Z2, Z3
 	VMOVUPS Z3, (AX)(R11*4)
 	ADDQ    $0x00000010, R11
 	CMPQ    R11, cols+64(FP)
-	JL      sweep300
+	JL      sweep568
 	ADDQ    R9, AX
 	ADDQ    R9, CX
 	ADDQ    R9, DX
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x00000001, R10
-	JG      loop297
+	JG      loop565
 	VZEROUPPER
 	RET
 
@@ -4931,19 +9062,19 @@ TEXT ·normaliseBackAVX512F32(SB), $0-76
 	IMUL3Q $0x00000004, R8, R8
 	MOVQ   rows+48(FP), R9
 
-loop302:
+loop570:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	XORL   R10, R10
 
-sweep303:
+sweep571:
 	VMOVUPS      (CX)(R10*4), Z2
 	VMULPS       (SI)(R10*4), Z2, Z2
 	VADDPS       Z2, Z0, Z0
 	VFMADD231PS  (DX)(R10*4), Z2, Z1
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep303
+	JL           sweep571
 	VMOVUPS      Z0, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z2
 	VADDPS       Z2, Z0, Z0
@@ -4969,7 +9100,7 @@ sweep303:
 	VBROADCASTSS (BX), Z2
 	XORL         R10, R10
 
-sweep304:
+sweep572:
 	VMOVUPS      (CX)(R10*4), Z3
 	VMOVUPS      (DX)(R10*4), Z4
 	VMULPS       (SI)(R10*4), Z3, Z5
@@ -4981,13 +9112,13 @@ sweep304:
 	VMOVUPS      Z3, (DX)(R10*4)
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep304
+	JL           sweep572
 	ADDQ         R8, AX
 	ADDQ         R8, CX
 	ADDQ         R8, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, R9
-	JG           loop302
+	JG           loop570
 	VZEROUPPER
 	RET
 
@@ -5000,13 +9131,13 @@ TEXT ·scaleAVX512F32(SB), $0-28
 	MOVQ         count+8(FP), CX
 	XORL         DX, DX
 
-sweep305:
+sweep573:
 	VMULPS      (AX)(DX*4), Z0, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, CX
-	JL          sweep305
+	JL          sweep573
 	VMOVUPS     Z1, Z0
 	VSHUFF64X2  $0x4e, Z0, Z0, Z1
 	VADDPS      Z1, Z0, Z0
@@ -5040,7 +9171,7 @@ TEXT ·adamAVX512F32(SB), $0-64
 	MOVQ         count+32(FP), SI
 	XORL         DI, DI
 
-sweep306:
+sweep574:
 	VMULPS       (BX)(DI*4), Z0, Z8
 	VMULPS       (CX)(DI*4), Z1, Z9
 	VMULPS       (DX)(DI*4), Z2, Z10
@@ -5065,7 +9196,7 @@ sweep306:
 	VMOVUPS      Z11, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, SI
-	JL           sweep306
+	JL           sweep574
 	VZEROUPPER
 	RET
 
@@ -5089,39 +9220,39 @@ TEXT ·gatherAVX512F32(SB), $0-56
 	IMUL3Q       $0x00000004, DI, DI
 	MOVQ         rows+24(FP), R8
 
-loop307:
+loop575:
 	MOVQ 128(DX), R9
 	LEAQ (CX)(R9*4), R9
 	XORL R10, R10
 
-sweep308:
+sweep576:
 	PREFETCHT0 (R9)(R10*1)
 	ADDQ       $0x00000040, R10
 	CMPQ       R10, DI
-	JL         sweep308
+	JL         sweep576
 	PREFETCHT0 -1(R9)(DI*1)
 	MOVQ       (DX), R9
 	LEAQ       (CX)(R9*4), R9
 	XORL       R10, R10
 	MOVQ       SI, R11
 	CMPQ       R11, $0x00000010
-	JL         drained310
+	JL         drained578
 
-drain309:
+drain577:
 	VMOVUPS (R9)(R10*1), Z0
 	VMOVUPS Z0, (AX)(R10*1)
 	ADDQ    $0x00000040, R10
 	SUBQ    $0x00000010, R11
 	CMPQ    R11, $0x00000010
-	JGE     drain309
+	JGE     drain577
 
-drained310:
+drained578:
 	VMOVUPS.Z (R9)(R10*1), K1, Z0
 	VMOVUPS   Z0, (AX)(R10*1)
 	ADDQ      BX, AX
 	ADDQ      $0x00000008, DX
 	SUBQ      $0x00000001, R8
-	JG        loop307
+	JG        loop575
 	VZEROUPPER
 	RET
 
@@ -5148,7 +9279,7 @@ TEXT ·squaredErrorAVX512F32(SB), $0-64
 	VXORPS       Z0, Z0, Z0
 	MOVQ         rows+40(FP), R10
 
-loop311:
+loop579:
 	MOVQ         (SI), R11
 	LEAQ         (BX)(R11*4), R11
 	LEAQ         (R11)(R8*1), R12
@@ -5158,9 +9289,9 @@ loop311:
 	XORL         R13, R13
 	MOVQ         DI, R14
 	CMPQ         R14, $0x00000010
-	JL           drained313
+	JL           drained581
 
-drain312:
+drain580:
 	VMOVUPS     (DX)(R13*1), Z4
 	VMOVUPS     (R11)(R13*1), Z5
 	VSUBPS      Z5, Z4, Z4
@@ -5174,9 +9305,9 @@ drain312:
 	ADDQ        $0x00000040, R13
 	SUBQ        $0x00000010, R14
 	CMPQ        R14, $0x00000010
-	JGE         drain312
+	JGE         drain580
 
-drained313:
+drained581:
 	VMOVUPS     (DX)(R13*1), Z4
 	VMOVUPS.Z   (R11)(R13*1), K1, Z5
 	VSUBPS      Z5, Z4, Z4
@@ -5204,7 +9335,7 @@ drained313:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000008, SI
 	SUBQ        $0x00000001, R10
-	JG          loop311
+	JG          loop579
 	VZEROUPPER
 	RET
 
@@ -5219,18 +9350,18 @@ TEXT ·markAVX512F32(SB), $0-56
 	XORL   BX, BX
 	MOVQ   rows+16(FP), SI
 
-loop314:
+loop582:
 	XORL DI, DI
 	XORL R8, R8
 
-sweep315:
+sweep583:
 	VCMPPS  $0x04, (CX)(R8*4), Z0, K1
 	KMOVW   K1, R9
 	SHLXQ   R8, R9, R9
 	ORQ     R9, DI
 	ADDQ    $0x00000010, R8
 	CMPQ    R8, cols+24(FP)
-	JL      sweep315
+	JL      sweep583
 	ANDQ    inside+40(FP), DI
 	MOVQ    DI, (AX)
 	POPCNTQ DI, DI
@@ -5238,7 +9369,7 @@ sweep315:
 	ADDQ    DX, CX
 	ADDQ    $0x00000008, AX
 	SUBQ    $0x00000001, SI
-	JG      loop314
+	JG      loop582
 	MOVQ    BX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -5261,7 +9392,7 @@ TEXT ·multiplyMarkedAVX512F32(SB), $0-89
 	XORL   SI, SI
 	MOVQ   rows+48(FP), R11
 
-loop316:
+loop584:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -5272,9 +9403,9 @@ loop316:
 	VMOVUPS 448(AX), Z7
 	MOVQ    (BX), R12
 	TESTQ   R12, R12
-	JE      summed318
+	JE      summed586
 
-next317:
+next585:
 	TZCNTQ       R12, R13
 	VBROADCASTSS (CX)(R13*4), Z8
 	IMULQ        R10, R13
@@ -5288,12 +9419,12 @@ next317:
 	VFMADD231PS  384(R13), Z8, Z6
 	VFMADD231PS  448(R13), Z8, Z7
 	BLSRQ        R12, R12
-	JNE          next317
+	JNE          next585
 
-summed318:
+summed586:
 	MOVQ   add+32(FP), R12
 	TESTQ  R12, R12
-	JE     absent320
+	JE     absent588
 	VADDPS (R12)(SI*1), Z0, Z0
 	VADDPS 64(R12)(SI*1), Z1, Z1
 	VADDPS 128(R12)(SI*1), Z2, Z2
@@ -5303,9 +9434,9 @@ summed318:
 	VADDPS 384(R12)(SI*1), Z6, Z6
 	VADDPS 448(R12)(SI*1), Z7, Z7
 
-absent320:
+absent588:
 	CMPB   relu+88(FP), $0x00
-	JE     linear319
+	JE     linear587
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -5316,7 +9447,7 @@ absent320:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear319:
+linear587:
 	MOVQ    c+0(FP), R12
 	VMOVUPS Z0, (R12)(SI*1)
 	VMOVUPS Z1, 64(R12)(SI*1)
@@ -5331,6 +9462,6 @@ linear319:
 	ADDQ    R9, CX
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000001, R11
-	JG      loop316
+	JG      loop584
 	VZEROUPPER
 	RET

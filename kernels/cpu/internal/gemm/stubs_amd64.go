@@ -8,6 +8,9 @@ package gemm
 func multiplyAVX2F32(c *float32, a *float32, b *float32, bias *float32, add *float32, gate *float32, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
 
 //go:noescape
+func multiplyAVX2F64(c *float64, a *float64, b *float64, bias *float64, add *float64, gate *float64, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
+
+//go:noescape
 func transposeAVX2F32(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int)
 
 //go:noescape
@@ -36,6 +39,9 @@ func multiplyMarkedAVX2F32(c *float32, from *float32, a *float32, b *float32, ad
 
 //go:noescape
 func multiplyAVX512F32(c *float32, a *float32, b *float32, bias *float32, add *float32, gate *float32, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
+
+//go:noescape
+func multiplyAVX512F64(c *float64, a *float64, b *float64, bias *float64, add *float64, gate *float64, rows int, cols int, depth int, cStride int, aRow int, aStep int, bStride int, relu bool)
 
 //go:noescape
 func transposeAVX512F32(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int)

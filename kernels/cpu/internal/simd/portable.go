@@ -53,12 +53,12 @@ func fill(dst *float64, width int, src *float64, stride, rows, cols int, offset,
 }
 
 // products cannot be two calls of BLAS: the offset must come off before rounding adds up.
-func products(a *float64, rows, cols int, offset float64, x, y, ay, xa *float64) {
-	cells, weights, rowSums := unsafe.Slice(a, rows*cols), unsafe.Slice(x, rows), unsafe.Slice(ay, rows)
+func products(a *float64, stride, rows, cols int, offset float64, x, y, ay, xa *float64) {
+	cells, weights, rowSums := unsafe.Slice(a, (rows-1)*stride+cols), unsafe.Slice(x, rows), unsafe.Slice(ay, rows)
 	column, colSums := unsafe.Slice(y, cols), unsafe.Slice(xa, cols)
 	for i, weight := range weights {
 		sum := 0.0
-		for j, payoff := range cells[i*cols:][:cols] {
+		for j, payoff := range cells[i*stride:][:cols] {
 			sum += (payoff - offset) * column[j]
 			colSums[j] += (payoff - offset) * weight
 		}
@@ -137,14 +137,8 @@ func combine(p *Panel[float64], other *Mover[float64]) {
 
 // regretStep updates a regret, and returns its action's new weight.
 func regretStep(regret *float64, instant, least float64, step *kernels.Step) float64 {
-	r := *regret + instant
-	if r > 0 {
-		r *= step.Positive
-	} else {
-		r *= step.Negative
-	}
-	*regret = r
-	if weight := r + step.Predict*instant; weight > least {
+	var weight float64
+	if *regret, weight = step.Update(*regret, instant); weight > least {
 		return weight
 	}
 	return least

@@ -44,7 +44,7 @@ type Routines[T kernels.Float] struct {
 
 	// Products adds (A − offset)·y to ay and xᵀ(A − offset) to xa. A is not padded. The
 	// padding of xa is left undefined.
-	Products func(a *T, rows, cols int, offset T, x, y, ay, xa *T)
+	Products func(a *T, stride, rows, cols int, offset T, x, y, ay, xa *T)
 
 	// Argmax gives the position of a greatest score, or 0 if none is positive. While it
 	// waits on its reduction it may prefetch AheadBytes from ahead, which need not be valid.

@@ -175,21 +175,21 @@ loop9:
 	VZEROUPPER
 	RET
 
-// func productsAVX2F32(a *float32, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
+// func productsAVX2F32(a *float32, stride int, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·productsAVX2F32(SB), $0-64
+TEXT ·productsAVX2F32(SB), $0-72
 	MOVQ         a+0(FP), AX
-	MOVQ         x+32(FP), CX
-	MOVQ         ay+48(FP), DX
-	MOVQ         rows+8(FP), BX
-	MOVQ         y+40(FP), SI
-	MOVQ         xa+56(FP), DI
-	MOVQ         cols+16(FP), R8
+	MOVQ         x+40(FP), CX
+	MOVQ         ay+56(FP), DX
+	MOVQ         rows+16(FP), BX
+	MOVQ         y+48(FP), SI
+	MOVQ         xa+64(FP), DI
+	MOVQ         stride+8(FP), R8
 	IMUL3Q       $0x00000004, R8, R8
 	LEAQ         (R8)(R8*2), R9
-	VBROADCASTSS offset+24(FP), Y0
-	MOVQ         cols+16(FP), R10
-	MOVQ         cols+16(FP), R11
+	VBROADCASTSS offset+32(FP), Y0
+	MOVQ         cols+24(FP), R10
+	MOVQ         cols+24(FP), R11
 	DECQ         R10
 	ANDQ         $-8, R10
 	SUBQ         R10, R11
@@ -4250,21 +4250,21 @@ loop215:
 	VZEROUPPER
 	RET
 
-// func productsAVX2F64(a *float64, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
+// func productsAVX2F64(a *float64, stride int, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·productsAVX2F64(SB), $0-64
+TEXT ·productsAVX2F64(SB), $0-72
 	MOVQ         a+0(FP), AX
-	MOVQ         x+32(FP), CX
-	MOVQ         ay+48(FP), DX
-	MOVQ         rows+8(FP), BX
-	MOVQ         y+40(FP), SI
-	MOVQ         xa+56(FP), DI
-	MOVQ         cols+16(FP), R8
+	MOVQ         x+40(FP), CX
+	MOVQ         ay+56(FP), DX
+	MOVQ         rows+16(FP), BX
+	MOVQ         y+48(FP), SI
+	MOVQ         xa+64(FP), DI
+	MOVQ         stride+8(FP), R8
 	IMUL3Q       $0x00000008, R8, R8
 	LEAQ         (R8)(R8*2), R9
-	VBROADCASTSD offset+24(FP), Y0
-	MOVQ         cols+16(FP), R10
-	MOVQ         cols+16(FP), R11
+	VBROADCASTSD offset+32(FP), Y0
+	MOVQ         cols+24(FP), R10
+	MOVQ         cols+24(FP), R11
 	DECQ         R10
 	ANDQ         $-4, R10
 	SUBQ         R10, R11
@@ -11536,21 +11536,21 @@ loop611:
 	VZEROUPPER
 	RET
 
-// func productsAVX512F32(a *float32, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
+// func productsAVX512F32(a *float32, stride int, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productsAVX512F32(SB), $0-64
+TEXT ·productsAVX512F32(SB), $0-72
 	MOVQ         a+0(FP), AX
-	MOVQ         x+32(FP), CX
-	MOVQ         ay+48(FP), DX
-	MOVQ         rows+8(FP), BX
-	MOVQ         y+40(FP), SI
-	MOVQ         xa+56(FP), DI
-	MOVQ         cols+16(FP), R8
+	MOVQ         x+40(FP), CX
+	MOVQ         ay+56(FP), DX
+	MOVQ         rows+16(FP), BX
+	MOVQ         y+48(FP), SI
+	MOVQ         xa+64(FP), DI
+	MOVQ         stride+8(FP), R8
 	IMUL3Q       $0x00000004, R8, R8
 	LEAQ         (R8)(R8*2), R9
-	VBROADCASTSS offset+24(FP), Z0
-	MOVQ         cols+16(FP), R10
-	MOVQ         cols+16(FP), R11
+	VBROADCASTSS offset+32(FP), Z0
+	MOVQ         cols+24(FP), R10
+	MOVQ         cols+24(FP), R11
 	DECQ         R10
 	ANDQ         $-16, R10
 	SUBQ         R10, R11
@@ -15990,21 +15990,21 @@ loop821:
 	VZEROUPPER
 	RET
 
-// func productsAVX512F64(a *float64, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
+// func productsAVX512F64(a *float64, stride int, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productsAVX512F64(SB), $0-64
+TEXT ·productsAVX512F64(SB), $0-72
 	MOVQ         a+0(FP), AX
-	MOVQ         x+32(FP), CX
-	MOVQ         ay+48(FP), DX
-	MOVQ         rows+8(FP), BX
-	MOVQ         y+40(FP), SI
-	MOVQ         xa+56(FP), DI
-	MOVQ         cols+16(FP), R8
+	MOVQ         x+40(FP), CX
+	MOVQ         ay+56(FP), DX
+	MOVQ         rows+16(FP), BX
+	MOVQ         y+48(FP), SI
+	MOVQ         xa+64(FP), DI
+	MOVQ         stride+8(FP), R8
 	IMUL3Q       $0x00000008, R8, R8
 	LEAQ         (R8)(R8*2), R9
-	VBROADCASTSD offset+24(FP), Z0
-	MOVQ         cols+16(FP), R10
-	MOVQ         cols+16(FP), R11
+	VBROADCASTSD offset+32(FP), Z0
+	MOVQ         cols+24(FP), R10
+	MOVQ         cols+24(FP), R11
 	DECQ         R10
 	ANDQ         $-8, R10
 	SUBQ         R10, R11

@@ -14,7 +14,7 @@ func widenAVX2F64(dst *float64, src *float32, count int)
 func fillAVX2F32(dst *float32, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
 
 //go:noescape
-func productsAVX2F32(a *float32, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
+func productsAVX2F32(a *float32, stride int, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
 
 //go:noescape
 func argmaxAVX2F32(scores *float32, count int, ahead uintptr) int
@@ -35,7 +35,7 @@ func laneMatchAVX2F32(a *float32, rows int, cols int, players *float32, tallies 
 func fillAVX2F64(dst *float64, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
 
 //go:noescape
-func productsAVX2F64(a *float64, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
+func productsAVX2F64(a *float64, stride int, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
 
 //go:noescape
 func argmaxAVX2F64(scores *float64, count int, ahead uintptr) int
@@ -89,7 +89,7 @@ func widenAVX512F64(dst *float64, src *float32, count int)
 func fillAVX512F32(dst *float32, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
 
 //go:noescape
-func productsAVX512F32(a *float32, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
+func productsAVX512F32(a *float32, stride int, rows int, cols int, offset float32, x *float32, y *float32, ay *float32, xa *float32)
 
 //go:noescape
 func argmaxAVX512F32(scores *float32, count int, ahead uintptr) int
@@ -110,7 +110,7 @@ func laneMatchAVX512F32(a *float32, rows int, cols int, players *float32, tallie
 func fillAVX512F64(dst *float64, width int, src *float64, stride int, rows int, cols int, offset float64, scale float64, shift float64)
 
 //go:noescape
-func productsAVX512F64(a *float64, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
+func productsAVX512F64(a *float64, stride int, rows int, cols int, offset float64, x *float64, y *float64, ay *float64, xa *float64)
 
 //go:noescape
 func argmaxAVX512F64(scores *float64, count int, ahead uintptr) int

@@ -1,0 +1,159 @@
+package cpu
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+type sparseOperator struct {
+	device *Device
+	matrix kernels.Payoffs
+	focus  sparseFocus
+}
+
+// sparseGrain is about the entries that a thread takes at once.
+const sparseGrain = 1 << 15
+
+func (o *sparseOperator) Multiply(x, y, ay, xa []float64) error {
+	m := o.matrix
+	// Sums down the columns are one task, and the first, because their order must be fixed.
+	grain := 1 + sparseGrain*m.Rows/(len(m.Values)+m.Rows)
+	o.device.share(grain+m.Rows, grain, func(from, to int) {
+		if from == 0 && x != nil {
+			clear(xa)
+			for i, weight := range x {
+				if columns, values := m.Row(i); weight != 0 {
+					for k, j := range columns {
+						xa[j] += weight * values[k]
+					}
+				}
+			}
+		}
+		for i := from - grain; from > 0 && y != nil && i < to-grain; i++ {
+			columns, values := m.Row(i)
+			sum := 0.0
+			for k, j := range columns {
+				sum += values[k] * y[j]
+			}
+			ay[i] = sum
+		}
+	})
+	return nil
+}
+
+func (*sparseOperator) Free() error { return nil }
+func (o *sparseOperator) Blur()     { o.focus = sparseFocus{} }
+
+func (o *sparseOperator) Focus(rows, cols []int32, scale float64) kernels.Focus {
+	m, f := o.matrix, &o.focus
+	place := slices.Repeat([]int32{-1}, m.Cols)
+	for l, j := range cols {
+		place[j] = int32(l)
+	}
+	rowLengths, colLengths := make([]int32, len(rows)), make([]int32, 1+len(cols))
+	for k, i := range rows {
+		columns, _ := m.Row(int(i))
+		length := int32(len(columns))
+		for _, j := range columns {
+			// Whether an entry is kept is a coin toss, so there is no branch on it.
+			colLengths[1+place[j]]++
+			length += place[j] >> 31
+		}
+		rowLengths[k] = length
+	}
+	f.device = o.device
+	nextInRow, nextInCol := f.sides[0].lay(rowLengths), f.sides[1].lay(colLengths[1:])
+	kept := make([]entry, len(cols)+1)
+	for k, i := range rows {
+		columns, values := m.Row(int(i))
+		count := 0
+		for n, j := range columns {
+			kept[count] = entry{place[j], float32(values[n] * scale)}
+			count += 1 + int(place[j]>>31)
+		}
+		for n, e := range kept[:count] {
+			f.sides[0].entries[nextInRow[k]+n*bundleSize] = e
+			f.sides[1].entries[nextInCol[e.index]] = entry{int32(k), e.value}
+			nextInCol[e.index] += bundleSize
+		}
+	}
+	return f
+}
+
+// A sparseFocus has its rows, and its columns, each as bundles.
+type sparseFocus struct {
+	device *Device
+	sides  [2]bundles
+}
+
+func (f *sparseFocus) Multiply(player int, dst, src []float32) error {
+	b := &f.sides[player]
+	count := len(b.starts) - 1
+	f.device.share(count, 1+sparseGrain*count/(len(b.entries)+count), func(from, to int) { b.multiply(dst, src, from, to) })
+	return nil
+}
+
+const bundleSize = 8
+
+// bundles are lines of nearly equal length that advance side by side, padded with zeros. Alone, a
+// line would wait on each addition, and the processor would guess its end wrong. On cores that
+// gather one element a cycle, assembly gains nothing on this.
+type bundles struct {
+	order   []int32 // the lines, the longest first
+	starts  []int   // [bundle+1]
+	entries []entry // [bundle, position, line]
+}
+
+type entry struct {
+	index int32
+	value float32
+}
+
+// lay makes room for lines of the given lengths, and returns where each starts.
+func (b *bundles) lay(lengths []int32) (first []int) {
+	ahead := make([]int32, slices.Max(lengths)+1) // how many lines go before the next of a length
+	for _, length := range lengths {
+		ahead[length]++
+	}
+	longer := int32(0)
+	for length, count := range slices.Backward(ahead) {
+		ahead[length], longer = longer, longer+count
+	}
+	b.order = kernels.Resized(b.order, len(lengths))
+	for line, length := range lengths {
+		b.order[ahead[length]] = int32(line)
+		ahead[length]++
+	}
+	b.starts, first = append(b.starts[:0], 0), make([]int, len(lengths))
+	for lines := range slices.Chunk(b.order, bundleSize) {
+		start := b.starts[len(b.starts)-1]
+		for k, line := range lines {
+			first[line] = start + k
+		}
+		b.starts = append(b.starts, start+bundleSize*int(lengths[lines[0]]))
+	}
+	b.entries = kernels.Resized(b.entries, b.starts[len(b.starts)-1])
+	clear(b.entries)
+	return first
+}
+
+func (b *bundles) multiply(dst, src []float32, from, to int) {
+	base := unsafe.Pointer(&src[0])
+	// Focus wrote every index, so none needs a check.
+	term := func(e *entry) float32 { return e.value * *(*float32)(unsafe.Add(base, 4*uintptr(uint32(e.index)))) }
+	for k := from; k < to; k++ {
+		var s0, s1, s2, s3, s4, s5, s6, s7 float32
+		steps := kernels.View[[bundleSize]entry](kernels.Bytes(b.entries[b.starts[k]:b.starts[k+1]]))
+		for n := range steps {
+			e := &steps[n]
+			s0, s1, s2, s3 = s0+term(&e[0]), s1+term(&e[1]), s2+term(&e[2]), s3+term(&e[3])
+			s4, s5, s6, s7 = s4+term(&e[4]), s5+term(&e[5]), s6+term(&e[6]), s7+term(&e[7])
+		}
+		sums := [bundleSize]float32{s0, s1, s2, s3, s4, s5, s6, s7}
+		for n, line := range b.order[k*bundleSize : min((k+1)*bundleSize, len(b.order))] {
+			dst[line] = sums[n]
+		}
+	}
+}

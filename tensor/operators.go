@@ -1,0 +1,50 @@
+package tensor
+
+import (
+	"context"
+
+	"github.com/matrixgame/matrixgame/kernels/conformance"
+)
+
+// Multiplying is the products of one large matrix with vectors.
+const Multiplying Kind = "product"
+
+// A ProductJob is the size of a large game's solve.
+type ProductJob struct {
+	Entries  int // that a product reads
+	Actions  int // of both players
+	Products int // that it is expected to take
+}
+
+// operatorWork has curves by the number of entries, whose seconds are for one product.
+type operatorWork struct{}
+
+func (operatorWork) tiny(job Job) bool { return job.Product.Entries < 1<<18 }
+
+func (operatorWork) builtIn(bool) (curves []Curve) {
+	for entries := 1 << 16; entries <= 1<<28; entries *= 16 {
+		onGPU := 3e-5 + 2e-11*float64(entries)
+		curves = append(curves, Curve{entries, []Point{{1, 1.5e-10 * float64(entries), onGPU, onGPU}}})
+	}
+	return curves
+}
+
+// estimate allows for sending the matrix once, and each vector, from pageable memory.
+func (operatorWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float64) {
+	const (
+		busRate    = 1e9 // numbers a second
+		saturating = 8   // threads, beyond which the memory gives no more
+	)
+	entries, products := float64(job.Product.Entries), float64(job.Product.Products)
+	onCPU = products * c.at(entries, 1, 1, c.cpu) * c.slowdown(threads, saturating)
+	return onCPU, entries/busRate + products*(c.at(entries, 1, 1, c.gpu)+float64(job.Product.Actions)/busRate)
+}
+
+func (operatorWork) check(d *Device, _ Job) error {
+	for _, probe := range conformance.OperatorProbes() {
+		if err := probe.Run(context.Background(), d.gpu); err != nil {
+			return err
+		}
+	}
+	return nil
+}
