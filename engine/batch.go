@@ -46,7 +46,7 @@ func (p *plan) begin(result *Result, shape kernels.Games, start *Strategies, ser
 			return nil, fmt.Errorf("start: %w", err)
 		}
 	}
-	run, err := p.Device.Start(tensor.Job{Games: shape, Kind: p.kind(), Effort: p.effort(), Serial: serial})
+	run, err := p.Device.Start(p.job(shape, serial))
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +130,9 @@ func (b *batch) solveChunk(ctx context.Context, device kernels.Device, c *chunk)
 }
 
 func (b *batch) solveGames(ctx context.Context, device kernels.Device, c *chunk, games kernels.Games) error {
+	if b.isLarge(games) {
+		return b.solveLarge(ctx, device, c, games)
+	}
 	if b.Method == Simplex {
 		return b.pivot(ctx, device, c, games)
 	}
@@ -156,7 +159,7 @@ func (b *batch) findBadCells(c *chunk) error {
 		if err := c.games.Read(payoffs, int(k)); err != nil {
 			return err
 		}
-		cell := slices.IndexFunc(payoffs, func(a float64) bool { return math.IsNaN(a) || math.IsInf(a, 0) })
+		cell := slices.IndexFunc(payoffs, notFinite)
 		if cell < 0 {
 			return fmt.Errorf("%s called game %d invalid, but its payoffs are finite", b.run.Device.Name(), c.first+int(k))
 		}
@@ -164,6 +167,8 @@ func (b *batch) findBadCells(c *chunk) error {
 	}
 	return nil
 }
+
+func notFinite(a float64) bool { return math.IsNaN(a) || math.IsInf(a, 0) }
 
 // indices lists the numbers below count.
 func indices(count int) []int32 {

@@ -64,25 +64,41 @@ func (b *batch) repair(ctx context.Context, games kernels.Games, out kernels.Sol
 		game, answer := kernels.GamesOf(payoffs, games.Rows, games.Cols), out.Slice(k, k+1)
 		if b.run.OnGPU() {
 			// The CPU refines its answers, which mends most of what a GPU misses.
-			if err := host.Pivot(ctx, game, b.tol, answer); err != nil || answer.Status[0] == Solved {
-				return err
-			}
-		}
-		var careful kernels.Solutions
-		careful.Resize(1, games.Rows, games.Cols)
-		if err := extended.Solve(ctx, payoffs, careful.Row, careful.Col); err != nil {
+			_, err := pivotOne(ctx, host, game, b.tol, answer)
 			return err
 		}
-		if err := host.Certify(ctx, game, b.tol, careful); err != nil {
-			return err
-		}
-		if careful.Status[0] == Solved || !(answer.Gap[0] <= careful.Gap[0]) {
-			answer.CopyFrom(careful)
-		}
-		return nil
+		return repairCarefully(ctx, host, game, b.tol, answer)
 	})
 	if err == nil {
 		b.result.Repaired += len(missed)
 	}
 	return err
+}
+
+// pivotOne solves one game on the host, and repairs it if that misses.
+func pivotOne(ctx context.Context, host kernels.Device, game kernels.Games, tol kernels.Tolerance, answer kernels.Solutions) (repaired bool, err error) {
+	if err := host.Pivot(ctx, game, tol, answer); err != nil || answer.Status[0] != Missed {
+		return false, err
+	}
+	return true, repairCarefully(ctx, host, game, tol, answer)
+}
+
+// repairCarefully solves one game on the host in extended precision, and keeps the better answer.
+func repairCarefully(ctx context.Context, host kernels.Device, game kernels.Games, tol kernels.Tolerance, answer kernels.Solutions) error {
+	payoffs := make([]float64, game.Cells())
+	if err := game.Read(payoffs, 0); err != nil {
+		return err
+	}
+	var careful kernels.Solutions
+	careful.Resize(1, game.Rows, game.Cols)
+	if err := extended.Solve(ctx, payoffs, careful.Row, careful.Col); err != nil {
+		return err
+	}
+	if err := host.Certify(ctx, game, tol, careful); err != nil {
+		return err
+	}
+	if careful.Status[0] == Solved || !(answer.Gap[0] <= careful.Gap[0]) {
+		answer.CopyFrom(careful)
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 // of a ragged call share it.
 type plan struct {
 	Options
+	auto     bool // Method was Auto
 	tol      kernels.Tolerance
 	hasTol   bool
 	deadline time.Time // if Time is set
@@ -44,8 +45,9 @@ func withAnyPlan(opts Options, games int, call func(*plan) error) (err error) {
 		}
 		defer func() { err = cmp.Or(err, opts.Device.Close()) }()
 	}
+	asked, _ := ParseMethod(string(opts.Method))
 	opts.Method = opts.method()
-	p := &plan{Options: opts, games: games}
+	p := &plan{Options: opts, games: games, auto: asked == Auto}
 	p.tol, p.hasTol = opts.tolerance()
 	if opts.Time > 0 {
 		p.deadline = time.Now().Add(opts.Time)
@@ -53,11 +55,16 @@ func withAnyPlan(opts Options, games int, call func(*plan) error) (err error) {
 	return call(p)
 }
 
-func (p *plan) kind() tensor.Kind {
-	if p.Method == Simplex {
-		return tensor.Pivoting
+// job is that of a batch.
+func (p *plan) job(games kernels.Games, serial bool) tensor.Job {
+	job := tensor.Job{Kind: tensor.Matching, Games: games, Effort: p.effort()}
+	if p.isLarge(games) {
+		job = productJob(games.Rows, games.Cols, games.Cells())
+	} else if p.Method == Simplex {
+		job.Kind = tensor.Pivoting
 	}
-	return tensor.Matching
+	job.Serial = serial
+	return job
 }
 
 // precise says whether a regret method needs its payoffs in float64.

@@ -30,6 +30,7 @@ type Result struct {
 // A Report says how a solve went.
 type Report struct {
 	Method Method // never Auto
+	Tier   Tier
 	Device string // "cpu" or "cuda:N": the device that finished the work
 
 	Elapsed time.Duration // solving, transfers and certificates, but not waiting for a Source

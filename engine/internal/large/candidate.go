@@ -1,0 +1,155 @@
+package large
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Candidate is a pair of strategies with their certificate.
+type Candidate struct {
+	Play  [2][]float64
+	Gains [2][]float64 // what each action wins its player against the other's Play
+	Most  [2]float64   // the greatest of them
+}
+
+func newCandidate(actions [2]int) *Candidate {
+	c := &Candidate{Most: [2]float64{math.Inf(1), math.Inf(1)}}
+	for player, count := range actions {
+		c.Play[player], c.Gains[player] = make([]float64, count), make([]float64, count)
+	}
+	return c
+}
+
+// Gap is what both players could gain by deviating.
+func (c *Candidate) Gap() float64 { return max(c.Most[0]+c.Most[1], 0) }
+
+// Value is the middle of the two bounds.
+func (c *Candidate) Value() float64 { return (c.Most[0] - c.Most[1]) / 2 }
+
+// outcome is the row player's payoff. Its error is the product of the two strategies' errors.
+func (c *Candidate) outcome() float64 { return floats.Dot(c.Play[0], c.Gains[0]) }
+
+// set gives a player a strategy over some actions. Weights that are not positive count as 0, and
+// if all are so the first action is played.
+func (c *Candidate) set(player int, actions []int32, weights []float64) {
+	play := c.Play[player]
+	clear(play)
+	var sum, lost float64 // compensated, so that millions of probabilities still add up to 1
+	for _, w := range weights {
+		if w > 0 {
+			next := sum + (w - lost)
+			sum, lost = next, next-sum-(w-lost)
+		}
+	}
+	if !(sum > 0 && sum < math.MaxFloat64) {
+		play[actions[0]] = 1
+		return
+	}
+	for k, w := range weights {
+		if w > 0 {
+			play[actions[k]] = w / sum
+		}
+	}
+}
+
+// certify fills in the rest from Play.
+func (c *Candidate) certify(g Game) error {
+	if err := g.Multiply(c.Play[0], c.Play[1], c.Gains[0], c.Gains[1]); err != nil {
+		return err
+	}
+	floats.Scale(-1, c.Gains[1])
+	c.Most = [2]float64{floats.Max(c.Gains[0]), floats.Max(c.Gains[1])}
+	return nil
+}
+
+// improve takes each of other's strategies that guarantees more, and says whether there was one.
+func (c *Candidate) improve(other *Candidate) (improved bool) {
+	for player := range 2 {
+		if reply := 1 - player; other.Most[reply] < c.Most[reply] {
+			c.Most[reply], improved = other.Most[reply], true
+			copy(c.Play[player], other.Play[player])
+			copy(c.Gains[reply], other.Gains[reply])
+		}
+	}
+	return improved
+}
+
+// playedAbove lists a player's actions that have more than a probability.
+func (c *Candidate) playedAbove(player int, least float64) (actions []int32) {
+	for action, p := range c.Play[player] {
+		if p > least {
+			actions = append(actions, int32(action))
+		}
+	}
+	return actions
+}
+
+// support guesses from an inexact candidate what an equilibrium plays. It also counts the
+// actions that are as good as those, to within the gap.
+func (c *Candidate) support(player int) (actions []int32, near int) {
+	bound := c.Most[player] - c.Gap()
+	for _, gain := range c.Gains[player] {
+		if gain >= bound {
+			near++
+		}
+	}
+	const share = 0.03 // of an even probability
+	return c.playedAbove(player, min(share/float64(near), floats.Max(c.Play[player])/2)), near
+}
+
+// withBest adds so many of a player's best other actions to a rising list.
+func (c *Candidate) withBest(player int, actions []int32, more int, ties tieRule) []int32 {
+	all := append(highest(c.Gains[player], more, actions, ties), actions...)
+	slices.Sort(all)
+	return all
+}
+
+// A tieRule says what becomes of equal values. Actions with equal gains are often copies.
+type tieRule bool
+
+const keepTies, dropTies tieRule = false, true
+
+// highest lists the positions of the count highest values, apart from a rising list of them.
+// The first of equal values counts as higher.
+func highest(values []float64, count int, except []int32, ties tieRule) (best []int32) {
+	if count <= 0 {
+		return nil
+	}
+	bar := math.Inf(-1)
+	trim := func() {
+		slices.SortFunc(best, func(a, b int32) int {
+			if values[a] == values[b] {
+				return int(a - b)
+			}
+			return int(math.Copysign(1, values[b]-values[a]))
+		})
+		if ties == dropTies {
+			best = slices.CompactFunc(best, func(a, b int32) bool { return values[a] == values[b] })
+		}
+		if len(best) >= count {
+			best, bar = best[:count], values[best[count-1]]
+		}
+	}
+	for k, value := range values {
+		if len(except) > 0 && int(except[0]) == k {
+			except = except[1:]
+		} else if value > bar {
+			if best = append(best, int32(k)); len(best) == 2*count {
+				trim()
+			}
+		}
+	}
+	trim()
+	return best
+}
+
+// evenly lists up to count numbers that are spread over those below limit.
+func evenly(count, limit int) []int32 {
+	list := make([]int32, min(count, limit))
+	for k := range list {
+		list[k] = int32(k * limit / len(list))
+	}
+	return list
+}

@@ -1,0 +1,92 @@
+package large
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
+)
+
+// A Function game asks for its payoffs, less the first. A product costs a row or column for each
+// action that is played, and was not played in the product before.
+type Function struct {
+	ctx     context.Context // of the one solve that it serves
+	actions [2]int
+	payoff  func(row, col int) float64
+	threads int
+
+	lines             [2]map[int][]float64
+	Offset, Low, High float64 // the last two among the lines so far
+}
+
+// NewFunction calls payoff from so many threads.
+func NewFunction(ctx context.Context, rows, cols int, payoff func(row, col int) float64, threads int) *Function {
+	return &Function{ctx: ctx, actions: [2]int{rows, cols}, payoff: payoff, threads: threads, Offset: payoff(0, 0)}
+}
+
+// Actions implements Game.
+func (f *Function) Actions() [2]int { return f.actions }
+
+// Multiply implements Game. It needs both vectors.
+func (f *Function) Multiply(x, y, ay, xa []float64) error {
+	if err := f.combine(0, x, xa); err != nil {
+		return err
+	}
+	return f.combine(1, y, ay)
+}
+
+func (f *Function) combine(player int, strategy, sums []float64) error {
+	clear(sums)
+	lines := map[int][]float64{}
+	for action, p := range strategy {
+		if p == 0 {
+			continue
+		}
+		line := f.lines[player][action]
+		if line == nil {
+			line = make([]float64, len(sums))
+			err := f.fill(f.ctx, line, func(other int) (row, col int) {
+				if player == 0 {
+					return action, other
+				}
+				return other, action
+			})
+			if err != nil {
+				return err
+			}
+			f.Low, f.High = min(f.Low, slices.Min(line)), max(f.High, slices.Max(line))
+		}
+		lines[action] = line
+		floats.AddScaled(sums, p, line)
+	}
+	f.lines[player] = lines
+	return nil
+}
+
+// Block implements Game.
+func (f *Function) Block(ctx context.Context, dst blas64.General, rows, cols []int32) error {
+	for k, i := range rows {
+		if err := f.fill(ctx, dst.Data[k*dst.Stride:][:len(cols)], func(l int) (row, col int) { return int(i), int(cols[l]) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *Function) fill(ctx context.Context, line []float64, cell func(k int) (row, col int)) error {
+	return parallel.For(ctx, f.threads, len(line), min(1024, 1+len(line)/(4*f.threads)), func(_, from, to int) error {
+		for k := from; k < to; k++ {
+			row, col := cell(k)
+			payoff := f.payoff(row, col)
+			if line[k] = payoff - f.Offset; !(math.Abs(line[k]) <= math.MaxFloat64/2) {
+				return fmt.Errorf("the payoff at row %d, column %d is %v", row, col, payoff)
+			}
+		}
+		return nil
+	})
+}

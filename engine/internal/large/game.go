@@ -1,0 +1,123 @@
+// Package large solves one matrix game that is too large to pivot on whole. It sees the payoffs
+// through products with vectors and through small blocks, so they may be dense, sparse, factored
+// or a function.
+//
+// Player 0 has the rows and maximises.
+package large
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A Game is a matrix of payoffs, from which some constant may have been taken.
+type Game interface {
+	// Actions is how many each player has.
+	Actions() [2]int
+	// Multiply is that of kernels.Operator.
+	Multiply(x, y, ay, xa []float64) error
+	// Block copies where some rows and columns cross into the corner of dst.
+	Block(ctx context.Context, dst blas64.General, rows, cols []int32) error
+}
+
+// A Stored game has its payoffs in memory, and on some device as an operator.
+type Stored struct {
+	kernels.Payoffs
+	kernels.Operator
+	Threads int
+}
+
+// Actions implements Game.
+func (s Stored) Actions() [2]int { return [2]int{s.Rows, s.Cols} }
+
+// Block implements Game.
+func (s Stored) Block(ctx context.Context, dst blas64.General, rows, cols []int32) error {
+	if !s.Sparse() {
+		return eachRow(ctx, s.Threads, dst, len(rows), len(cols), func(k int, to []float64) {
+			from := s.Values[int(rows[k])*s.Cols:][:s.Cols]
+			for l, j := range cols {
+				to[l] = from[j] - s.Offset
+			}
+		})
+	}
+	place := places(cols, s.Cols)
+	return eachRow(ctx, s.Threads, dst, len(rows), len(cols), func(k int, to []float64) {
+		clear(to)
+		columns, values := s.Row(int(rows[k]))
+		for n, j := range columns {
+			if place[j] >= 0 {
+				to[place[j]] = values[n]
+			}
+		}
+	})
+}
+
+// A Factored game is U·Vᵀ, both dense.
+type Factored struct{ U, V Stored }
+
+// Actions implements Game.
+func (f Factored) Actions() [2]int { return [2]int{f.U.Rows, f.V.Rows} }
+
+// Multiply implements Game, in three passes.
+func (f Factored) Multiply(x, y, ay, xa []float64) error {
+	var xu, yv []float64
+	if x != nil {
+		xu = make([]float64, f.U.Cols)
+		if err := f.U.Multiply(x, nil, nil, xu); err != nil {
+			return err
+		}
+	}
+	if y == nil {
+		return f.V.Multiply(nil, xu, xa, nil)
+	}
+	yv = make([]float64, f.V.Cols)
+	if err := f.V.Multiply(y, xu, xa, yv); err != nil {
+		return err
+	}
+	return f.U.Multiply(nil, yv, ay, nil)
+}
+
+// Block implements Game.
+func (f Factored) Block(ctx context.Context, dst blas64.General, rows, cols []int32) error {
+	rank := f.U.Cols
+	return eachRow(ctx, f.U.Threads, dst, len(rows), len(cols), func(k int, to []float64) {
+		u := f.U.Values[int(rows[k])*rank:][:rank]
+		for l, j := range cols {
+			to[l] = floats.Dot(u, f.V.Values[int(j)*rank:][:rank])
+		}
+	})
+}
+
+func eachRow(ctx context.Context, threads int, dst blas64.General, rows, cols int, fill func(k int, row []float64)) error {
+	return parallel.For(ctx, threads, rows, 1+(1<<16)/cols, func(_, from, to int) error {
+		for k := from; k < to; k++ {
+			fill(k, dst.Data[k*dst.Stride:][:cols])
+		}
+		return nil
+	})
+}
+
+// places gives each number below count its position in a list, or -1.
+func places(list []int32, count int) []int32 {
+	place := slices.Repeat([]int32{-1}, count)
+	for k, action := range list {
+		place[action] = int32(k)
+	}
+	return place
+}
+
+// rowsOf views some rows of a matrix.
+func rowsOf(m blas64.General, from, to int) blas64.General {
+	m.Rows, m.Data = to-from, m.Data[from*m.Stride:]
+	return m
+}
+
+func newGeneral(rows, cols int) blas64.General {
+	return blas64.General{Rows: rows, Cols: cols, Stride: cols, Data: kernels.Resized[float64](nil, rows*cols)}
+}

@@ -1,0 +1,280 @@
+package large
+
+import (
+	"context"
+	"math"
+	"runtime"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
+)
+
+// A Source is how an answer was found.
+type Source int
+
+// The sources.
+const (
+	Matched Source = iota // by regret matching
+	Stepped               // by PDHG
+	Pivoted
+)
+
+// A Solver solves one game once.
+type Solver struct {
+	Game Game
+	// Spread is the payoff range, as far as it is known.
+	Spread func() float64
+	Tol    kernels.Tolerance
+	// Entries is how many numbers a product reads, and Focuser is nil if the game has none.
+	Entries int
+	Focuser kernels.Focuser
+	Sparse  bool
+	// Room is the bytes that a dense part of the game may take.
+	Room int
+
+	Host *cpu.Device
+	// Exact solves one small game, and if careful repairs a miss.
+	Exact func(ctx context.Context, game kernels.Games, careful bool, out kernels.Solutions) error
+	// Rule is that of regret matching.
+	Rule func(t float64) kernels.Step
+	// Next is when to look at the gap again, at the latest, after so many iterations. The solve
+	// ends if that is not later.
+	Next func(iterations int) int
+	// Improved, if set, is called when Best has changed.
+	Improved func()
+
+	Best, Last *Candidate // Last is from the iterations
+	Source     Source
+	Iterations int
+
+	view      view
+	method    method
+	margin    float64 // for a shortlist
+	spent     float64 // the cost of the iterations
+	tried     float64 // and of the attempts to finish
+	exchanged bool    // a tableau has been tried
+}
+
+// A method iterates on a view.
+type method interface {
+	// resume follows a new anchor and, if moved, new lists.
+	resume(old [2][]int32, moved bool) error
+	iterate() error
+	// strategies are its answer, up to scale.
+	strategies() [2][]float64
+}
+
+// Solved says whether Best meets the tolerance.
+func (s *Solver) Solved() bool { return s.Best.Gap() <= s.Tol.Limit(s.Spread()) }
+
+func (s *Solver) begin() { s.Best, s.margin = newCandidate(s.Game.Actions()), 2.4 }
+
+func (s *Solver) offer(c *Candidate, source Source) {
+	if s.Best.improve(c) {
+		if s.Source = source; s.Improved != nil {
+			s.Improved()
+		}
+	}
+}
+
+// productCost is that of a product with a share of the entries.
+func (s *Solver) productCost(share float64) float64 {
+	if s.Sparse {
+		return 0.4 * share * float64(s.Entries)
+	}
+	return 0.1 * share * float64(s.Entries)
+}
+
+// Certify makes some strategies the answer.
+func (s *Solver) Certify(play [2][]float64) error {
+	s.begin()
+	s.Best.Play = play
+	return s.Best.certify(s.Game)
+}
+
+// EnsureAnswer makes the first actions the answer if a solve was cut short before it had one.
+func (s *Solver) EnsureAnswer() error {
+	if s.Best != nil && !math.IsInf(s.Best.Gap(), 0) {
+		return nil
+	}
+	play := newCandidate(s.Game.Actions()).Play
+	play[0][0], play[1][0] = 1, 1
+	return s.Certify(play)
+}
+
+// Match runs regret matching on the whole game, from uniform play.
+func (s *Solver) Match(ctx context.Context) error {
+	s.begin()
+	if err := s.start(); err != nil {
+		return err
+	}
+	for !s.Solved() {
+		// Looking costs a few iterations, and to overshoot costs half an interval.
+		next := min(s.Next(s.Iterations), s.Iterations+kernels.CheckEvery*(1+s.Iterations/512))
+		if next <= s.Iterations {
+			break
+		}
+		if err := s.advance(ctx, next); err != nil {
+			return err
+		}
+		if err := s.look(s.view.lists, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// warmUp is the iterations of regret matching, which needs no step size, before PDHG takes over.
+const warmUp = 64
+
+// Solve takes the quickest way to the tolerance. It first hopes that few actions are played. Then
+// it iterates on the actions that seem to matter, and tries to finish exactly whenever the
+// iterations have doubled. It gives up when they have cost as much as patience times pivoting on
+// the whole game would.
+func (s *Solver) Solve(ctx context.Context, patience float64) error {
+	s.begin()
+	g, rounds, gap := s.newGrower(s.Game, s.seeds()), 0, math.Inf(1)
+	err := s.grow(ctx, g, func() bool {
+		rounds++
+		few := len(g.candidate.playedAbove(0, 0)) <= leastGrowth/3 && rounds <= 10
+		falling := rounds <= 2 || s.Best.Gap() < gap/2
+		gap = s.Best.Gap()
+		return few || falling
+	})
+	if err != nil || s.Solved() {
+		return err
+	}
+	if err := s.start(); err != nil {
+		return err
+	}
+	actions := s.Game.Actions()
+	for doubled := 16; !s.Solved() && s.spent+s.tried < patience*pivotCost(actions[0], actions[1]); {
+		next := min(s.Next(s.Iterations), doubled, s.Iterations+max(64, s.Iterations/16))
+		if next <= s.Iterations {
+			break
+		}
+		if err := s.advance(ctx, next); err != nil {
+			return err
+		}
+		milestone := next == doubled
+		if milestone && !s.Solved() {
+			doubled *= 2
+			if err := s.finish(ctx, s.Last); err != nil {
+				return err
+			}
+		}
+		if s.Solved() {
+			break
+		}
+		if err := s.refocus(milestone); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Solver) start() error {
+	s.Last = newCandidate(s.Game.Actions())
+	var lists [2][]int32
+	for player, count := range s.Game.Actions() {
+		lists[player] = evenly(count, count)
+		floats.AddConst(1/float64(count), s.Last.Play[player])
+	}
+	if err := s.Last.certify(s.Game); err != nil {
+		return err
+	}
+	s.offer(s.Last, Matched)
+	s.view.threads = s.Host.Threads()
+	s.aim(lists)
+	s.method = newMatcher(&s.view, s.Rule)
+	return s.method.resume(lists, false)
+}
+
+// advance iterates until there have been so many, and certifies the answer in the whole game.
+func (s *Solver) advance(ctx context.Context, until int) error {
+	actions, lists := s.Game.Actions(), s.view.lists
+	cost := 2*s.productCost(area(lists)/(float64(actions[0])*float64(actions[1]))) + 3*float64(len(lists[0])+len(lists[1]))
+	var cut error
+	for ; s.Iterations < until; s.Iterations++ {
+		if cut = ctx.Err(); cut != nil {
+			break
+		}
+		if err := s.method.iterate(); err != nil {
+			return err
+		}
+		s.spent += cost
+	}
+	for player, weights := range s.method.strategies() {
+		s.Last.set(player, lists[player], weights)
+	}
+	if err := s.Last.certify(s.Game); err != nil {
+		return err
+	}
+	if _, matching := s.method.(*matcher); matching {
+		s.offer(s.Last, Matched)
+	} else {
+		s.offer(s.Last, Stepped)
+	}
+	return cut
+}
+
+func area(lists [2][]int32) float64 { return float64(len(lists[0])) * float64(len(lists[1])) }
+
+// refocus chooses the view anew if it lacks what matters, or at a milestone would shrink enough.
+func (s *Solver) refocus(milestone bool) error {
+	lists, moved := s.view.lists, overlooks(s.Last, s.view.lists)
+	if moved {
+		s.margin *= 1.5
+	}
+	if moved || milestone {
+		if shorter, _ := s.shortlist(s.Last); moved || area(shorter) < 0.8*area(lists) || s.Iterations == warmUp {
+			lists, moved = shorter, true
+		}
+	}
+	if s.Iterations == warmUp {
+		s.method = newPDHG(&s.view)
+	}
+	if moved {
+		// The anchor must lie within the view.
+		for player, list := range lists {
+			s.Last.set(player, list, gather(s.Last.Play[player], list))
+		}
+		if err := s.Last.certify(s.Game); err != nil {
+			return err
+		}
+	}
+	return s.look(lists, moved)
+}
+
+// look anchors the view at Last, and lets the method follow.
+func (s *Solver) look(lists [2][]int32, moved bool) error {
+	old := s.view.lists
+	if moved {
+		s.view.focus = nil
+	}
+	s.aim(lists)
+	return s.method.resume(old, moved)
+}
+
+func (s *Solver) aim(lists [2][]int32) {
+	scale := 1 / max(s.Spread(), math.SmallestNonzeroFloat64*0x1p100)
+	switch s.view.lists = lists; {
+	case s.view.focus != nil:
+	case s.Focuser != nil:
+		s.view.focus = s.Focuser.Focus(lists[0], lists[1], scale)
+	default:
+		s.view.focus = newUnfocused(s.Game, lists, scale)
+	}
+	s.view.anchorAt(s.Last, scale)
+}
+
+// blur makes the memory of a large focus available for a tableau.
+func (s *Solver) blur() {
+	if s.Focuser != nil && s.Entries > 1<<24 {
+		s.Focuser.Blur()
+		s.view.focus = nil
+		runtime.GC()
+	}
+}

@@ -1,0 +1,114 @@
+package large
+
+import (
+	"context"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A view is the part of a game on which a method iterates, in shares of the payoff range.
+//
+// Its products are in float32, but only of the difference from an anchor whose own are known in
+// float64. So their errors shrink as the method converges.
+type view struct {
+	focus   kernels.Focus
+	lists   [2][]int32
+	sides   [2]side
+	threads int
+	parts   [][2]float64
+}
+
+// A side is one player's vectors over its list. Action i gains base[i] + sign·change[i].
+type side struct {
+	anchor []float64 // a strategy
+	base   []float64 // the gains against the other's anchor, less the value
+	shift  []float32 // the strategy in play, less the anchor
+	change []float32
+}
+
+// anchorAt needs a candidate that plays nothing outside the lists.
+func (v *view) anchorAt(c *Candidate, scale float64) {
+	value := c.Value()
+	for player, list := range v.lists {
+		s := &v.sides[player]
+		s.anchor, s.base = kernels.Resized(s.anchor, len(list)), kernels.Resized(s.base, len(list))
+		s.shift, s.change = kernels.Resized(s.shift, len(list)), kernels.Resized(s.change, len(list))
+		for k, action := range list {
+			s.anchor[k], s.base[k] = c.Play[player][action], (c.Gains[player][action]-signs[player]*value)*scale
+		}
+	}
+}
+
+// play puts a strategy in play.
+func (v *view) play(player int, strategy []float64) {
+	s := &v.sides[player]
+	for k, p := range strategy {
+		s.shift[k] = float32(p - s.anchor[k])
+	}
+}
+
+// multiply brings a player's gains up to date with the other's strategy.
+func (v *view) multiply(player int) error {
+	return v.focus.Multiply(player, v.sides[player].change, v.sides[1-player].shift)
+}
+
+// sweep covers a player's list with calls of body, and adds up their results in order.
+func (v *view) sweep(player int, body func(from, to int) (a, b float64)) (a, b float64) {
+	const grain = 1 << 12
+	count := len(v.lists[player])
+	if count <= grain {
+		return body(0, count)
+	}
+	v.parts = kernels.Resized(v.parts, (count-1)/grain+1)
+	_ = parallel.For(context.Background(), min(v.threads, 1+count/(4*grain)), count, grain, func(_, from, to int) error {
+		part := &v.parts[from/grain]
+		part[0], part[1] = body(from, to)
+		return nil
+	})
+	for _, part := range v.parts {
+		a, b = a+part[0], b+part[1]
+	}
+	return a, b
+}
+
+// carry moves values from one rising list to another, with zeros for what is new.
+func carry(values []float64, from, to []int32) []float64 {
+	moved, k := make([]float64, len(to)), 0
+	for l, action := range to {
+		for k < len(from) && from[k] < action {
+			k++
+		}
+		if k < len(from) && from[k] == action {
+			moved[l] = values[k]
+		}
+	}
+	return moved
+}
+
+// unfocused is a kernels.Focus that multiplies the whole game.
+type unfocused struct {
+	game     Game
+	lists    [2][]int32
+	scale    float64
+	src, dst [2][]float64
+}
+
+func newUnfocused(game Game, lists [2][]int32, scale float64) *unfocused {
+	c := newCandidate(game.Actions())
+	return &unfocused{game, lists, scale, c.Play, c.Gains}
+}
+
+func (u *unfocused) Multiply(player int, dst, src []float32) error {
+	var vectors [2][]float64
+	other := 1 - player
+	vectors[other] = u.src[other]
+	for k, action := range u.lists[other] {
+		u.src[other][action] = float64(src[k])
+	}
+	err := u.game.Multiply(vectors[0], vectors[1], u.dst[0], u.dst[1])
+	for k, action := range u.lists[player] {
+		dst[k] = float32(u.dst[player][action] * u.scale)
+	}
+	return err
+}
