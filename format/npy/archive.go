@@ -49,6 +49,25 @@ func NewArchive(file io.ReaderAt, size int64) (*Archive, error) {
 // Names lists the arrays in the order of the file.
 func (z *Archive) Names() []string { return z.names }
 
+// Holds says whether the file has all these arrays.
+func (z *Archive) Holds(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(z.names, name) })
+}
+
+// Word reads an array that the file holds, and that is one short string of ASCII letters.
+func (z *Archive) Word(name string) (string, error) {
+	stream, err := z.members[slices.Index(z.names, name)].Open()
+	if err != nil {
+		return "", err
+	}
+	defer stream.Close()
+	if _, _, err := readDictionary(stream); err != nil {
+		return "", fmt.Errorf("array %q: %w", name, err)
+	}
+	letters, err := io.ReadAll(io.LimitReader(stream, 64))
+	return strings.ReplaceAll(string(letters), "\x00", ""), err // a wide character is its letter and zeros
+}
+
 // Open starts to read the named array.
 func (z *Archive) Open(name string) (*Array, error) {
 	i := slices.Index(z.names, name)

@@ -18,6 +18,9 @@ const Magic = "\x93NUMPY"
 // maxHeader is far above any header of a numeric array, and keeps a false length harmless.
 const maxHeader = 1 << 16
 
+// ErrEmpty is the error for an array with no elements.
+var ErrEmpty = errors.New("the array is empty")
+
 var errHeader = errors.New("the .npy header is damaged")
 
 // A header describes the array that follows it.
@@ -107,7 +110,7 @@ func parseDictionary(text string) (header, error) {
 
 func (h header) checkSize(held int64) error {
 	if slices.Contains(h.shape, 0) {
-		return fmt.Errorf("the array is empty: its shape is %s", tuple(h.shape))
+		return fmt.Errorf("%w: its shape is %s", ErrEmpty, tuple(h.shape))
 	}
 	promised := int64(h.dtype.size)
 	for _, n := range h.shape {
