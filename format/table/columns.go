@@ -7,6 +7,9 @@ import (
 
 // heading is a cell as it is compared with the words that this package knows.
 func heading(cell string) string {
+	if cell == "" || !isLetter(cell[0]) {
+		return cell
+	}
 	return strings.Join(strings.FieldsFunc(strings.ToLower(cell), func(r rune) bool { return strings.ContainsRune(" _-:.", r) }), " ")
 }
 

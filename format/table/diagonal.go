@@ -39,6 +39,14 @@ func isBlank(cell string) bool {
 	return strings.Trim(cell, "-–—−") == "" || slices.Contains([]string{"x", "×", "*", ".", "/", `\`, "na", "n/a", "#n/a", "null", "none"}, strings.ToLower(cell))
 }
 
+// diagonalAdvice explains a hole where an option meets itself.
+func (p *payoffs) diagonalAdvice(i, j int) string {
+	if i < len(p.RowLabels) && j >= 0 && j < len(p.ColLabels) && p.RowLabels[i] == p.ColLabels[j] && opposites(p.RowLabels, p.ColLabels) == nil {
+		return "; a blank diagonal is filled in only if both sides have all the same labels"
+	}
+	return ""
+}
+
 // fillDiagonal gives an option half the constant against itself, as the two players are then alike.
 func (p *payoffs) fillDiagonal(diagonal []int, blanks []cell) error {
 	at := func(i, k int) float64 { return p.Payoffs[i*p.Cols+diagonal[k]] } // option i against option k

@@ -28,11 +28,13 @@ func (l *layout) checkDoubts(t *Table) error {
 	if l.header == nil && l.left == 1 && len(l.body) > 1 && isCorner(t.RowLabels[0]) {
 		return fmt.Errorf("line %d starts with %s, and could be payoffs or a header of numbers: %s", l.body[0].line, quote(t.RowLabels[0]), settleLabels)
 	}
-	for _, labels := range [][]string{t.RowLabels, t.ColLabels} {
+	for side, labels := range [][]string{t.RowLabels, t.ColLabels} {
+		strides := [2]int{t.Cols, 1}
+		at := func(k, other int) float64 { return t.Payoffs[k*strides[side]+other*strides[1-side]] }
 		if l.isWorkbook() && (t.RowLabels == nil || t.ColLabels == nil) && len(labels) > 0 && isDate(labels[0]) {
 			return fmt.Errorf("the date %s could be a label, or a payoff such as 1/2 that the spreadsheet took for a date: correct it, or give --labels %s", labels[0], l.sides())
 		}
-		if n := len(labels); n > 2 && isSummary(labels[n-1]) {
+		if n := len(labels); n > 2 && (isSummary(labels[n-1]) || endsInExtremes(labels, len(t.Payoffs)/n, at)) {
 			return fmt.Errorf("%s looks like a summary of the table, not an action: remove it, or keep it with --labels %s", quote(labels[n-1]), l.sides())
 		}
 	}
@@ -52,10 +54,30 @@ func (l *layout) sides() Labels {
 }
 
 // isCorner is true of a label that names both sides, as in "me \\ you".
-func isCorner(label string) bool { return strings.ContainsAny(label, `\↓→`) }
+func isCorner(label string) bool {
+	return strings.ContainsAny(label, `\↓→`) ||
+		slices.Contains([]string{"strategy", "strategies", "action", "option", "row", "player", "name", "label", "payoff", "payoffs", "vs", "price", "year"}, heading(label))
+}
 
 func isSummary(label string) bool {
-	return slices.Contains([]string{"total", "totals", "grand total", "sum", "average", "avg"}, strings.ToLower(strings.TrimRight(label, ":.")))
+	return slices.Contains([]string{"total", "totals", "grand total", "sum", "average", "avg", "mean", "overall"}, heading(label))
+}
+
+// endsInExtremes is true of the row minima and column maxima that textbooks write beside a game.
+func endsInExtremes(labels []string, others int, at func(k, other int) float64) bool {
+	last := len(labels) - 1
+	name, rest := strings.ToLower(labels[last]), make([]float64, last)
+	if !strings.Contains(name, "min") && !strings.Contains(name, "max") {
+		return false
+	}
+	least, most := true, true
+	for other := range others {
+		for k := range rest {
+			rest[k] = at(k, other)
+		}
+		least, most = least && at(last, other) == slices.Min(rest), most && at(last, other) == slices.Max(rest)
+	}
+	return least || most
 }
 
 // An edge is the first row or the first column of payoffs.
@@ -83,19 +105,34 @@ func (e edge) dwarfs(t *Table) bool {
 	return e.values[0] >= 100 && large == len(e.values)
 }
 
-// looksLikeLabels wants rising numbers and one more sign, as "1,2,3" alone is a fair row.
+// standsOut reports whether the edge has distinct whole numbers, each larger than any other payoff.
+func (e edge) standsOut(t *Table) bool {
+	least, large := slices.Min(e.values), 0
+	for _, a := range t.Payoffs {
+		if math.Abs(a) >= least {
+			large++
+		}
+	}
+	return large == len(e.values) && distinct(e.cells) == large && isDigits(strings.Join(e.cells, ""))
+}
+
+// looksLikeLabels wants numbers that rise, or fall evenly, and one more sign, as "1,2,3" alone is a
+// fair row. Numbers in any order will do if they stand out.
 func (e edge) looksLikeLabels(t *Table, otherSideLabelled bool) bool {
 	n := len(e.values)
 	if n < 2 || e.others == 0 {
 		return false
 	}
-	whole, even, step := isDigits(e.cells[0]), true, e.values[1]-e.values[0]
+	if e.others > 1 && (otherSideLabelled || e.others == n && n > 2) && e.standsOut(t) {
+		return true
+	}
+	whole, rising, even, step := isDigits(e.cells[0]), true, true, e.values[1]-e.values[0]
 	for i := 1; i < n; i++ {
-		if !(e.values[i] > e.values[i-1]) {
-			return false
-		}
-		whole = whole && isDigits(e.cells[i])
-		even = even && math.Abs(e.values[i]-e.values[i-1]-step) <= 1e-9*step
+		whole, rising = whole && isDigits(e.cells[i]), rising && e.values[i] > e.values[i-1]
+		even = even && math.Abs(e.values[i]-e.values[i-1]-step) <= 1e-9*math.Abs(step)
+	}
+	if !rising && !(even && step < 0 && n > 2 && e.values[n-1] > 0) {
+		return false
 	}
 	steps, restIsSquare := even && step == 1, e.others == n
 	if !whole {

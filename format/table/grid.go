@@ -156,12 +156,10 @@ func (g *grid) dropFootnotes() {
 	}
 	for ; end > 0 && end < len(g.records); end++ {
 		r := g.records[end]
-		text := strings.ToLower(r.cells[len(r.cells)-1])
-		if g.separator == ' ' {
-			text = strings.ToLower(r.cells[0])
-		}
+		text := strings.TrimSpace(strings.Join(r.cells, " "))
 		opening, _, hasColon := strings.Cut(text, ":")
-		if r.line > g.records[end-1].line+1 || hasColon && isRemarksHeading(opening) || strings.HasPrefix(text, "*") {
+		isSentence := strings.ContainsAny(text, ":=") || strings.HasSuffix(text, ".") || len(strings.Fields(text)) > 4
+		if isSentence && r.line > g.records[end-1].line+1 || hasColon && isRemarksHeading(opening) || strings.HasPrefix(text, "*") {
 			g.note("the text from line %d on is taken for a footnote, and left out", r.line)
 			g.records = g.records[:end]
 		}

@@ -80,7 +80,7 @@ func findMirror(g *grid) *layout {
 		if n := len(l.body); n < 2 || len(r.cells) != n && len(r.cells) != n+1 {
 			continue
 		}
-		if names := firstCells(l.body); (isNames(names) || r.cells[0] == "") && opposites(names, l.headings()) != nil {
+		if names := firstCells(l.body); (isNames(names) || !isNumber(r.cells[0])) && opposites(names, l.headings()) != nil {
 			return l
 		}
 	}

@@ -137,13 +137,17 @@ type side struct {
 	indices map[string]int
 }
 
-func (s *side) index(label string) int {
+func (s *side) index(cell string, place func() string) (int, error) {
+	if k, known := s.indices[cell]; known {
+		return k, nil
+	}
+	label, err := cleanLabel(cell, place)
 	k, known := s.indices[label]
 	if !known {
-		k = len(s.labels)
-		s.labels, s.indices[label] = append(s.labels, label), k
+		k, s.labels = len(s.labels), append(s.labels, label)
 	}
-	return k
+	s.indices[cell], s.indices[label] = k, k
+	return k, err
 }
 
 func (f *longForm) read(decimal Decimal) (*Table, error) {
@@ -151,40 +155,45 @@ func (f *longForm) read(decimal Decimal) (*Table, error) {
 		return nil, errors.New("the table has labels but no payoffs")
 	}
 	sides := [2]side{{indices: map[string]int{}}, {indices: map[string]int{}}}
-	lines := make(map[[2]int]*record, len(f.body))
+	pairs := make([][2]int, len(f.body))
 	for k, r := range f.body {
 		if len(r.cells) > f.width {
 			return nil, fmt.Errorf("%s: %s is beyond the %d cells of the other lines", f.place(r.line, len(r.cells)-1), quote(r.cells[len(r.cells)-1]), f.width)
 		}
-		var pair [2]int
-		for s, j := range []int{f.row, f.col} {
-			label, err := cleanLabel(r.cell(j), func() string { return f.place(r.line, j) })
-			if err != nil {
+		for s, j := range [2]int{f.row, f.col} {
+			var err error
+			if pairs[k][s], err = sides[s].index(r.cell(j), func() string { return f.place(r.line, j) }); err != nil {
 				return nil, err
 			}
-			pair[s] = sides[s].index(label)
 		}
-		if earlier := lines[pair]; earlier != nil {
-			return nil, fmt.Errorf("line %d repeats row %s, column %s of line %d", r.line, quote(r.cell(f.row)), quote(r.cell(f.col)), earlier.line)
+	}
+	rows, cols := sides[0].labels, sides[1].labels
+	// With too few lines there is a hole among the first payoffs, and there may be billions of others.
+	tooFew := int64(len(rows))*int64(len(cols)-1) > int64(len(pairs))
+	lines := make([]*record, min(int64(len(rows))*int64(len(cols)), int64(len(pairs)+len(rows)+1)))
+	for k, pair := range pairs {
+		switch at := int64(pair[0])*int64(len(cols)) + int64(pair[1]); {
+		case at >= int64(len(lines)):
+		case lines[at] != nil:
+			return nil, fmt.Errorf("line %d repeats row %s, column %s of line %d", f.body[k].line, quote(rows[pair[0]]), quote(cols[pair[1]]), lines[at].line)
+		default:
+			lines[at] = &f.body[k]
 		}
-		lines[pair] = &f.body[k]
+	}
+	order := opposites(rows, cols) // without a diagonal, the first label would come last
+	for at, line := range lines {
+		if i, j := at/len(cols), at%len(cols); tooFew && line == nil && (order == nil || order[i] != j) {
+			return nil, fmt.Errorf("row %s, column %s has no payoff", quote(rows[i]), quote(cols[j]))
+		}
 	}
 
-	t := &Table{Rows: len(sides[0].labels), Cols: len(sides[1].labels), RowLabels: sides[0].labels}
-	order := opposites(t.RowLabels, sides[1].labels) // without a diagonal, the first label would come last
-	for j := range t.Cols {
+	t := &Table{Rows: len(rows), Cols: len(cols), RowLabels: rows}
+	for j := range cols {
 		if j == len(order) {
 			order = append(order, j)
 		}
-		t.ColLabels = append(t.ColLabels, sides[1].labels[order[j]])
+		t.ColLabels = append(t.ColLabels, cols[order[j]])
 	}
-	p := &payoffs{grid: f.grid, Table: t, at: func(i, j int) (*record, int) { return lines[[2]int{i, order[j]}], f.payoff }}
-	if t.Rows*t.Cols > len(lines)+t.Rows { // name a hole at once, as there may be billions
-		for c := range p.cells {
-			if r, _ := p.at(c.i, c.j); r == nil && !strings.EqualFold(t.RowLabels[c.i], t.ColLabels[c.j]) {
-				return nil, p.notANumber(c, decimal)
-			}
-		}
-	}
+	p := &payoffs{grid: f.grid, Table: t, at: func(i, j int) (*record, int) { return lines[i*t.Cols+order[j]], f.payoff }}
 	return t, p.read(decimal)
 }

@@ -11,6 +11,9 @@ import (
 )
 
 func isNumber(cell string) bool {
+	if cell == "" || isLetter(cell[0]) && !strings.ContainsRune("iInN", rune(cell[0])) { // most labels
+		return false
+	}
 	if _, ok := parseNumber(cell, Point); ok {
 		return true
 	}
@@ -20,6 +23,11 @@ func isNumber(cell string) bool {
 
 // parseNumber reads 1.5, −1.5, (1.5), 1,234.5, 15%, 3/2, $1.50, 1e-3, NaN and Inf.
 func parseNumber(cell string, decimal Decimal) (float64, bool) {
+	if decimal == Point && isPlain(cell) {
+		if x, err := strconv.ParseFloat(cell, 64); err == nil {
+			return x, true
+		}
+	}
 	if strings.IndexByte(cell, 0xef) >= 0 { // how full-width digits and signs start
 		cell = width.Fold.String(cell)
 	}
@@ -49,6 +57,16 @@ func parseNumber(cell string, decimal Decimal) (float64, bool) {
 		return x / y, okAbove && okBelow && y > 0
 	}
 	return parseDecimal(cell, decimal)
+}
+
+// isPlain is true of most payoffs, which need none of the other checks.
+func isPlain(cell string) bool {
+	for i := range len(cell) {
+		if c := cell[i]; !isDigit(c) && c != '.' && c != '-' && c != 'e' && c != '+' {
+			return false
+		}
+	}
+	return cell != ""
 }
 
 // currency returns the first sign of money in a cell, if it has one.
@@ -112,5 +130,7 @@ func isGrouped(text, mark string) bool {
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

@@ -91,17 +91,25 @@ func (p *payoffs) notANumber(c cell, decimal Decimal) error {
 	name, advice := p.name(c.i, c.j), ""
 	switch {
 	case c.text == "":
-		return fmt.Errorf("%s has no payoff", name)
+		return fmt.Errorf("%s has no payoff%s", name, p.diagonalAdvice(c.i, c.j))
 	case c.text == unsaved:
 		return fmt.Errorf("%s %s", name, unsavedAdvice)
 	case p.isWorkbook() && isDate(c.text):
 		return fmt.Errorf("%s is the date or time %s, not a number: a spreadsheet takes 1/2 for a date, unless it is typed as =1/2", name, c.text)
 	case isNumber(c.text):
 		advice = " in a table with a decimal " + string(decimal)
+	case isPair(c.text):
+		advice = ": a table has only the row player's payoffs, and a game with both players' needs a Gambit .nfg"
 	case p.advise != nil:
 		advice = p.advise(c.i, c.j)
 	}
 	return fmt.Errorf("%s: %s is not a number%s", name, quote(c.text), advice)
+}
+
+// isPair is true of "3, -3" and "(0; 5)".
+func isPair(cell string) bool {
+	numbers, words := count(strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune("(),;/ ", r) }))
+	return numbers == 2 && words == 0 && strings.ContainsAny(cell, ",;/")
 }
 
 // findDecimal takes the mark from the first payoff that can be read in only one way.

@@ -95,6 +95,8 @@ var accepted = []struct {
 	{name: "diagonal of dashes", text: "vs,A,B,C\nA,-,.6,.3\nB,.4,—,.55\nC,.7,.45,x\n", want: mirrored},
 	{name: "diagonal between blanks", text: "   A  B  C\nA     .6 .3\nB  .4    .55\nC  .7 .45\n", want: mirrored},
 	{name: "diagonal in another order", text: "vs,b,a\nA,3\nB,,-3\n", want: "2x2 [3 0 0 -3] A|B/b|a"},
+	{name: "diagonal of numbered options", text: "bid,1,2\n1,,3\n2,-3,\n", want: "2x2 [0 3 -3 0] 1|2/1|2"},
+	{name: "an option called Max", text: ",Al,Bo,Max\nup,3,-1.5,2\ndown,-2,4,0.25", want: "2x3 [3 -1.5 2 -2 4 0.25] up|down/Al|Bo|Max"},
 	{name: "long", text: "me,you,wins\nup,a,3\nup,b,-1.5\nup,c,2\ndown,c,0.25\ndown,a,-2\ndown,b,4\n", want: labelled},
 	{name: "long by its header", text: ",Payoff,Column,Row,games\n0,5,a,up,9\n1,2,b,up,9\n2,4,a,down,9\n3,3,b,down,9", want: "2x2 [5 2 4 3] up|down/a|b"},
 	{name: "long backwards", text: "rate,opponent,deck\n5,a,up\n2,b,up\n4,a,down\n3,b,down", want: "2x2 [5 2 4 3] up|down/a|b"},
@@ -148,11 +150,19 @@ var refused = []struct{ text, want string }{
 	{"1,#DIV/0!\n3,#DIV/0!", `"#DIV/0!" is not a number`},
 	{"up,a,1\nup,b,2\ndown,a,3", `row "down", column "b" has no payoff`},
 	{"up,a,1\nup,b,2\ndown,a,3\nup,a,4", `line 4 repeats row "up", column "a" of line 1`},
+	{"row,col,payoff\na,p,1\nb,q,2\nc,r,3\nd,s,4", `row "a", column "q" has no payoff`},
 	{"row,col,u1,u2\nup,a,1,2", "which column"},
 	{"1,7,5\n1,8,2\n2,7,4\n2,8,3", "--labels long"},
 	{"$10,$20\n5,2\n4,3", "lacks the currency"},
 	{"$5,€2\n$4,$3", "lacks the currency"},
 	{"Price,10,20\nlow,5,2\nhigh,4,3", "header of numbers"},
+	{"bet,30,20,10\nlo,1,-1,2\nhi,1,0,-30", "header of numbers"},
+	{"bet,5,3,8\nlo,0.1,-0.1,0.2\nhi,0.1,0.5,-0.3", "header of numbers"},
+	{"Strategy,2,1\nlo,5,2\nhi,4,3", "header of numbers"},
+	{",a,b,Row min\nup,1,2,1\ndown,3,0,0", "looks like a summary"},
+	{",a,b\nup,1,2\n\ndown,,", `(row "down", column "a") has no payoff`},
+	{",a,b\nup,3,\"2,-2\"\ndown,3,1", "needs a Gambit .nfg"},
+	{",A,B\nA,,1\nB,-1,\nC,1,2", "only if both sides have all the same labels"},
 	{"2019,2024\n5,2\n4,3\n1,9", "header of numbers"},
 	{"me\\you,30,7\nlow,5,2\nhigh,4,3", "header of numbers"},
 	{",a,a\nup,1,2", `line 1, cell 3 repeats the label "a" of line 1, cell 2`},
@@ -258,6 +268,26 @@ func writeCSV(w io.Writer, t *table.Table, separator rune) error {
 	out := csv.NewWriter(w)
 	out.Comma = separator
 	return out.WriteAll(records)
+}
+
+func BenchmarkRead(b *testing.B) {
+	const side = 500
+	var wide, long strings.Builder
+	for k := range side * side {
+		payoff := strconv.FormatFloat(float64(k*7919%10007)/10007, 'f', 6, 64)
+		wide.WriteString(payoff + map[bool]string{false: ",", true: "\n"}[k%side == side-1])
+		fmt.Fprintf(&long, "r%d,c%d,%s\n", k/side, k%side, payoff)
+	}
+	for name, text := range map[string]string{"wide": wide.String(), "long": long.String()} {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				if _, err := table.Read(strings.NewReader(text), table.Options{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }
 
 func FuzzRead(f *testing.F) {

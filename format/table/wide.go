@@ -38,9 +38,9 @@ func (l *layout) checkWidths(p *payoffs) error {
 		case len(r.cells) > l.width:
 			return fmt.Errorf("%s: %s is beyond the %d cells of the other rows", name(l.width), quote(r.cells[len(r.cells)-1]), l.width)
 		case len(r.cells) < l.width && !r.hasNumber():
-			return fmt.Errorf("%s has no payoff: if the line is a note, leave an empty line above it", name(len(r.cells)))
+			return fmt.Errorf("%s has no payoff: if the line is a note, start it with \"Note:\"", name(len(r.cells)))
 		case len(r.cells) < l.width:
-			return fmt.Errorf("%s has no payoff: the other rows have %d cells", name(len(r.cells)), l.width)
+			return fmt.Errorf("%s has no payoff: the other rows have %d cells%s", name(len(r.cells)), l.width, p.diagonalAdvice(i, len(r.cells)-l.left))
 		}
 	}
 	return nil
