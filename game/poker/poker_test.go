@@ -84,13 +84,15 @@ func TestOperatorsEqualTheMatrixOfHands(t *testing.T) {
 		boards = append(boards, poker.SetOf(deal(random, size)...))
 	}
 	for _, board := range boards {
-		var opponent, folds, showdowns poker.Vector
+		var opponent, folds, ranked, showdowns poker.Vector
 		var strengths [poker.Hands]poker.Strength
 		for h := range poker.Hand(poker.Hands) {
 			opponent[h], strengths[h] = max(0, random.Float64()-0.2), (h.Set() | board).Strength()
 		}
 		poker.Fold(&folds, &opponent, board)
-		poker.NewRanking(board).Showdown(&showdowns, &opponent)
+		ranking := poker.NewRanking(board)
+		ranking.Showdown(&showdowns, &opponent)
+		ranking.Fold(&ranked, &opponent)
 		for h := range poker.Hand(poker.Hands) {
 			var fold, showdown float64
 			for o := range poker.Hand(poker.Hands) {
@@ -99,7 +101,7 @@ func TestOperatorsEqualTheMatrixOfHands(t *testing.T) {
 					showdown += opponent[o] * float64(cmp.Compare(strengths[h], strengths[o]))
 				}
 			}
-			if !(math.Abs(folds[h]-fold) < 1e-10 && math.Abs(showdowns[h]-showdown) < 1e-10) {
+			if !(math.Abs(folds[h]-fold)+math.Abs(ranked[h]-fold) < 1e-10 && math.Abs(showdowns[h]-showdown) < 1e-10) {
 				t.Fatalf("board %x, %v: %v and %v, want %v and %v", board, h, folds[h], showdowns[h], fold, showdown)
 			}
 		}

@@ -48,11 +48,15 @@ type Ranking struct {
 }
 
 // NewRanking ranks the hands on a board of 3 to 5 cards, as if no more were to come.
-func NewRanking(board Set) *Ranking {
+func NewRanking(board Set) *Ranking { return RankHands(board, func(Hand) bool { return true }) }
+
+// RankHands is like NewRanking, for a game that has only some hands. The others count as
+// meeting the board, and cost no time.
+func RankHands(board Set, has func(Hand) bool) *Ranking {
 	var buffers [2][Hands]uint64
 	keys := buffers[0][:0] // strength, then hand
 	for h := range Hand(Hands) {
-		if cards := h.Set(); cards&board == 0 {
+		if cards := h.Set(); cards&board == 0 && has(h) {
 			keys = append(keys, uint64((cards|board).Strength())<<16|uint64(h))
 		}
 	}
@@ -83,6 +87,22 @@ func NewRanking(board Set) *Ranking {
 		}
 	}
 	return r
+}
+
+// Fold is like the function Fold, for the ranking's hands. Out must not be opponent.
+func (r *Ranking) Fold(out, opponent *Vector) {
+	clear(out[:])
+	var total float64
+	var holding [64]float64
+	for _, h := range r.Hands {
+		weight := opponent[h]
+		total += weight
+		holding[handCards[h][0]%64] += weight
+		holding[handCards[h][1]%64] += weight
+	}
+	for _, h := range r.Hands {
+		out[h] = total - holding[handCards[h][0]%64] - holding[handCards[h][1]%64] + opponent[h]
+	}
 }
 
 // Showdown sets out[h] to the weight of the opponent's hands that h beats, less that of those

@@ -1,0 +1,215 @@
+package endgame
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/game/poker"
+)
+
+// An Action is a kind of Move.
+type Action uint8
+
+// Where a line is followed, Bet and Raise are the same.
+const (
+	Check Action = iota
+	Call
+	Fold
+	Bet
+	Raise
+	AllIn
+	River // the card that is dealt
+)
+
+var actionNames = [...]string{"check", "call", "fold", "bet", "raise", "allin"}
+
+// A Move is a step down the tree.
+type Move struct {
+	Action Action
+	Card   poker.Card // of a River
+	// To is all that the player has put in on this street after a bet or a raise. If it is 0, Size
+	// gives the amount.
+	To   int
+	Size Size
+}
+
+func (m Move) bets() bool { return m.Action == Bet || m.Action == Raise || m.Action == AllIn }
+
+// String is such as "check", "bet:250", "raise:50%", "allin" or "7h".
+func (m Move) String() string {
+	switch {
+	case m.Action >= River:
+		return m.Card.String()
+	case !m.bets() || m.Action == AllIn:
+		return actionNames[m.Action]
+	case m.To == 0:
+		return actionNames[m.Action] + ":" + m.Size.String()
+	}
+	return actionNames[m.Action] + ":" + strconv.Itoa(m.To)
+}
+
+// A Line is the moves from the start of a spot to a node.
+type Line []Move
+
+func (l Line) String() string {
+	names := make([]string, len(l))
+	for k, m := range l {
+		names[k] = m.String()
+	}
+	return strings.Join(names, " ")
+}
+
+// where names the node that a line leads to, for a message.
+func (l Line) where() string {
+	if len(l) == 0 {
+		return "at the start"
+	}
+	return fmt.Sprintf("after %q", l.String())
+}
+
+// ParseLine reads moves such as "check bet:250 call 7h bet:50% raise to 2000 allin", or for short
+// "x b250 c 7h b50% r2000 a". A number is all that the player has then put in on the street.
+func ParseLine(text string) (Line, error) {
+	var line Line
+	for rest := slices.DeleteFunc(words(text), func(w string) bool { return w == "to" }); len(rest) > 0; rest = rest[1:] {
+		word := rest[0]
+		if slices.Contains([]string{"bet", "raise", "b", "r"}, word) && len(rest) > 1 {
+			word, rest = word+":"+rest[1], rest[1:]
+		}
+		move, ok := parseMove(word)
+		if !ok {
+			return nil, fmt.Errorf("%.40q is not a move: write check, call, fold, bet:250, raise:50%%, allin, or a card", word)
+		}
+		line = append(line, move)
+	}
+	return line, nil
+}
+
+func parseMove(word string) (Move, bool) {
+	for action, name := range actionNames {
+		move, letter := Move{Action: Action(action)}, "xcfbra"[action:][:1]
+		amount, found := strings.CutPrefix(word, name)
+		if !found {
+			amount, found = strings.CutPrefix(word, letter)
+		}
+		amount = strings.TrimPrefix(amount, ":")
+		if sized := move.Action == Bet || move.Action == Raise; !found || sized != (amount != "") {
+			continue
+		} else if !sized {
+			return move, true
+		}
+		if chips, err := strconv.Atoi(amount); err == nil {
+			move.To = chips
+			return move, chips > 0
+		}
+		move.Size, found = parseSize(amount)
+		return move, found
+	}
+	cards, err := poker.ParseCards(word)
+	if err != nil || len(cards) != 1 {
+		return Move{}, false
+	}
+	return Move{Action: River, Card: cards[0]}, true
+}
+
+// stakeAfter is the player's stake after a bet or a raise, and whether that is legal.
+func (g *Game) stakeAfter(n *Node, m Move) (stake int, legal bool) {
+	if !m.bets() || n.Kind != Decision || n.Stakes[1-n.Player] == g.Stack {
+		return 0, false
+	}
+	switch {
+	case m.Action == AllIn:
+		return g.Stack, true
+	case m.To != 0:
+		stake = n.Settled + min(m.To, g.Stack-n.Settled)
+		return stake, stake >= g.leastStake(n)
+	}
+	return g.stakeOf(n, m.Size), Sizes{m.Size}.check(n.Stakes[0] != n.Stakes[1]) == nil
+}
+
+// child is the node that a move leads to, or -1.
+func (g *Game) child(n *Node, m Move) int32 {
+	stake, isBet := g.stakeAfter(n, m)
+	for k := n.First; k < n.First+n.Count; k++ {
+		next := &g.Nodes[k]
+		if isBet && next.Move.bets() && next.Stakes[n.Player] == stake || !m.bets() && next.Move.Action == m.Action {
+			return k
+		}
+	}
+	return -1
+}
+
+// Moves lists what may be done at a node.
+func (g *Game) Moves(n *Node) Line {
+	var moves Line
+	for k := n.First; k < n.First+n.Count && n.Kind == Decision; k++ {
+		moves = append(moves, g.Nodes[k].Move)
+	}
+	return moves
+}
+
+// An OffTreeError is a legal bet that the tree lacks. Spot.Extra adds it, and Game.Translate maps it.
+type OffTreeError struct {
+	Before  Line
+	Move    Move
+	Choices Line
+}
+
+func (e *OffTreeError) Error() string {
+	return fmt.Sprintf("%s, the tree has no %v: it has %v", e.Before.where(), e.Move, e.Choices)
+}
+
+// step is child, with the reason for a failure.
+func (g *Game) step(n *Node, before Line, m Move) (int32, error) {
+	next := g.child(n, m)
+	_, legal := g.stakeAfter(n, m)
+	switch {
+	case n.Count == 0:
+		return 0, fmt.Errorf("%s the hand is over, so %v cannot follow", before.where(), m)
+	case n.Kind == Deal && next < 0:
+		return 0, fmt.Errorf("%s comes the river: name its card before %v", before.where(), m)
+	case n.Kind == Deal && (m.Card >= poker.Cards || slices.Contains(g.Board, m.Card)):
+		return 0, fmt.Errorf("the river cannot be %v on the board %s", m.Card, poker.Names(g.Board))
+	case next >= 0:
+		return next, nil
+	case legal:
+		return 0, &OffTreeError{before, m, g.Moves(n)}
+	case m.bets() && m.To != 0 && n.Stakes[1-n.Player] < g.Stack:
+		return 0, fmt.Errorf("%s, %v is too small: the least is %d", before.where(), m, g.leastStake(n)-n.Settled)
+	}
+	return 0, fmt.Errorf("%s, %s cannot play %v: the choices are %v", before.where(), PlayerName(int(n.Player)), m, g.Moves(n))
+}
+
+// A place is where a line leads.
+type place struct {
+	path  []int32    // the nodes from the root on
+	line  Line       // as the tree spells it
+	river poker.Card // if the node is Dealt
+}
+
+func (p place) node() int32 { return p.path[len(p.path)-1] }
+
+func (g *Game) follow(line Line) (place, error) {
+	at := place{path: []int32{0}}
+	for _, m := range line {
+		next, err := g.step(&g.Nodes[at.node()], at.line, m)
+		if err != nil {
+			return at, err
+		}
+		if m.Action == River {
+			at.river = m.Card
+		} else {
+			m = g.Nodes[next].Move
+		}
+		at.path, at.line = append(at.path, next), append(at.line, m)
+	}
+	return at, nil
+}
+
+// Check says why a line cannot be followed, or returns nil.
+func (g *Game) Check(line Line) error {
+	_, err := g.follow(line)
+	return err
+}

@@ -1,0 +1,120 @@
+package endgame
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A Size is a bet of the abstraction. Only one of its fields is set.
+type Size struct {
+	Share float64 // of the pot after calling
+	Times float64 // for a raise: to this many times the bet that it faces
+	AllIn bool
+}
+
+// Sizes are the bets on offer at a node.
+type Sizes []Size
+
+func isSeparator(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
+
+// words cuts text into lower-case words, in which "all-in" has one spelling.
+func words(text string) []string {
+	respell := strings.NewReplacer("all-in", "allin", "all in", "allin", "all_in", "allin", " %", "%", ": ", ":", " :", ":")
+	return strings.FieldsFunc(respell.Replace(strings.ToLower(text)), isSeparator)
+}
+
+// ParseSizes reads a list such as "33%,pot,2.5x,allin". A share of the pot up to 1 may also be
+// written as 0.33. The list "none" is empty, and not nil.
+func ParseSizes(text string) (Sizes, error) {
+	sizes, list := Sizes{}, words(text)
+	if len(list) == 1 && list[0] == "none" {
+		return sizes, nil
+	}
+	for _, word := range list {
+		size, ok := parseSize(word)
+		if !ok {
+			return nil, fmt.Errorf("%.40q is not a size: write a share of the pot such as 50%%, a raise such as 2.5x, or allin", word)
+		}
+		sizes = append(sizes, size)
+	}
+	return sizes, nil
+}
+
+func parseSize(word string) (Size, bool) {
+	switch word {
+	case "allin", "a":
+		return Size{AllIn: true}, true
+	case "pot":
+		return Size{Share: 1}, true
+	}
+	unit := word[len(word)-1]
+	if unit == '%' || unit == 'x' {
+		word = word[:len(word)-1]
+	}
+	x, err := strconv.ParseFloat(word, 64)
+	ok := err == nil && x > 0 && !math.IsInf(x, 0)
+	switch unit {
+	case '%':
+		return Size{Share: x / 100}, ok
+	case 'x':
+		return Size{Times: x}, ok && x > 1
+	}
+	return Size{Share: x}, ok && x <= 1 // 50 could be chips or per cent
+}
+
+func (s Size) String() string {
+	switch {
+	case s.AllIn:
+		return "allin"
+	case s.Times != 0:
+		return fmt.Sprintf("%.12gx", s.Times)
+	}
+	return fmt.Sprintf("%.12g%%", 100*s.Share)
+}
+
+func (sizes Sizes) String() string {
+	if len(sizes) == 0 {
+		return "none"
+	}
+	names := make([]string, len(sizes))
+	for k, s := range sizes {
+		names[k] = s.String()
+	}
+	return strings.Join(names, ",")
+}
+
+func (sizes Sizes) check(raises bool) error {
+	if len(sizes) > MaxSizes {
+		return fmt.Errorf("a list has %d sizes, and the limit is %d", len(sizes), MaxSizes)
+	}
+	for _, s := range sizes {
+		switch {
+		case s.Times != 0 && !raises:
+			return fmt.Errorf("the size %v is for a raise: a first bet is a share of the pot, such as 50%%", s)
+		case s != Size{AllIn: true} && !(s == Size{Share: s.Share} && s.Share > 0) && !(s == Size{Times: s.Times} && s.Times > 1):
+			return fmt.Errorf("the size %v is not one of: a share above 0, a multiple above 1, all-in", s)
+		}
+	}
+	return nil
+}
+
+// leastStake is the stake after the smallest legal bet or raise: one chip, or as much again as the
+// last, unless that is more than all-in.
+func (g *Game) leastStake(n *Node) int {
+	faced := n.Stakes[1-n.Player]
+	return min(faced+max(1, faced-n.Stakes[n.Player]), g.Stack)
+}
+
+// stakeOf is the player's stake after a bet of that size, made legal.
+func (g *Game) stakeOf(n *Node, s Size) int {
+	faced, stake := n.Stakes[1-n.Player], float64(g.Stack)
+	if s.Share > 0 {
+		stake = float64(faced) + math.Round(s.Share*float64(g.Pot+2*faced))
+	} else if s.Times > 0 {
+		stake = float64(n.Settled) + math.Round(s.Times*float64(faced-n.Settled))
+	}
+	return max(int(min(stake, float64(g.Stack))), g.leastStake(n))
+}

@@ -1,0 +1,110 @@
+package endgame
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/matrixgame/matrixgame/game/poker"
+)
+
+// A Strategy is what both players do with each hand at each node. It may be shared between goroutines.
+type Strategy struct {
+	Game *Game
+	// Weights has the game's Cells. A hand plays each action in proportion to its weight, or all
+	// alike if the weights are all 0.
+	Weights []float32
+}
+
+// NewStrategy takes over weights, and writes the game's locks into them.
+func NewStrategy(g *Game, weights []float32) (*Strategy, error) {
+	if len(weights) != g.Cells() {
+		return nil, fmt.Errorf("the strategy has %d weights, and the game %d", len(weights), g.Cells())
+	}
+	for k, w := range weights {
+		if !(w >= 0 && w <= math.MaxFloat32) {
+			return nil, fmt.Errorf("weight %d of the strategy is %v", k, w)
+		}
+	}
+	for _, l := range g.Locked {
+		first, _ := g.Boards[l.Board].Span(&g.Nodes[l.Node])
+		for k, share := range l.Shares {
+			if share >= 0 {
+				weights[first+k] = share
+			}
+		}
+	}
+	return &Strategy{g, weights}, nil
+}
+
+// shares fills dst [action, hand], of the board's Width, with the probabilities at a decision.
+func (s *Strategy) shares(dst []float64, b *Board, n *Node) {
+	first, count := b.Span(n)
+	actions, width := int(n.Count), b.Width(int(n.Player))
+	for at, cells := 0, s.Weights[first:][:count]; at < width; at, cells = at+Block, cells[actions*Block:] {
+		var scale, even [Block]float64
+		for a := range actions {
+			for k, w := range (*[Block]float32)(cells[a*Block:]) {
+				scale[k] += float64(w)
+			}
+		}
+		for k, total := range &scale {
+			if scale[k] = 1 / total; total == 0 {
+				scale[k], even[k] = 0, 1/float64(actions)
+			}
+		}
+		for a := range actions {
+			row := (*[Block]float64)(dst[a*width+at:])
+			for k, w := range (*[Block]float32)(cells[a*Block:]) {
+				row[k] = float64(w)*scale[k] + even[k]
+			}
+		}
+	}
+}
+
+// tableAt is the table of a node on the way to a place.
+func (g *Game) tableAt(at place, n *Node) table {
+	if n.Dealt {
+		return g.tableOf(at.river)
+	}
+	return g.Boards[0].table()
+}
+
+// sharesByHand is [action]: the probabilities at the node so many moves along the way to a place.
+func (s *Strategy) sharesByHand(at place, moves int) []*poker.Vector {
+	n := &s.Game.Nodes[at.path[moves]]
+	t := s.Game.tableAt(at, n)
+	width := t.Width(int(n.Player))
+	shares, byHand := make([]float64, int(n.Count)*width), make([]*poker.Vector, n.Count)
+	s.shares(shares, t.Board, n)
+	for a := range byHand {
+		byHand[a] = new(poker.Vector)
+		for k, h := range t.hands[n.Player] {
+			byHand[a][h] = shares[a*width+k]
+		}
+	}
+	return byHand
+}
+
+// Play gives the moves at the end of a line, and how often the player to act makes each with a hand.
+// It walks only the line, so it is what a bot should call.
+func (s *Strategy) Play(line Line, hand poker.Hand) (moves Line, shares []float64, err error) {
+	at, err := s.Game.follow(line)
+	if err != nil {
+		return nil, nil, err
+	}
+	n := &s.Game.Nodes[at.node()]
+	if n.Kind != Decision {
+		return nil, nil, fmt.Errorf("nobody acts %s", at.line.where())
+	}
+	if hand >= poker.Hands {
+		return nil, nil, fmt.Errorf("there is no hand %d", hand)
+	}
+	total := 0.0
+	for _, byHand := range s.sharesByHand(at, len(line)) {
+		shares, total = append(shares, byHand[hand]), total+byHand[hand]
+	}
+	if total == 0 {
+		return nil, nil, fmt.Errorf("%s cannot hold %v %s", PlayerName(int(n.Player)), hand, at.line.where())
+	}
+	return s.Game.Moves(n), shares, nil
+}

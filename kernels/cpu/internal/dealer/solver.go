@@ -1,0 +1,208 @@
+// Package dealer solves hold'em endgames on the CPU. It compiles each player's depth-first walk into
+// a program over rows of hands, and runs that with the routines of package hands.
+package dealer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"unsafe"
+
+	"github.com/matrixgame/matrixgame/game/poker"
+	"github.com/matrixgame/matrixgame/game/poker/endgame"
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/hands"
+)
+
+// wholeRiver is the most terminals of a river that one thread walks alone: some 100 µs of work.
+const wholeRiver = 192
+
+type positions = [poker.Hands]uint16
+
+// A Solver implements kernels.HoldemSolver.
+type Solver struct {
+	plan     *kernels.HoldemPlan
+	set      *hands.Set
+	deciders hands.Deciders
+	needs    kernels.HoldemNeeds
+	packed   bool
+
+	width, stride int // the hands in the widest row, and the bytes from one row to the next
+	trunks        [2]*program
+	parts         []*part
+	threads       int
+
+	// Each has the game's Cells. Those that are not needed apart are regrets.
+	regrets, played, sums []float32
+	boards                []seating
+	ones                  []float32
+	trunk                 *walker
+	walkers               []*walker // [thread]
+	spare                 chan []float32
+
+	clock kernels.HoldemClock
+	pass
+}
+
+// A pass is one player's walk through the whole game.
+type pass struct {
+	ctx     context.Context
+	player  int
+	scoring bool
+	rates   hands.Rates
+}
+
+// Plan compiles a game, and takes none of the memory that Bytes counts until Allocate.
+func Plan(set *hands.Set, g *endgame.Game, needs kernels.HoldemNeeds, threads int) *Solver {
+	s := &Solver{plan: kernels.PlanHoldem(g, needs, wholeRiver), set: set, deciders: set.Plain, needs: needs, packed: needs.Rough}
+	if s.packed {
+		s.deciders = set.Packed
+	}
+	s.width = max(g.Boards[0].Width(0), g.Boards[0].Width(1))
+	s.stride = 4 * (s.width | endgame.Block) // an odd number of cache lines, so that rows share no set
+	s.boards = make([]seating, len(g.Boards))
+	partOf := s.gatherParts()
+	for player := range s.trunks {
+		fresh := compiler{HoldemPlan: s.plan, lanes: set.Lanes, stride: s.stride, player: player}
+		for _, part := range s.parts {
+			c := fresh
+			part.programs[player] = c.compile(part.roots)
+		}
+		fresh.partOf = partOf
+		s.trunks[player] = fresh.compile([]int32{0})
+	}
+	s.threads = min(threads, len(s.parts)*len(s.limbBoards()))
+	return s
+}
+
+// rows is how many of each kind the trunk's walker needs, or each of the others.
+func (s *Solver) rows(trunk bool) (reaches, worths int) {
+	programs := s.trunks[:]
+	if !trunk {
+		programs = nil
+		for _, part := range s.parts {
+			programs = append(programs, part.programs[:]...)
+		}
+	}
+	for _, p := range programs {
+		reaches, worths = max(reaches, p.reaches), max(worths, p.worths)
+	}
+	return reaches, worths
+}
+
+// Bytes is the memory that the solver takes.
+func (s *Solver) Bytes() int {
+	arrays, stack := 2, 4*(s.width+1)*s.set.Lanes
+	if s.packed {
+		arrays = 1
+	} else if s.needs.Predicts {
+		arrays = 3
+	}
+	walker := func(trunk bool) int {
+		reaches, worths := s.rows(trunk)
+		return (reaches+1+worths)*s.stride + 3*stack
+	}
+	const perHand, perNode = 12, 200 // of a seating, and of both players' programs
+	bytes := 4*arrays*s.plan.Cells() + walker(true) + s.threads*walker(false) + 2*stack*len(s.parts) + perNode*len(s.plan.Nodes)
+	for k := range s.plan.Boards {
+		bytes += perHand * (s.plan.Boards[k].Width(0) + s.plan.Boards[k].Width(1))
+	}
+	return bytes
+}
+
+// lines returns zeros that begin at a cache line.
+func lines(count int) []float32 {
+	const line = 64
+	s := memory.Make[float32](count + line/4)
+	skip := int(-uintptr(unsafe.Pointer(&s[0]))%line) / 4
+	return s[skip:][:count:count]
+}
+
+// Allocate makes the solver ready.
+func (s *Solver) Allocate() {
+	g := s.plan.Game
+	s.regrets = lines(g.Cells())
+	if s.played, s.sums = s.regrets, s.regrets; !s.packed {
+		if s.sums = lines(g.Cells()); s.needs.Predicts {
+			s.played = lines(g.Cells())
+		}
+	}
+	parents := [2]positions{g.Boards[0].Positions(0), g.Boards[0].Positions(1)}
+	for k := range s.boards {
+		s.boards[k] = s.seat(k, &parents)
+	}
+	s.ones, s.trunk = slices.Repeat([]float32{1}, s.width), s.newWalker(s.rows(true))
+	for range s.threads {
+		s.walkers = append(s.walkers, s.newWalker(s.rows(false)))
+	}
+	for _, part := range s.parts {
+		part.reach, part.worth = s.newStack(), s.newStack()
+	}
+	s.spare = make(chan []float32, len(s.parts)*len(s.boards))
+}
+
+var errSpent = errors.New("cpu: the endgame's solver has been closed")
+
+// walk makes a pass, and returns what the player expects in it.
+func (s *Solver) walk(ctx context.Context, player int, scoring bool) (float64, error) {
+	if s.trunk == nil {
+		return 0, errSpent
+	}
+	s.ctx, s.player, s.scoring = ctx, player, scoring
+	program := s.trunks[player]
+	worth := s.trunk.slice(program.roots.worth[0], s.width)
+	copy(s.trunk.slice(program.roots.reaches[0], s.width), s.ones)
+	s.trunk.run(program, &s.boards[0])
+	chips := 0.0
+	if scoring {
+		chips = s.plan.Chips(player, worth)
+	}
+	clear(worth)
+	return chips, ctx.Err()
+}
+
+// Advance implements kernels.HoldemSolver.
+func (s *Solver) Advance(ctx context.Context, steps []kernels.Step) error {
+	const golden = 0x9e3779b9 // of 2³²: its multiples are spread as evenly as any
+	for _, step := range steps {
+		s.rates = hands.Rates{HoldemRates: s.clock.Tick(step), Dither: s.rates.Dither + golden}
+		for player := range 2 {
+			if _, err := s.walk(ctx, player, false); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Score implements kernels.HoldemSolver.
+func (s *Solver) Score(ctx context.Context) (best [2]float64, err error) {
+	for player := 0; player < 2 && err == nil; player++ {
+		best[player], err = s.walk(ctx, player, true)
+	}
+	return best, err
+}
+
+// Sums implements kernels.HoldemSolver.
+func (s *Solver) Sums(last bool) ([]float32, error) {
+	if s.trunk == nil {
+		return nil, errSpent
+	}
+	sums, packed := s.sums, s.packed
+	if last {
+		*s = Solver{}
+	} else {
+		sums = slices.Clone(sums)
+	}
+	if packed {
+		hands.Unpack(sums)
+	}
+	return sums, nil
+}
+
+// Close implements kernels.HoldemSolver.
+func (s *Solver) Close() error {
+	*s = Solver{}
+	return nil
+}

@@ -1,0 +1,46 @@
+package hands
+
+import (
+	"math"
+
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A packed cell has R in its high half and S in its low. Each is 16 bits of a float32 between its least
+// and 2, in which range the sign and the top of the exponent never change. Rounding is dithered, so that
+// changes below the last bit still count on average. The generator has a copy of these numbers.
+const (
+	regretFraction = 10 // bits
+	sumFraction    = 11
+	leastPacked    = 0x1p-31 // of S
+)
+
+func regretOf(cell float32) float32 {
+	return math.Float32frombits(math.Float32bits(cell)>>16<<(23-regretFraction) | math.Float32bits(kernels.LeastRegret))
+}
+
+func sumOf(cell float32) float32 {
+	return math.Float32frombits(math.Float32bits(cell)&0xffff<<(23-sumFraction) | math.Float32bits(leastPacked))
+}
+
+// atLeast is max for a positive least. Integers are ordered alike, and need no care for NaN.
+func atLeast(x, least float32) float32 {
+	return math.Float32frombits(uint32(max(int32(math.Float32bits(x)), int32(math.Float32bits(least)))))
+}
+
+func withRegret(cell, x float32, dither uint32) float32 {
+	code := (math.Float32bits(atLeast(x, kernels.LeastRegret)) + dither>>(9+regretFraction)) >> (23 - regretFraction)
+	return math.Float32frombits(math.Float32bits(cell)&0xffff | code<<16)
+}
+
+func withSum(cell, x float32, dither uint32) float32 {
+	code := (math.Float32bits(atLeast(x, leastPacked)) + dither>>(9+sumFraction)) >> (23 - sumFraction)
+	return math.Float32frombits(math.Float32bits(cell)&^0xffff | code&0xffff)
+}
+
+// Unpack replaces each cell with its S.
+func Unpack(cells []float32) {
+	for k, cell := range cells {
+		cells[k] = sumOf(cell)
+	}
+}
