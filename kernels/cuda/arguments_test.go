@@ -16,6 +16,7 @@ var argumentSizes = map[string]uintptr{
 	"tree":     unsafe.Sizeof(treeArguments{}),
 	"regret":   unsafe.Sizeof(arguments{}),
 	"search":   unsafe.Sizeof(searchArguments{}),
+	"holdem":   unsafe.Sizeof(holdemArguments{}),
 }
 
 func TestEveryKernelTakesArgumentsOfTheSizeThatGoSends(t *testing.T) {

@@ -149,6 +149,25 @@ func (b *Board) Positions(player int) (positions [poker.Hands]uint16) {
 	return positions
 }
 
+// Leaders gives, for each of a player's hands on a board, the position of the first that differs from
+// it only by a symmetry of that board. It is nil if the board has none. A solver that lets hands take
+// their leader's values at the terminals keeps them alike to the last bit, whatever its rounding.
+func (g *Game) Leaders(b *Board, player int) (leaders []uint16) {
+	for _, p := range g.Symmetries[1:] {
+		if p.Set(b.Cards) != b.Cards {
+			continue
+		}
+		positions := b.Positions(player)
+		for k, h := range b.Hands[player] {
+			if k == len(leaders) {
+				leaders = append(leaders, uint16(k))
+			}
+			leaders[k] = min(leaders[k], positions[p.Hand(h)])
+		}
+	}
+	return leaders
+}
+
 func (g *Game) alike(player int) (alike []uint16) {
 	positions := g.Boards[0].Positions(player)
 	for _, h := range g.Boards[0].Hands[player] {

@@ -113,4 +113,3 @@ func (s *Solver) spareStack() []float32 {
 }
 
 func (s *Solver) newStack() []float32 { return lines((s.width + 1) * s.set.Lanes) }
-

@@ -1,6 +1,7 @@
 package dealer
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
@@ -13,6 +14,7 @@ type seating struct {
 	index int32
 	// Each is [player], and as long as the board's Width.
 	holdings [2][]hands.Holding
+	leaders  [2][]hands.Holding // of each hand's leader
 	weights  [2][]float32
 	ties     [2][][2]uint16 // [player]: the groups, with its own hands first
 }
@@ -33,6 +35,13 @@ func (s *Solver) seat(index int, parents *[2]positions) seating {
 			}
 			for field, position := range holding {
 				seats.holdings[p][k][field] = position * hands.Unit
+			}
+		}
+		seats.leaders[p] = seats.holdings[p]
+		if leaders := s.plan.Leaders(b, p); leaders != nil {
+			seats.leaders[p] = slices.Clone(seats.holdings[p])
+			for k, leader := range leaders {
+				seats.leaders[p][k] = seats.holdings[p][leader]
 			}
 		}
 		for _, group := range b.Ties {
@@ -105,7 +114,7 @@ func (w *walker) decide(o *op, b *seating) {
 
 func (w *walker) settle(t *batch, b *seating) {
 	p, set := w.player, w.set
-	own, other, won, reach, tally := &b.holdings[p][0], &b.holdings[1-p][0], &w.won[0], &w.reach[0], &w.tally[0]
+	own, other, won, reach, tally := &b.leaders[p][0], &b.holdings[1-p][0], &w.won[0], &w.reach[0], &w.tally[0]
 	w.stack(w.reach, &t.reaches, b.weights[1-p], b.Width(1-p))
 	if !t.shown {
 		w.tie = [2]uint16{0, uint16(len(b.Hands[1-p]))}

@@ -38,9 +38,11 @@ func withSum(cell, x float32, dither uint32) float32 {
 	return math.Float32frombits(math.Float32bits(cell)&^0xffff | code&0xffff)
 }
 
-// Unpack replaces each cell with its S.
+// Unpack replaces each cell with its S, or with 0 for the least.
 func Unpack(cells []float32) {
 	for k, cell := range cells {
-		cells[k] = sumOf(cell)
+		if cells[k] = sumOf(cell); cells[k] == leastPacked {
+			cells[k] = 0
+		}
 	}
 }
