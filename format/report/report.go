@@ -83,6 +83,7 @@ type Facts []Fact
 // A Fact is a figure under its name, with an optional few words below.
 type Fact struct{ Name, Value, Note string }
 
+//nolint:unparam // it implements Section
 func (f Facts) panel() (panel, error) { return panel{Kind: "facts", Body: f}, nil }
 
 // MostRows is the most rows of a Table or of Bars that are shown.
@@ -96,6 +97,7 @@ type Table struct {
 	Rows        [][]string
 }
 
+//nolint:unparam // it implements Section
 func (t Table) panel() (panel, error) {
 	type cell struct {
 		Text  string

@@ -3,6 +3,7 @@
 package progress
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -108,7 +109,8 @@ func (a above) Write(p []byte) (int, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.bar != nil && !a.closed {
-		return a.container.Write(p)
+		_, err := fmt.Fprintf(a.container, "\r%s", p) // the echo of Ctrl-C may have moved the cursor
+		return len(p), err
 	}
 	return a.w.Write(p)
 }

@@ -102,7 +102,7 @@ func (m *Matrices) Page() report.Page {
 	first := m.Game(0)
 	facts := report.Facts{
 		{Name: "Value", Value: value(first), Note: "to the row player"},
-		{Name: "Duality gap", Value: report.Number(first.Gap, 2), Note: verdict(first.Status)},
+		{Name: "Duality gap", Value: report.Number(first.Gap, 2), Note: verdict("in payoff units", first.Status)},
 	}
 	sections := slices.Concat([]report.Section{append(facts, effort(m.Report, first.Iterations, false)...)}, m.first(""))
 	trace, note := first.Trace, ""

@@ -118,7 +118,7 @@ func (t *trees) Page() report.Page {
 	var facts report.Facts
 	if t.Tree != nil {
 		facts = report.Facts{
-			{Name: "Exploitability", Value: report.Number(first.Exploitability(), 3), Note: unitOf(info.Unit) + " a game, " + verdict(first.Status)},
+			{Name: "Exploitability", Value: report.Number(first.Exploitability(), 3), Note: verdict(unitOf(info.Unit)+" a game", first.Status)},
 			{Name: "Values", Value: numbers(first.Values, 4), Note: "to each player"},
 		}
 	}
@@ -155,7 +155,7 @@ func (t *trees) picked() string {
 	}
 	note := "Beside each bar is the share of games that reach it."
 	if all := choices(t.Tree); all > len(t.decisions) {
-		note = fmt.Sprintf("Picked: the %d most reached of the %s information sets that have a choice. %s", len(t.decisions), report.Count(all), note)
+		note = fmt.Sprintf("Picked: each player's most reached, %d of the %s information sets that have a choice. %s", len(t.decisions), report.Count(all), note)
 	}
 	return note
 }

@@ -151,8 +151,9 @@ func duration(d time.Duration) string {
 	return d.Round(unit).String()
 }
 
-func verdict(status engine.Status) string {
-	return map[engine.Status]string{engine.Solved: "solved", engine.Missed: "missed its tolerance", engine.Invalid: "invalid: a payoff is not finite"}[status]
+// verdict is silent on a Solved game, which may have had only a budget.
+func verdict(unit string, status engine.Status) string {
+	return map[engine.Status]string{engine.Solved: unit, engine.Missed: unit + ", above the tolerance", engine.Invalid: "a payoff is not finite"}[status]
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -168,7 +168,7 @@ func TestPagesStaySmallAndSayWhatTheyLeaveOut(t *testing.T) {
 		"a payoff is not finite":                matrices(t, invalid[:4], 2, 2, nil, engine.Options{}),
 		"0 games of 2 × 2":                      matrices(t, nil, 2, 2, nil, engine.Options{}),
 		"Payoffs to the row player":             trees(t, "matrix_rps", engine.Options{Method: engine.External, Iterations: 99}),
-		"48 most reached of the 936":            trees(t, "leduc_poker", engine.Options{Iterations: 99}),
+		"most reached, 48 of the 936":           trees(t, "leduc_poker", engine.Options{Iterations: 99}),
 		"first 256 of 300":                      trees(t, "kuhn_poker(ante=1:2:300)", engine.Options{Iterations: 9}),
 		"not sure to lead":                      trees(t, "kuhn_poker(players=3)", engine.Options{Iterations: 9}),
 		"information sets that uniform play me": trees(t, "goofspiel", engine.Options{Method: engine.Outcome, Iterations: 50}),
