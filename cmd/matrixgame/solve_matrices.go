@@ -46,9 +46,9 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 	if err := s.save(ctx, in, res); err != nil {
 		return err
 	}
-	account := &watch.Matrices{Name: in.GameName(), RowLabels: in.RowLabels, ColLabels: in.ColLabels, Result: res}
+	account := &watch.Matrices{Name: in.GameName(), RowLabels: in.RowLabels, ColLabels: in.ColLabels, Minimize: in.Minimize, Result: res}
 	if account.Payoff = func(i, j int) float64 { return first.payoffs[i*res.Cols+j] }; s.Report != "" {
-		if err := account.Compare(ctx, first.payoffs, s.Floor); err != nil {
+		if err := account.Compare(ctx, s.Floor); err != nil {
 			return err
 		}
 	}

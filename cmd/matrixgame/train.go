@@ -131,8 +131,13 @@ func (f *runFlags) checkOutputs() error {
 func showMetrics(c *console, bar *progress.Bar, g game.Game) func(train.Metrics) {
 	var shown time.Time
 	var headline string
+	seen := train.Scalars{}
 	return func(m train.Metrics) {
-		if headline = cmp.Or(headline, watch.Headline(m.Scalars)); bar == nil && time.Since(shown) >= time.Second {
+		if maps.Copy(seen, m.Scalars); watch.Headline(seen) != headline { // a score may come long after the first loss
+			headline = watch.Headline(seen)
+			bar.Forget()
+		}
+		if bar == nil && time.Since(shown) >= time.Second {
 			shown = time.Now()
 			fmt.Fprintln(c.err, describeMetrics(g, m))
 		} else if x, measured := m.Scalars[headline]; measured {

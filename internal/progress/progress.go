@@ -92,6 +92,16 @@ func (b *Bar) Plot(value float64, figures string) {
 	b.live.Store(" " + strings.TrimSpace(b.sparkline.String()+" "+figures))
 }
 
+// Forget empties the sparkline, for another figure.
+func (b *Bar) Forget() {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.sparkline = sparkline{}
+}
+
 // Above returns a writer of whole lines to w that does not spoil the bar on it.
 func (b *Bar) Above(w io.Writer) io.Writer {
 	if b == nil {

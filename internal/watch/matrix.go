@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/report"
@@ -18,17 +19,23 @@ import (
 type Matrices struct {
 	Name                 string
 	RowLabels, ColLabels []string
-	Payoff               func(i, j int) float64 // of the first game; only Page needs it
+	Payoff               func(i, j int) float64 // of the first game; only Page and Compare need it
+	// If the rows minimise, Payoff and the Result are of negated costs, which the page shows as they were given.
+	Minimize bool
 	*engine.Result
 
 	comparison []engine.TracePoint
 }
 
 // Compare runs a regret method on a small game that pivoting has solved, so that its page has curves too.
-func (m *Matrices) Compare(ctx context.Context, payoffs []float64, floor float64) error {
+func (m *Matrices) Compare(ctx context.Context, floor float64) error {
 	const mostCells, mostIterations = 1 << 16, 1 << 12
-	if m.Method != engine.Simplex || m.Len() != 1 || len(payoffs) > mostCells || m.Status[0] == engine.Invalid {
+	if m.Method != engine.Simplex || m.Len() != 1 || m.Rows > mostCells/m.Cols || m.Status[0] == engine.Invalid {
 		return nil
+	}
+	payoffs := make([]float64, m.Rows*m.Cols)
+	for cell := range payoffs {
+		payoffs[cell] = m.Payoff(cell/m.Cols, cell%m.Cols)
 	}
 	game, err := tensor.Of(payoffs, m.Rows, m.Cols)
 	if err != nil {
@@ -96,12 +103,15 @@ func (m *Matrices) Series() result.Series {
 // Page implements Account.
 func (m *Matrices) Page() report.Page {
 	size := fmt.Sprintf("%s × %s", report.Count(m.Rows), report.Count(m.Cols))
+	if size += ". The row player maximises."; m.Minimize {
+		size = strings.Replace(size, "maximises", "minimises", 1)
+	}
 	if m.Len() != 1 {
-		return report.Page{Title: m.Name, Subtitle: fmt.Sprintf("%s games of %s. The row player maximises.", report.Count(m.Len()), size), Sections: m.batch()}
+		return report.Page{Title: m.Name, Subtitle: fmt.Sprintf("%s games of %s", report.Count(m.Len()), size), Sections: m.batch()}
 	}
 	first := m.Game(0)
 	facts := report.Facts{
-		{Name: "Value", Value: value(first), Note: "to the row player"},
+		{Name: "Value", Value: m.value(first), Note: "to the row player"},
 		{Name: "Duality gap", Value: report.Number(first.Gap, 2), Note: verdict("in payoff units", first.Status)},
 	}
 	sections := slices.Concat([]report.Section{append(facts, effort(m.Report, first.Iterations, false)...)}, m.first(""))
@@ -117,11 +127,11 @@ func (m *Matrices) Page() report.Page {
 	if c := m.course(0, trace); len(trace) > 0 {
 		sections = append(sections, matrixCaptions().convergence(note, []course{c}), playCurves("", c.iterations, c.decisions, nil))
 	}
-	return report.Page{Title: m.Name, Subtitle: fmt.Sprintf("A zero-sum game of %s. The row player maximises.", size), Sections: sections}
+	return report.Page{Title: m.Name, Subtitle: "A zero-sum game of " + size, Sections: sections}
 }
 
 // value shows the digits that the gap leaves sure, and so 0 for a fair game.
-func value(s engine.Solution) string {
+func (m *Matrices) value(s engine.Solution) string {
 	if math.Abs(s.Value) <= s.Gap && s.Gap < engine.DefaultExactTol {
 		return "0"
 	}
@@ -129,7 +139,14 @@ func value(s engine.Solution) string {
 	if sure := math.Log10(math.Abs(s.Value) / s.Gap); s.Iterations > 0 && sure > 0 {
 		digits = int(min(max(sure+2, 3), 12))
 	}
-	return report.Number(s.Value, digits)
+	return report.Number(m.stated(s.Value), digits)
+}
+
+func (m *Matrices) stated(payoff float64) float64 {
+	if m.Minimize {
+		return -payoff
+	}
+	return payoff
 }
 
 func matrixCaptions() captions {
@@ -141,7 +158,10 @@ func matrixCaptions() captions {
 
 // first shows the payoffs and the strategies of the first game.
 func (m *Matrices) first(title string) []report.Section {
-	heat := report.HeatMap{Title: "Payoffs to the row player", Rows: m.Rows, Cols: m.Cols, At: m.Payoff}
+	heat := report.HeatMap{Title: "Payoffs to the row player", Rows: m.Rows, Cols: m.Cols, At: func(i, j int) float64 { return m.stated(m.Payoff(i, j)) }}
+	if m.Minimize {
+		heat.Title = "Costs to the row player"
+	}
 	if m.Status[0] == engine.Invalid {
 		heat.RowLabels, heat.ColLabels = m.RowLabels, m.ColLabels
 		return []report.Section{report.Group{Title: title, Sections: []report.Section{heat}}}
@@ -159,7 +179,7 @@ func matrixSections(title string, heat report.HeatMap, sides []decision) []repor
 	maps := report.Group{Title: title, Sections: []report.Section{heat}}
 	if max(heat.Rows, heat.Cols) > report.MostTabled {
 		part := heat.MostPlayed(9)
-		part.Title = "Payoffs among the actions played most"
+		part.Title = "Among the actions played most"
 		maps.Sections = append(maps.Sections, part)
 	}
 	return []report.Section{maps, report.Group{Sections: []report.Section{row, col}}}
@@ -202,7 +222,7 @@ func (m *Matrices) histograms() report.Group {
 		third = report.Histogram("Size of the row strategy", "actions played", counts, false)
 	}
 	return report.Group{Title: "All the games", Note: "The games are binned: a bar's height is how many fall in it.", Sections: []report.Section{
-		report.Histogram("Value", "to the row player", m.Value, false), report.Histogram("Duality gap", "in payoff units", m.Gap, true), third,
+		report.Histogram("Value", "to the row player", columnOf("", m.Value, m.stated).values, false), report.Histogram("Duality gap", "in payoff units", m.Gap, true), third,
 	}}
 }
 
@@ -231,7 +251,7 @@ func (m *Matrices) worst() report.Group {
 	table := report.Table{Columns: []string{"game", "status", "value", "gap"}, Align: "llrr"}
 	for _, k := range games {
 		game := m.Game(k)
-		table.Rows = append(table.Rows, []string{strconv.Itoa(k), game.Status.String(), value(game), report.Number(game.Gap, 2)})
+		table.Rows = append(table.Rows, []string{strconv.Itoa(k), game.Status.String(), m.value(game), report.Number(game.Gap, 2)})
 	}
 	return report.Group{Title: "The worst games", Note: "Those that failed come first, and then the largest gaps.", Sections: []report.Section{table}}
 }

@@ -27,7 +27,7 @@ func matrices(t *testing.T, payoffs []float64, rows, cols int, labels []string, 
 	res, err := engine.Solve(t.Context(), games, opts)
 	nntest.Check(t, err)
 	m := &watch.Matrices{RowLabels: labels, ColLabels: labels, Result: res, Payoff: func(i, j int) float64 { return payoffs[i*cols+j] }}
-	nntest.Check(t, m.Compare(t.Context(), payoffs, 0))
+	nntest.Check(t, m.Compare(t.Context(), 0))
 	return m
 }
 
