@@ -23,7 +23,7 @@ type Options struct {
 	Array string        // which array of an .npz
 	Table table.Options // how to read a text table or a workbook
 	Seed  uint64        // for a game string that has none
-	// Minimize says that the matrices hold the row player's costs. They are then negated as they are read.
+	// If this is set, the matrices hold the row player's costs, and are negated as they are read.
 	Minimize bool
 
 	Threads int // how many goroutines may read at once; 0 is one

@@ -25,7 +25,7 @@ type File struct {
 	Single               bool     // there is one game, and no batch axis
 	Iterations           []int    // [game], or empty
 	RowLabels, ColLabels []string // or empty
-	// Minimize says that the games were solved with their costs negated. Value is then negated again
+	// If this is set, the games were solved with their costs negated. Value is then negated again
 	// as it is written, to give the row player's cost.
 	Minimize bool
 }
