@@ -63,6 +63,7 @@ func (p *payoffs) read(decimal Decimal) (err error) {
 	}
 	diagonal := opposites(p.RowLabels, p.ColLabels)
 	var blanks []cell
+	p.Payoffs = make([]float64, 0, p.Rows*p.Cols)
 	for c := range p.cells {
 		mark := decimal
 		if c.typed {
