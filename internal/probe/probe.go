@@ -40,11 +40,12 @@ type Probe struct {
 	IDs      []int // of its actions
 	Features []float32
 
-	visits int
+	visits, rank int // rank is among its player's
 }
 
-// Common lists at most 256 information sets that uniform play meets most, from the most met down. They are
-// the same at every call, and have at most 32,768 actions in all. With encode, the state must be a game.Encoder.
+// Common lists at most 256 information sets that uniform play meets most: each player's first, then
+// each player's second, and so on. They are the same at every call, and have at most 32,768 actions in all.
+// With encode, the state must be a game.Encoder.
 func Common(g game.Game, encode bool) ([]*Probe, error) {
 	const most, mostActions, mostFeatures = 256, 1 << 15, 1 << 22
 	type key struct {
@@ -89,5 +90,11 @@ func Common(g game.Game, encode bool) ([]*Probe, error) {
 		s.Play(actions[random.IntN(len(actions))])
 	}
 	slices.SortStableFunc(probes, func(a, b *Probe) int { return cmp.Compare(b.visits, a.visits) })
+	counts := make([]int, info.Players)
+	for _, p := range probes {
+		p.rank = counts[p.Player]
+		counts[p.Player]++
+	}
+	slices.SortStableFunc(probes, func(a, b *Probe) int { return a.rank - b.rank })
 	return probes[:min(len(probes), most)], nil
 }

@@ -218,7 +218,7 @@ func (r *run) Page() report.Page {
 	if heat, sides, ok := matrixOf(r.tree, r.decisions); ok {
 		sections = append(append(sections, matrixSections("", heat, sides)...), convergence, playCurves(note, r.iterations, sides, nil))
 	} else {
-		colours, picked := palette{}, fmt.Sprintf("Picked: the %d information sets that uniform play meets most.", len(r.decisions))
+		colours, picked := palette{}, fmt.Sprintf("Picked: %d information sets, those of each player that uniform play meets most.", len(r.decisions))
 		if r.Answer == train.AdvantageNetworks {
 			picked += " The bars are the average of the networks' play, without the weight of their own reach."
 		}

@@ -151,7 +151,7 @@ func inOrder(decisions []decision) []decision {
 
 func (t *trees) picked() string {
 	if t.Tree == nil {
-		return fmt.Sprintf("Picked: the %d information sets that uniform play meets most.", len(t.decisions))
+		return fmt.Sprintf("Picked: %d information sets, those of each player that uniform play meets most.", len(t.decisions))
 	}
 	note := "Beside each bar is the share of games that reach it."
 	if all := choices(t.Tree); all > len(t.decisions) {

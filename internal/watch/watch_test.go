@@ -160,18 +160,18 @@ func TestPagesStaySmallAndSayWhatTheyLeaveOut(t *testing.T) {
 	invalid := uniform(3, 2, 2)
 	invalid[0] = math.NaN()
 	for want, account := range map[string]watch.Account{
-		"1,100 × 300 entries are binned":        matrices(t, uniform(1, 1100, 300), 1100, 300, nil, engine.Options{Method: engine.DCFR, Iterations: 9}),
-		"too many actions to follow":            matrices(t, uniform(1, 1, 40_000), 1, 40_000, nil, engine.Options{Method: engine.RM, Iterations: 2}),
-		"no iterations to draw":                 matrices(t, uniform(1, 2, 40_000), 2, 40_000, nil, engine.Options{}),
-		"each of the first 16 games":            matrices(t, uniform(5000, 3, 3), 3, 3, nil, engine.Options{Method: engine.RM, Iterations: 9}),
-		"0 missed, 1 invalid":                   matrices(t, invalid, 2, 2, nil, engine.Options{Method: engine.RM, Iterations: 9}),
-		"a payoff is not finite":                matrices(t, invalid[:4], 2, 2, nil, engine.Options{}),
-		"0 games of 2 × 2":                      matrices(t, nil, 2, 2, nil, engine.Options{}),
-		"Payoffs to the row player":             trees(t, "matrix_rps", engine.Options{Method: engine.External, Iterations: 99}),
-		"most reached, 48 of the 936":           trees(t, "leduc_poker", engine.Options{Iterations: 99}),
-		"first 256 of 300":                      trees(t, "kuhn_poker(ante=1:2:300)", engine.Options{Iterations: 9}),
-		"not sure to lead":                      trees(t, "kuhn_poker(players=3)", engine.Options{Iterations: 9}),
-		"information sets that uniform play me": trees(t, "goofspiel", engine.Options{Method: engine.Outcome, Iterations: 50}),
+		"1,100 × 300 entries are binned": matrices(t, uniform(1, 1100, 300), 1100, 300, nil, engine.Options{Method: engine.DCFR, Iterations: 9}),
+		"too many actions to follow":     matrices(t, uniform(1, 1, 40_000), 1, 40_000, nil, engine.Options{Method: engine.RM, Iterations: 2}),
+		"no iterations to draw":          matrices(t, uniform(1, 2, 40_000), 2, 40_000, nil, engine.Options{}),
+		"each of the first 16 games":     matrices(t, uniform(5000, 3, 3), 3, 3, nil, engine.Options{Method: engine.RM, Iterations: 9}),
+		"0 missed, 1 invalid":            matrices(t, invalid, 2, 2, nil, engine.Options{Method: engine.RM, Iterations: 9}),
+		"a payoff is not finite":         matrices(t, invalid[:4], 2, 2, nil, engine.Options{}),
+		"0 games of 2 × 2":               matrices(t, nil, 2, 2, nil, engine.Options{}),
+		"Payoffs to the row player":      trees(t, "matrix_rps", engine.Options{Method: engine.External, Iterations: 99}),
+		"most reached, 48 of the 936":    trees(t, "leduc_poker", engine.Options{Iterations: 99}),
+		"first 256 of 300":               trees(t, "kuhn_poker(ante=1:2:300)", engine.Options{Iterations: 9}),
+		"not sure to lead":               trees(t, "kuhn_poker(players=3)", engine.Options{Iterations: 9}),
+		"that uniform play meets most":   trees(t, "goofspiel", engine.Options{Method: engine.Outcome, Iterations: 50}),
 	} {
 		if page := html(t, account.Page()); len(page) > 200_000 || !strings.Contains(page, want) {
 			t.Errorf("the page that should say %q has %d bytes", want, len(page))
