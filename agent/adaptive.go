@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/matrixgame/matrixgame/agent/internal/exploit"
+	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/game/tree"
 )
 
@@ -59,7 +60,7 @@ func (r *Room) Adaptive(ctx context.Context, options AdaptiveOptions) (Kind, err
 		return Kind{}, fmt.Errorf("%w, and in %s the sum varies", ErrNoValue, r.info.Name)
 	}
 	const leastTol = 1e-8 // below it a solve could take hours, and the budget is refused
-	tol := equilibriumTol
+	tol := engine.DefaultRegretTol
 	for _, bound := range []float64{options.Budget, options.Limit} {
 		if bound > 0 {
 			tol = max(min(tol, bound/a.Variants[0].Range()/4), leastTol)

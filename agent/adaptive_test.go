@@ -207,7 +207,7 @@ func TestAdaptiveExploitsInEveryKindOfGame(t *testing.T) {
 		// In poker, always:0 folds and never shows a card.
 		for opponent, least := range map[string]float64{"always:0": 0.8, "always:1": 0.8, "uniform": 0.55} {
 			share := gapShare(t, room, botOf(t, room, "adaptive", 1), opponent, 2000)
-			if t.Logf("%s against %s: %.2f", name, opponent, share); !(share >= least) {
+			if !(share >= least) {
 				t.Errorf("%s: against %s it gets %.2f of the gap", name, opponent, share)
 			}
 		}
@@ -218,7 +218,7 @@ func TestAdaptiveExploitsInEveryKindOfGame(t *testing.T) {
 func TestASmallLimitIsSpentWell(t *testing.T) {
 	room := load(t, "leduc_poker")
 	share := gapShare(t, room, botOf(t, room, "adaptive:limit=0.1", 1), "always:Call", 3000)
-	if t.Log(share); share < 0.3 {
+	if share < 0.55 {
 		t.Errorf("it gets %.2f of the gap", share)
 	}
 }
@@ -319,7 +319,7 @@ func TestNoiseDoesNotSpoilARightTable(t *testing.T) {
 			room := matrix(t, 5, 5, w.payoffs)
 			short += (valuesOf(t, room)[0] - w.play(t, botOf(t, room, "adaptive", seed), -1, 5000)) / 10
 		}
-		if t.Log(c, short); short > 0.002 {
+		if short > 0.002 {
 			t.Errorf("noise and power %v: it is short of the value by %g", c, short)
 		}
 	}
@@ -333,7 +333,7 @@ func TestAdaptiveRecoversInBothSeatsWhenTheRulesReverse(t *testing.T) {
 	for k := range 500 {
 		after += must(dealer.Play(t.Context(), seated(bot, rock, k%2), 0))[k%2] / 500
 	}
-	if t.Log(before, after); before < 0.95 || after < 0.9 {
+	if before < 0.95 || after < 0.9 {
 		t.Errorf("it won %v a game before, and %v after", before, after)
 	}
 }

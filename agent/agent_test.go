@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/builtin"
 	"github.com/matrixgame/matrixgame/game/tree"
@@ -41,7 +42,7 @@ func TestEquilibriumEarnsTheValue(t *testing.T) {
 	for name, value := range known {
 		room := load(t, name)
 		for seat, want := range []float64{value, -value} {
-			if got := expected(t, botOf(t, room, "equilibrium", 1), seat); math.Abs(got-want) > 1e-5*spanOf(t, room) {
+			if got := expected(t, botOf(t, room, "equilibrium", 1), seat); math.Abs(got-want) > 1e-4*spanOf(t, room) {
 				t.Errorf("%s, seat %d: it expects %v, want %v", name, seat, got, want)
 			}
 		}
@@ -114,7 +115,7 @@ type spy struct {
 func (s *spy) Decide(_ context.Context, v *View, shares []float64) error {
 	features := make([]float32, v.room.info.Features)
 	v.Encode(features)
-	s.seen = append(s.seen, fmt.Sprint(v.Key(), v.Name(), v.Text(), v.Actions, v.Luck, features, v.CopyState(s.state)))
+	s.seen = append(s.seen, fmt.Sprint(string(v.Key()), v.Name(), v.Text(), v.Actions, v.Luck, features, v.CopyState(s.state)))
 	shares[0] = 1
 	return nil
 }
@@ -194,9 +195,9 @@ func TestFixedAgents(t *testing.T) {
 func TestPolicies(t *testing.T) {
 	room := load(t, "kuhn_poker")
 	a := must(room.enumerate(t.Context()))
-	table := must(a.Table(t.Context(), 0, must(room.solve(t.Context(), a, equilibriumTol))))
+	table := must(a.Table(t.Context(), 0, must(room.solve(t.Context(), a, engine.DefaultRegretTol))))
 	for _, table.Partial = range []bool{false, true} {
-		if got := expected(t, must(room.NewBot(must(room.Policy(t.Context(), table)), 1)), 0); math.Abs(got+1.0/18) > 1e-4 {
+		if got := expected(t, must(room.NewBot(must(room.Policy(t.Context(), table)), 1)), 0); math.Abs(got+1.0/18) > 4e-4 {
 			t.Errorf("partial %v: it expects %v", table.Partial, got)
 		}
 	}

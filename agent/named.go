@@ -65,19 +65,18 @@ func (r *Room) named(ctx context.Context, name string) (Kind, error) {
 		return r.Regret(options == "average"), nil
 	case "adaptive":
 		var o AdaptiveOptions
-		err := parse(options, map[string]any{"budget": &o.Budget, "limit": &o.Limit, "floor": &o.Floor, "memory": &o.Memory}, func() error { return o.Validate() })
-		if err != nil {
+		if err := parse(options, &o, map[string]any{"budget": &o.Budget, "limit": &o.Limit, "floor": &o.Floor, "memory": &o.Memory}); err != nil {
 			return Kind{}, err
 		}
 		return r.Adaptive(ctx, o)
 	case "mcts":
 		var o mcts.Options
 		var model string
-		if _, err := strconv.Atoi(options); err == nil {
+		if first, _, _ := strings.Cut(options, ","); first != "" && !strings.Contains(first, "=") {
 			options = "simulations=" + options
 		}
 		fields := map[string]any{"simulations": &o.Simulations, "exploration": &o.Exploration, "method": (*string)(&o.Method), "model": &model}
-		if err := parse(options, fields, func() error { return o.Validate() }); err != nil {
+		if err := parse(options, &o, fields); err != nil {
 			return Kind{}, err
 		}
 		return r.Search(o, model)
@@ -85,8 +84,8 @@ func (r *Room) named(ctx context.Context, name string) (Kind, error) {
 	return Kind{}, ErrUnknown
 }
 
-// parse reads "key=value,..." into fields, and then validates them. A number must be above 0.
-func parse(options string, fields map[string]any, validate func() error) error {
+// parse reads "key=value,..." into fields, and then validates the whole. A number must be above 0.
+func parse(options string, whole interface{ Validate() error }, fields map[string]any) error {
 	for option := range strings.FieldsFuncSeq(options, func(r rune) bool { return r == ',' }) {
 		key, text, _ := strings.Cut(option, "=")
 		key, text = strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(text)
@@ -107,7 +106,7 @@ func parse(options string, fields map[string]any, validate func() error) error {
 			return fmt.Errorf("%w: it has no %q; write KEY=VALUE with %s", ErrSyntax, key, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
 		}
 	}
-	if err := validate(); err != nil {
+	if err := whole.Validate(); err != nil {
 		return fmt.Errorf("%w: %w", ErrSyntax, err)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/train"
@@ -18,7 +19,7 @@ func (r *Room) Equilibrium(ctx context.Context) (Kind, error) {
 	if err != nil {
 		return Kind{}, err
 	}
-	policy, err := r.solve(ctx, a, equilibriumTol)
+	policy, err := r.solve(ctx, a, engine.DefaultRegretTol)
 	return Of("equilibrium", &tabled{a, policy}), err
 }
 

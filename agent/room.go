@@ -184,10 +184,8 @@ func (r *Room) examples(ctx context.Context, a *atlas) ([]game.State, error) {
 	})
 }
 
-// equilibriumTol bounds a tree's NashConv, as a share of the payoff range.
-const equilibriumTol = 1e-5
-
-// solve returns an equilibrium [sequence]. That of a matrix is exact.
+// solve returns an equilibrium [sequence]: in a matrix an exact one, and else one whose NashConv is within
+// a share of the payoff range.
 func (r *Room) solve(ctx context.Context, a *atlas, tol float64) ([]float64, error) {
 	const unpromisedIterations = 1000
 	entry, _ := r.solutions.LoadOrStore(tol, new(lazy[[]float64]))

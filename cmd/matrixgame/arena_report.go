@@ -148,6 +148,9 @@ func (r *arenaReport) printText(w io.Writer) error {
 		printColumns(w, "llrrrr", lines)
 	}
 	fmt.Fprint(w, "\nA mean is the payoff a game, with its 95% confidence interval.\n")
+	if r.tournament != nil {
+		fmt.Fprintln(w, "The weights are the table's equilibrium, and a score is an agent's margin against that mix.")
+	}
 	if slices.ContainsFunc(pairings, func(p pairing) bool { return p.Across == arena.Blocks }) {
 		fmt.Fprintln(w, "In one match of an agent that learns the interval is rough: add --matches.")
 	}
@@ -179,7 +182,6 @@ func (r *arenaReport) printTournament(w io.Writer) {
 	printColumns(w, "rl"+strings.Repeat("r", len(ranking)), table)
 	fmt.Fprintln(w)
 	printColumns(w, "rlrrrrrr", standings)
-	fmt.Fprint(w, "\nThe weights are the table's equilibrium, and a score is an agent's margin against that mix.")
 }
 
 func (r *arenaReport) printWarnings(c *console) {
