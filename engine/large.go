@@ -206,21 +206,20 @@ func solveOne(ctx context.Context, tier Tier, actions [2]int, job tensor.Job, op
 		var s *largeSolve
 		if err := run.Do(func(device kernels.Device) error {
 			s = p.newLargeSolve(device, run.Host, 4*job.Product.Entries, m)
+			s.tier = tier
 			return s.run(ctx, result.Solutions, func(ctx context.Context) error { return solve(ctx, s) })
 		}); err != nil {
 			return err
 		}
 		m.reach(1)
 		result.Report = Report{
-			Method: s.method(), Tier: tier, Device: run.Device.Name(), Elapsed: time.Since(began) - (run.Setup - setup),
+			Device: run.Device.Name(), Elapsed: time.Since(began) - (run.Setup - setup),
 			Setup: run.Setup, Repaired: oneIf(s.repaired), Fallback: run.Fallback,
 		}
 		if tier == FunctionTier {
 			result.Device = run.Host.Name()
 		}
-		if result.Method != Simplex {
-			result.Iterations = []int{s.Iterations}
-		}
+		s.describe(result)
 		return nil
 	})
 	if err != nil {

@@ -165,7 +165,7 @@ func TestRegretMethodsAgreeOnEveryFormOfAGame(t *testing.T) {
 	a, fromSparse := randomSparse(t, 30, 40, 12, unscaled)
 	u, v, fromFactors := randomFactors(30, 40, 5)
 	for _, method := range regretMethods() {
-		opts := engine.Options{Method: method, Iterations: 12}
+		opts := engine.Options{Method: method, Iterations: 12, Trace: true}
 		for dense, got := range map[*mat.Dense]*engine.Result{
 			fromSparse:  must(engine.SolveSparse(t.Context(), a, opts))(t),
 			fromFactors: must(engine.SolveFactored(t.Context(), u, v, opts))(t),
@@ -173,6 +173,13 @@ func TestRegretMethodsAgreeOnEveryFormOfAGame(t *testing.T) {
 			want := must(engine.SolveMatrix(t.Context(), dense, opts))(t)
 			requireNear(t, string(method)+" row", got.Row, want.Row, 1e-4)
 			requireNear(t, string(method)+" col", got.Col, want.Col, 1e-4)
+			figures := func(trace []engine.TracePoint) (all []float64) {
+				for _, p := range trace {
+					all = append(all, float64(p.Iteration), p.Gap, p.Regret, p.RowEntropy, p.ColEntropy)
+				}
+				return all
+			}
+			requireNear(t, string(method)+" trace", figures(got.Trace[0]), figures(want.Trace), 1e-3)
 			if got.Status[0] != engine.Solved || got.Iterations[0] != 12 || got.Method != method {
 				t.Errorf("%s: %v after %v of %s", method, got.Status, got.Iterations, got.Method)
 			}

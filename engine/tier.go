@@ -6,11 +6,11 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"runtime"
-	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/matrixgame/matrixgame/engine/internal/large"
-	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu"
 	"github.com/matrixgame/matrixgame/tensor"
@@ -32,13 +32,6 @@ const (
 // gradient method. Only Auto chooses it.
 const PDHG Method = "pdhg"
 
-// isLarge says whether Auto does better than to pivot on the whole of each game.
-func (p *plan) isLarge(games kernels.Games) bool {
-	const leastSide, leastWork = 32, 1 << 28
-	short := min(games.Rows, games.Cols)
-	return p.auto && p.Method == Simplex && games.Resident == nil && short >= leastSide && games.Cells() >= leastWork/short
-}
-
 // productJob is that of a large game, whose iterations grow with about the root of its side.
 func productJob(rows, cols, entries int) tensor.Job {
 	return tensor.Job{Kind: tensor.Multiplying, Product: tensor.ProductJob{
@@ -55,9 +48,15 @@ type largeSolve struct {
 	offset    float64 // that the solver's game lacks
 	tier      Tier
 	repaired  bool
+
+	meter    *meter // nil in a batch
+	watch    watch
+	began    time.Time
+	firstGap float64
+	trace    []TracePoint
 }
 
-// newLargeSolve is for a game of so many bytes. Its meter may be nil.
+// newLargeSolve is for a game of so many bytes.
 func (p *plan) newLargeSolve(device kernels.Device, host *cpu.Device, bytes int, m *meter) *largeSolve {
 	const leastRoom = 80 << 20
 	s := &largeSolve{plan: p, device: device}
@@ -65,32 +64,61 @@ func (p *plan) newLargeSolve(device kernels.Device, host *cpu.Device, bytes int,
 	if p.Method != Simplex {
 		s.Rule = rules[p.Method]
 	}
-	watch := newWatch()
-	s.Next = func(done int) int {
-		const rounding = 1e-15
-		milestone := done >= firstMilestone && done&(done-1) == 0
-		if p.hasTol && (milestone && watch.stalled(s.Best.Gap(), done) || s.Best.Gap() <= rounding*s.Spread()) {
-			return done
-		}
-		if p.Iterations == 0 || s.tier == DenseTier {
-			return 1 << bits.Len(uint(done|31))
-		}
-		return min(1<<bits.Len(uint(done|31)), p.Iterations)
-	}
-	first := 0.0
-	s.Improved = func() {
-		if first = cmp.Or(first, s.Best.Gap()); m != nil {
-			// It is the logarithm of the gap that falls steadily.
-			share := math.Log(first/s.Best.Gap()) / math.Log(first/p.tol.Limit(s.Spread()))
-			if p.Iterations > 0 && !p.hasTol {
-				share = float64(s.Iterations) / float64(p.Iterations)
-			}
-			if share < 1 {
-				m.reach(share)
-			}
-		}
-	}
+	s.meter, s.watch, s.began = m, newWatch(), time.Now()
+	s.Next, s.Improved, s.Looked = s.next, s.improved, s.looked
 	return s
+}
+
+// next is the power of two after done, unless the solve has stalled or used its iterations.
+func (s *largeSolve) next(done int) int {
+	const rounding = 1e-15
+	p, milestone := s.plan, done >= firstMilestone && done&(done-1) == 0
+	if p.hasTol && (milestone && s.watch.stalled(s.Best.Gap(), done) || s.Best.Gap() <= rounding*s.Spread()) {
+		return 0
+	}
+	if next := 1 << bits.Len(uint(done)); p.Iterations == 0 || next < p.Iterations || s.tier == DenseTier {
+		return next
+	}
+	return p.Iterations
+}
+
+func (s *largeSolve) improved() {
+	p, gap := s.plan, s.Best.Gap()
+	s.firstGap = cmp.Or(s.firstGap, gap)
+	share := math.Log(s.firstGap/gap) / math.Log(s.firstGap/p.tol.Limit(s.Spread())) // which falls steadily
+	if !p.hasTol {
+		share = max(float64(s.Iterations)/float64(p.iterationLimit()), time.Since(s.began).Seconds()/cmp.Or(p.Time.Seconds(), math.Inf(1)))
+	}
+	if s.meter != nil && share < 1 {
+		s.meter.reach(share)
+	}
+}
+
+func (s *largeSolve) looked() {
+	p := s.plan
+	if s.meter == nil || s.Iterations == 0 || !p.recording() && p.Live == nil {
+		return
+	}
+	point := TracePoint{
+		Iteration: s.Iterations, Gap: s.Last.Gap(), Regret: s.Regret(),
+		RowEntropy: stat.Entropy(s.Last.Play[0]), ColEntropy: stat.Entropy(s.Last.Play[1]),
+	}
+	if last := len(s.trace) - 1; last >= 0 && !p.Detail && bits.OnesCount(uint(s.trace[last].Iteration)) > 1 {
+		s.trace = s.trace[:last]
+	}
+	if s.trace = append(s.trace, point); p.glimpsing(s.began) {
+		p.Live(Glimpse{Iteration: point.Iteration, Gap: point.Gap, Regret: point.Regret})
+	}
+}
+
+// describe fills in how the one game of a result was solved.
+func (s *largeSolve) describe(result *Result) {
+	if result.Tier, result.Method = s.tier, s.method(); result.Method == Simplex {
+		return
+	}
+	if result.Iterations = []int{s.Iterations}; s.plan.recording() {
+		result.Trace = [][]TracePoint{s.trace}
+	}
 }
 
 // exact solves a small game exactly, however loose the large one's tolerance.
@@ -154,115 +182,6 @@ func (s *largeSolve) method() Method {
 		return s.plan.Method
 	}
 	return map[large.Source]Method{large.Matched: PCFRPlus, large.Stepped: PDHG, large.Pivoted: Simplex}[s.Source]
-}
-
-// solveLarge takes the large dense games of a chunk. If there are enough, each has one thread.
-func (b *batch) solveLarge(ctx context.Context, device kernels.Device, c *chunk, games kernels.Games) error {
-	workers, host, m := 1, b.run.Host, &c.meter
-	if games.Count > 1 {
-		m = nil
-	}
-	if !b.run.OnGPU() {
-		workers = min(games.Count, host.Threads())
-		host = host.WithThreads(host.Threads() / workers)
-		device = host
-	}
-	solves := make([]largeOutcome, games.Count)
-	err := parallel.For(ctx, workers, games.Count, 1, func(_, k, _ int) (err error) {
-		s := b.newLargeSolve(device, host, 8*games.Cells(), m)
-		err = s.dense(ctx, games.Slice(k, k+1), c.out.Slice(k, k+1))
-		solves[k] = largeOutcome{s.tier, s.method(), s.repaired}
-		return err
-	})
-	for _, each := range solves {
-		b.result.Repaired += oneIf(each.repaired)
-	}
-	if b.result.Tier = DenseTier; b.result.Len() == 1 {
-		b.result.Tier, b.result.Method = solves[0].tier, solves[0].method
-	}
-	return err
-}
-
-type largeOutcome struct {
-	tier     Tier
-	method   Method
-	repaired bool
-}
-
-// dense solves a dense game. What the tier cannot take, or does not finish, is pivoted on whole.
-func (s *largeSolve) dense(ctx context.Context, game kernels.Games, out kernels.Solutions) error {
-	m, spread, err := densePayoffs(s.Host, game)
-	if err != nil {
-		return err
-	}
-	s.tier, s.Source = DenseTier, large.Pivoted
-	if ordinary(spread) {
-		if err := s.take(sparsified(m), spread); err != nil {
-			return err
-		}
-		if err := s.run(ctx, out, func(ctx context.Context) error { return s.Solve(ctx, 1) }); err != nil {
-			return err
-		}
-		if s.Sparse {
-			s.tier = SparseTier
-		}
-		if out.Status[0] == Solved || s.plan.Time > 0 {
-			return nil
-		}
-	}
-	s.Solver, s.operators, s.tier = large.Solver{Host: s.Host, Source: large.Pivoted}, nil, ""
-	runtime.GC() // for the tableau to take the focus's place
-	s.repaired, err = pivotOne(ctx, s.Host, game, s.plan.tol, out)
-	return err
-}
-
-// ordinary says whether a payoff range is finite, and far from overflow and underflow.
-func ordinary(spread float64) bool { return !math.IsNaN(spread) && kernels.Unit(0, spread) == 1 }
-
-// densePayoffs views a game in float64, with its least payoff as the offset.
-func densePayoffs(host *cpu.Device, game kernels.Games) (m kernels.Payoffs, spread float64, err error) {
-	m = kernels.Payoffs{Rows: game.Rows, Cols: game.Cols}
-	if game.Single {
-		m.Values = kernels.Resized(m.Values, game.Cells())
-		err = game.Read(m.Values, 0)
-	} else {
-		var data []byte
-		data, err = game.Fetch(0)
-		m.Values = kernels.View[float64](data)
-	}
-	if err != nil {
-		return m, 0, err
-	}
-	low, high := host.Extent(m.Values)
-	m.Offset = low
-	return m, high - low, nil
-}
-
-// sparsified lists the entries of a dense matrix if at most one in eight is not 0.
-func sparsified(m kernels.Payoffs) kernels.Payoffs {
-	most := len(m.Values) / 8
-	// A sample spares nearly all dense games the count.
-	seen := 0
-	for k := range 256 {
-		if m.Values[k*1_000_003%len(m.Values)] != 0 {
-			seen++
-		}
-	}
-	if seen > 64 {
-		return m
-	}
-	sparse := kernels.Payoffs{Rows: m.Rows, Cols: m.Cols, Starts: []int{0}}
-	for row := range slices.Chunk(m.Values, m.Cols) {
-		for j, payoff := range row {
-			if payoff != 0 {
-				sparse.Columns, sparse.Values = append(sparse.Columns, int32(j)), append(sparse.Values, payoff)
-			}
-		}
-		if sparse.Starts = append(sparse.Starts, len(sparse.Values)); len(sparse.Values) > most {
-			return m
-		}
-	}
-	return sparse
 }
 
 func oneIf(condition bool) int {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
@@ -121,6 +123,9 @@ func (s *Sparse) At(i, j int) float64 {
 
 // Transposed is a copy with rows and columns swapped.
 func (s *Sparse) Transposed() *Sparse { return &Sparse{s.m.Transposed()} }
+
+// Negate changes the sign of every payoff, in place.
+func (s *Sparse) Negate() { floats.Scale(-1, s.m.Values) }
 
 // Payoffs is the view that kernels take. It shares the matrix's memory.
 func (s *Sparse) Payoffs() kernels.Payoffs { return s.m }

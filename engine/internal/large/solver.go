@@ -42,8 +42,8 @@ type Solver struct {
 	// Next is when to look at the gap again, at the latest, after so many iterations. The solve
 	// ends if that is not later.
 	Next func(iterations int) int
-	// Improved, if set, is called when Best has changed.
-	Improved func()
+	// Improved is called when Best has changed, and Looked when Last has.
+	Improved, Looked func()
 
 	Best, Last *Candidate // Last is from the iterations
 	Source     Source
@@ -73,9 +73,8 @@ func (s *Solver) begin() { s.Best, s.margin = newCandidate(s.Game.Actions()), 2.
 
 func (s *Solver) offer(c *Candidate, source Source) {
 	if s.Best.improve(c) {
-		if s.Source = source; s.Improved != nil {
-			s.Improved()
-		}
+		s.Source = source
+		s.Improved()
 	}
 }
 
@@ -116,6 +115,9 @@ func (s *Solver) Match(ctx context.Context) error {
 		if next <= s.Iterations {
 			break
 		}
+		if s.Tol == kernels.Unreachable() {
+			s.Best.Most = [2]float64{math.Inf(1), math.Inf(1)} // a budget asks for the last average, not the best
+		}
 		if err := s.advance(ctx, next); err != nil {
 			return err
 		}
@@ -151,7 +153,7 @@ func (s *Solver) Solve(ctx context.Context, patience float64) error {
 	}
 	actions := s.Game.Actions()
 	for doubled := 16; !s.Solved() && s.spent+s.tried < patience*pivotCost(actions[0], actions[1]); {
-		next := min(s.Next(s.Iterations), doubled, s.Iterations+max(64, s.Iterations/16))
+		next := min(s.Next(max(s.Iterations, 8)), doubled, s.Iterations+max(64, s.Iterations/16))
 		if next <= s.Iterations {
 			break
 		}
@@ -217,7 +219,17 @@ func (s *Solver) advance(ctx context.Context, until int) error {
 	} else {
 		s.offer(s.Last, Stepped)
 	}
+	s.Looked()
 	return cut
+}
+
+// Regret is that of an engine.TracePoint, or NaN once PDHG has taken over.
+func (s *Solver) Regret() float64 {
+	m, matching := s.method.(*matcher)
+	if !matching {
+		return math.NaN()
+	}
+	return (max(0, floats.Max(m.regret[0])) + max(0, floats.Max(m.regret[1]))) / m.count * s.Spread()
 }
 
 func area(lists [2][]int32) float64 { return float64(len(lists[0])) * float64(len(lists[1])) }

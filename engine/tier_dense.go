@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"context"
+	"math"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/matrixgame/matrixgame/engine/internal/large"
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
+)
+
+// isLarge says whether Auto does better than to pivot on the whole of each game.
+func (p *plan) isLarge(games kernels.Games) bool {
+	const leastSide, leastWork = 32, 1 << 28
+	short := min(games.Rows, games.Cols)
+	return p.auto && p.Method == Simplex && games.Resident == nil && short >= leastSide && games.Cells() >= leastWork/short
+}
+
+// solveLarge takes the large dense games of a chunk. If there are enough, each has one thread.
+func (b *batch) solveLarge(ctx context.Context, device kernels.Device, c *chunk, games kernels.Games) error {
+	workers, host, m := 1, b.run.Host, &c.meter
+	if b.games > 1 {
+		m = nil
+	}
+	if !b.run.OnGPU() {
+		workers = min(games.Count, host.Threads())
+		host = host.WithThreads(host.Threads() / workers)
+		device = host
+	}
+	var repaired atomic.Int64
+	b.result.Tier = DenseTier
+	err := parallel.For(ctx, workers, games.Count, 1, func(_, k, _ int) error {
+		s := b.newLargeSolve(device, host, 8*games.Cells(), m)
+		err := s.dense(ctx, games.Slice(k, k+1), c.out.Slice(k, k+1))
+		if repaired.Add(int64(oneIf(s.repaired))); b.games == 1 {
+			s.describe(b.result)
+		}
+		return err
+	})
+	b.result.Repaired += int(repaired.Load())
+	return err
+}
+
+// dense solves a dense game. What the tier cannot take, or does not finish, is pivoted on whole.
+func (s *largeSolve) dense(ctx context.Context, game kernels.Games, out kernels.Solutions) error {
+	m, spread, err := densePayoffs(s.Host, game)
+	if err != nil {
+		return err
+	}
+	s.tier, s.Source = DenseTier, large.Pivoted
+	if ordinary(spread) {
+		if err := s.take(sparsified(m), spread); err != nil {
+			return err
+		}
+		if err := s.run(ctx, out, func(ctx context.Context) error { return s.Solve(ctx, 1) }); err != nil {
+			return err
+		}
+		if s.Sparse {
+			s.tier = SparseTier
+		}
+		if out.Status[0] == Solved || s.plan.Time > 0 {
+			return nil
+		}
+	}
+	s.Solver, s.operators, s.tier = large.Solver{Host: s.Host, Source: large.Pivoted}, nil, ""
+	runtime.GC() // for the tableau to take the focus's place
+	s.repaired, err = pivotOne(ctx, s.Host, game, s.plan.tol, out)
+	return err
+}
+
+// ordinary says whether a payoff range is finite, and far from overflow and underflow.
+func ordinary(spread float64) bool { return !math.IsNaN(spread) && kernels.Unit(0, spread) == 1 }
+
+// densePayoffs views a game in float64, with its least payoff as the offset.
+func densePayoffs(host *cpu.Device, game kernels.Games) (m kernels.Payoffs, spread float64, err error) {
+	m = kernels.Payoffs{Rows: game.Rows, Cols: game.Cols}
+	if game.Single {
+		m.Values = kernels.Resized(m.Values, game.Cells())
+		err = game.Read(m.Values, 0)
+	} else {
+		var data []byte
+		data, err = game.Fetch(0)
+		m.Values = kernels.View[float64](data)
+	}
+	if err != nil {
+		return m, 0, err
+	}
+	low, high := host.Extent(m.Values)
+	m.Offset = low
+	return m, high - low, nil
+}
+
+// sparsified lists the entries of a dense matrix if at most one in eight is not 0.
+func sparsified(m kernels.Payoffs) kernels.Payoffs {
+	most := len(m.Values) / 8
+	// A sample spares nearly all dense games the count.
+	seen := 0
+	for k := range 256 {
+		if m.Values[k*1_000_003%len(m.Values)] != 0 {
+			seen++
+		}
+	}
+	if seen > 64 {
+		return m
+	}
+	sparse := kernels.Payoffs{Rows: m.Rows, Cols: m.Cols, Starts: []int{0}}
+	for row := range slices.Chunk(m.Values, m.Cols) {
+		for j, payoff := range row {
+			if payoff != 0 {
+				sparse.Columns, sparse.Values = append(sparse.Columns, int32(j)), append(sparse.Values, payoff)
+			}
+		}
+		if sparse.Starts = append(sparse.Starts, len(sparse.Values)); len(sparse.Values) > most {
+			return m
+		}
+	}
+	return sparse
+}
