@@ -16,17 +16,18 @@ import (
 )
 
 type solveCmd struct {
-	Input  string `arg:"" help:"A table (text or .xlsx), a .npy or .npz, a Gambit .nfg or .efg, - for standard input, or a game string such as leduc_poker or 'random(games=G,rows=M,cols=N)'."`
+	Input  string `arg:"" help:"A table (text or .xlsx), a .npy or .npz, a Matrix Market .mtx, a Gambit .nfg or .efg, - for standard input, or a game string such as leduc_poker or 'random(games=G,rows=M,cols=N)'."`
 	Output string `short:"o" placeholder:"OUT" help:"Save the results as .npz, as .csv (matrices) or as a .json policy file."`
 	jsonFlag
 
 	Method         string         `group:"Solving" default:"auto" placeholder:"M" help:"auto; simplex (exact, for matrices); cfr, cfr+, linear, dcfr or pcfr+ (regret); external or outcome (sampling)."`
-	Tol            *float64       `group:"Solving" placeholder:"T" help:"Largest gap or NashConv, as a share of the payoff range (default: 1e-9 exact, 1e-4 regret)."`
+	Tol            *float64       `group:"Solving" placeholder:"T" help:"Largest gap or NashConv, as a share of the payoff range (default: 1e-9 exact, 1e-8 sparse, 1e-4 regret)."`
 	Exploitability *float64       `group:"Solving" placeholder:"E" help:"Largest half gap, or NashConv over the number of players, in payoff units."`
 	Iterations     *int           `group:"Solving" placeholder:"N" help:"Stop a regret method after N iterations."`
 	Time           *time.Duration `group:"Solving" placeholder:"D" help:"Stop after this long, such as 500ms or 2m."`
 	Floor          float64        `group:"Solving" placeholder:"P" help:"Least probability of any action."`
 	Start          string         `group:"Solving" placeholder:"RESULT.npz" help:"Start a regret method from an earlier result."`
+	Rank           *int           `group:"Solving" placeholder:"K" help:"Solve an approximation of a dense game that has this rank. The gap is that of the game itself."`
 	watchFlags
 	deviceFlags `group:"Solving"`
 
@@ -47,6 +48,7 @@ Examples:
   matrixgame solve costs.xlsx --sheet Routes --rows minimize
   matrixgame solve game.efg
   matrixgame solve games.npy -o result.npz
+  matrixgame solve sparse.mtx -o result.npz
   matrixgame solve games.npy --method rm+ --tol 1e-4 --trace trace.csv
   matrixgame solve 'random(games=1000,rows=10,cols=10)' --json
   matrixgame solve leduc_poker --exploitability 1e-5 -o policy.json
@@ -107,11 +109,12 @@ func (s *solveCmd) solveGambit(c *console, g game.Game, opts engine.Options) err
 
 func (s *solveCmd) engineOptions() (engine.Options, error) {
 	opts := engine.Options{Floor: s.Floor, Trace: s.Trace != ""}
-	var errs [5]error
+	var errs [6]error
 	opts.Method, errs[0] = engine.ParseMethod(s.Method)
 	opts.Tol, errs[1] = positive("tol", s.Tol)
 	opts.Exploitability, errs[2] = positive("exploitability", s.Exploitability)
 	opts.Iterations, errs[3] = positive("iterations", s.Iterations)
 	opts.Time, errs[4] = positive("time", s.Time)
+	_, errs[5] = positive("rank", s.Rank)
 	return opts, cmp.Or(cmp.Or(errs[:]...), opts.Validate())
 }

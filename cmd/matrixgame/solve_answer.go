@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/matrixgame/matrixgame/engine"
@@ -14,7 +16,11 @@ const leastShown = 0.00005
 // printGame gives the answer to one matrix, for a reader who may know no game theory.
 func (r report) printGame(w io.Writer) {
 	game := r.res.Game(0)
-	fmt.Fprintf(w, "%d x %d game, %s: %s\n", r.res.Rows, r.res.Cols, game.Status, r.effort())
+	status := game.Status.String()
+	if r.res.Tier == engine.LowRankTier && game.Status == engine.Solved {
+		status = fmt.Sprint("approximated at rank ", *r.cmd.Rank)
+	}
+	fmt.Fprintf(w, "%d x %d game, %s: %s\n", r.res.Rows, r.res.Cols, status, r.effort())
 	for _, note := range r.in.Notes {
 		fmt.Fprintln(w, "note:", printable(note))
 	}
@@ -68,10 +74,19 @@ func (r report) amount(x float64, unit string) string {
 func (r report) printStrategy(w io.Writer, title string, strategy []float64, labels []string, shortfalls []float64) {
 	lines := [][]string{{title, "plays", ""}}
 	listsAll := len(strategy) <= listAllActions || labels != nil && len(strategy) <= listAllLabels
+	var listed []int
 	for i, p := range strategy {
-		if p == 0 && !listsAll {
-			continue
+		if p > 0 || listsAll {
+			listed = append(listed, i)
 		}
+	}
+	unused, unlisted := len(strategy)-len(listed), 0
+	if len(listed) > listAllLabels {
+		slices.SortStableFunc(listed, func(i, j int) int { return cmp.Compare(strategy[j], strategy[i]) })
+		listed, unlisted = listed[:listAllActions], len(listed)-listAllActions
+	}
+	for _, i := range listed {
+		p := strategy[i]
 		label, shortfall := strconv.Itoa(i), ""
 		if labels != nil {
 			label = labels[i]
@@ -83,7 +98,10 @@ func (r report) printStrategy(w io.Writer, title string, strategy []float64, lab
 	}
 	fmt.Fprintln(w)
 	printColumns(w, "lrr", lines)
-	if unused := len(strategy) - len(lines[1:]); unused > 0 {
+	if unlisted > 0 {
+		fmt.Fprintf(w, "(%d more played, which -o saves)\n", unlisted)
+	}
+	if unused > 0 {
 		fmt.Fprintf(w, "(%s never played)\n", plural(unused, "other"))
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/matrixgame/matrixgame/internal/watch"
 )
 
-// solveMatrices takes dense matrices, one or a batch.
+// solveMatrices takes matrices, one or a batch.
 func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Options) (err error) {
 	if opts.Start, err = s.readStart(in); err != nil {
 		return fmt.Errorf("--start %s: %w", s.Start, err)
@@ -27,10 +27,6 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 	if games, _, _ := in.Shape(); games != 1 && hasExtension(s.Output, ".json") {
 		return usageError{fmt.Errorf("a policy file is for one matrix, so the results of %d must end in .npz or .csv", games)}
 	}
-	source, first := engine.Source(in), &firstKeeper{Source: in}
-	if s.Report != "" {
-		source = first
-	}
 	bar := s.watchSolve(c, &opts, "gap", 1)
 	if games, _, _ := in.Shape(); games > 1 && bar != nil {
 		opts.Progress = func(share float64) {
@@ -38,7 +34,7 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 			bar.Plot(math.NaN(), fmt.Sprintf("%.0f of %d games", share*float64(games), games))
 		}
 	}
-	res, err := engine.SolveStream(ctx, source, opts)
+	res, payoff, err := s.solveInput(ctx, in, opts)
 	bar.Close()
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
@@ -46,8 +42,8 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 	if err := s.save(ctx, in, res); err != nil {
 		return err
 	}
-	account := &watch.Matrices{Name: in.GameName(), RowLabels: in.RowLabels, ColLabels: in.ColLabels, Minimize: in.Minimize, Result: res}
-	if account.Payoff = func(i, j int) float64 { return first.payoffs[i*res.Cols+j] }; s.Report != "" {
+	account := &watch.Matrices{Name: in.GameName(), RowLabels: in.RowLabels, ColLabels: in.ColLabels, Minimize: in.Minimize, Payoff: payoff, Result: res}
+	if s.Report != "" {
 		if err := account.Compare(ctx, s.Floor); err != nil {
 			return err
 		}

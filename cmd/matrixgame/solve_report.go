@@ -24,7 +24,7 @@ type report struct {
 func (r report) printWarnings(c *console) {
 	res := r.res
 	c.warnOfFallback(res.Fallback)
-	if res.Method == engine.Simplex && (r.cmd.Iterations != nil || r.cmd.Start != "") {
+	if res.Method == engine.Simplex && r.in.Sparse == nil && (r.cmd.Iterations != nil || r.cmd.Start != "") {
 		c.warn("simplex has no use for --iterations or --start: choose a regret method with --method")
 	}
 	for _, cell := range res.BadCells[:min(len(res.BadCells), maxBadCells)] {
@@ -58,6 +58,7 @@ func position(labels []string, i int) string {
 // effortJSON is what every solve has.
 type effortJSON struct {
 	Method       engine.Method `json:"method"`
+	Tier         engine.Tier   `json:"tier,omitempty"`
 	Device       string        `json:"device"`
 	Converged    bool          `json:"converged"`
 	Seconds      float64       `json:"seconds"`
@@ -67,7 +68,7 @@ type effortJSON struct {
 }
 
 func effortObject(r engine.Report, converged bool) effortJSON {
-	object := effortJSON{Method: r.Method, Device: r.Device, Converged: converged, Seconds: r.Elapsed.Seconds(), SetupSeconds: r.Setup.Seconds()}
+	object := effortJSON{Method: r.Method, Tier: r.Tier, Device: r.Device, Converged: converged, Seconds: r.Elapsed.Seconds(), SetupSeconds: r.Setup.Seconds()}
 	if r.Fallback != nil {
 		object.Fallback = r.Fallback.Error()
 	}
@@ -122,6 +123,9 @@ type constantSumJSON struct {
 // the terms of the file.
 func (r report) margins() *engine.Margins {
 	game := r.res.Game(0)
+	if (r.in.Sparse != nil || r.in.Factors != nil) && r.in.Payoffs() == nil && r.res.Rows*r.res.Cols <= input.MostKept {
+		_ = r.in.Read(make([]float64, r.res.Rows*r.res.Cols)) // which keeps them, and reads no file
+	}
 	if r.in.Payoffs() == nil || game.Status == engine.Invalid {
 		return nil
 	}

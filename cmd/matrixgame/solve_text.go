@@ -85,6 +85,9 @@ func preview(strategy []float64) string {
 func (r report) effort() string {
 	res := r.res
 	text := fmt.Sprintf("%s on %s in %v", res.Method, res.Device, res.Elapsed.Round(time.Microsecond))
+	if res.Tier != "" {
+		text = fmt.Sprintf("%s tier, %s", res.Tier, text)
+	}
 	if len(res.Iterations) == 0 {
 		return text
 	}

@@ -78,6 +78,8 @@ func (s *solveCmd) treeOptions(base engine.Options) (engine.GameOptions, error) 
 	switch opts.CheckpointEvery, err = positive("checkpoint-every", s.CheckpointEvery); {
 	case err != nil:
 		return opts, err
+	case s.Rank != nil:
+		return opts, errors.New("--rank approximates one dense matrix, not a game tree")
 	case s.Start != "" || s.Floor != 0:
 		return opts, errors.New("--start and --floor are for matrices, not game trees")
 	case s.Output != "" && !hasExtension(s.Output, ".json") && !hasExtension(s.Output, ".npz"):

@@ -13,9 +13,11 @@ import (
 
 	"github.com/matrixgame/matrixgame/format/internal/spool"
 	"github.com/matrixgame/matrixgame/format/npy"
+	"github.com/matrixgame/matrixgame/format/sparse"
 	"github.com/matrixgame/matrixgame/format/table"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/random"
+	"github.com/matrixgame/matrixgame/tensor"
 )
 
 // Options settle what an input leaves open. The zero value suits most.
@@ -48,6 +50,10 @@ type Input struct {
 	Diagonal *float64 // what a table's blank diagonal was taken as
 	Notes    []string // what was filled in or left out, for the user to see
 	Sum      *float64 // of both players' payoffs, in a file that gives both
+
+	// One of these is set if the game is stored so. In both the rows maximise, and Read makes them dense.
+	Sparse  *tensor.Sparse
+	Factors *Factors
 
 	sheet string
 	rules game.Game // of a Gambit file
@@ -168,42 +174,50 @@ func (in *Input) loadFile(file *os.File, opts Options) (err error) {
 	if opts.Table.Sheet != "" {
 		return errNoSheets
 	}
-	var array *npy.Array
 	if isArchive {
-		array, err = openMember(data, size, opts.Array)
-	} else {
-		array, err = npy.NewArray(data, size)
+		return in.loadArchive(data, size, opts)
 	}
+	array, err := npy.NewArray(data, size)
 	if err != nil {
 		return err
 	}
+	return in.takeArray(array, opts)
+}
+
+func (in *Input) takeArray(array *npy.Array, opts Options) error {
 	in.open, array.Threads = append(in.open, array), opts.Threads
 	games, err := array.Games()
 	in.Source, in.Single = games, err == nil && games.Single()
 	return err
 }
 
-func openMember(data io.ReaderAt, size int64, name string) (*npy.Array, error) {
+func (in *Input) loadArchive(data io.ReaderAt, size int64, opts Options) error {
 	archive, err := npy.NewArchive(data, size)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	names := archive.Names()
-	holds := func(wanted ...string) bool {
-		return !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(names, name) })
-	}
+	name, names := opts.Array, archive.Names()
 	switch {
-	case holds("format", "shape", "data"):
-		return nil, errors.New("SciPy sparse matrices are not supported yet: save A.toarray() as .npy")
 	case name != "":
-		return archive.Open(name)
 	case len(names) == 1:
-		return archive.Open(names[0])
-	case holds("U", "V"):
-		return nil, errors.New("factored games (arrays U and V) are not supported yet: save U @ V.T as .npy, or choose one array with --array")
-	case holds("row", "col", "value", "gap", "status"):
-		return nil, errors.New("this is a result file, and holds no payoffs")
+		name = names[0]
+	case sparse.IsSciPy(archive):
+		return in.takeSparse(sparse.ReadSciPy(archive))
+	case archive.Holds("U", "V") && len(names) == 2:
+		return in.loadFactors(archive, "U", "V")
+	case archive.Holds("u", "v") && len(names) == 2:
+		return in.loadFactors(archive, "u", "v")
+	case archive.Holds("U", "V"):
+		// Singular values beside them, for one, would make U·Vᵀ the wrong game.
+		return fmt.Errorf("the file holds the arrays %q: save only U and V for the game U·Vᵀ, or choose one with --array NAME", names)
+	case archive.Holds("row", "col", "value", "gap", "status"):
+		return errors.New("this is a result file, and holds no payoffs")
 	default:
-		return nil, fmt.Errorf("the file holds the arrays %q: choose one with --array NAME", names)
+		return fmt.Errorf("the file holds the arrays %q: choose one with --array NAME", names)
 	}
+	array, err := archive.Open(name)
+	if err != nil {
+		return err
+	}
+	return in.takeArray(array, opts)
 }

@@ -47,13 +47,26 @@ func TestChoosesAnArray(t *testing.T) {
 	expect(t, archive(t, "a", "b"), input.Options{Array: "b"}, 1, 7)
 }
 
+func TestFactors(t *testing.T) {
+	expect(t, archive(t, "U", "V"), input.Options{}, 49)
+	expect(t, archive(t, "v", "u"), input.Options{Minimize: true}, -49)
+	in, err := input.Open(archive(t, "U", "V"), input.Options{Minimize: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.Close()
+	if got := in.Factors.At(0, 0); got != -49 {
+		t.Errorf("as a cost, the payoff is %v", got)
+	}
+}
+
 func TestRefused(t *testing.T) {
 	for _, c := range []struct{ name, array, want string }{
 		{archive(t, "a", "b"), "", `["a" "b"]: choose one with --array`},
 		{archive(t, "a", "b"), "c", `no array is named "c"`},
 		{archive(t), "", "no NumPy array"},
-		{archive(t, "U", "V"), "", "factored games"},
-		{archive(t, "indices", "indptr", "format", "shape", "data"), "", "sparse"},
+		{archive(t, "U", "S", "V"), "", "save only U and V"},
+		{archive(t, "indices", "indptr", "format", "shape", "data"), "", "layout"},
 		{archive(t, "row", "col", "value", "gap", "status"), "", "result file"},
 		{"input_test.go", "a", "this is not one"},
 		{"random(rows=2)", "", "rows and cols"},

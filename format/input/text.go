@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/matrixgame/matrixgame/format/gambit"
+	"github.com/matrixgame/matrixgame/format/sparse"
 	"github.com/matrixgame/matrixgame/format/table"
 	"github.com/matrixgame/matrixgame/game"
 )
@@ -31,6 +32,8 @@ func (in *Input) loadText(r io.Reader, start []byte, opts table.Options) error {
 		return errors.New("this is an old .xls workbook, or one with a password: save it as .xlsx, without one")
 	case opts.Sheet != "":
 		return errNoSheets
+	case sparse.IsMarket(start):
+		return in.loadMarket(r)
 	case !gambit.Matches(start):
 		return in.take(table.Read(r, opts))
 	case in.Minimize:

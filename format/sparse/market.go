@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/tensor"
 )
@@ -19,13 +22,14 @@ const banner = "%%matrixmarket"
 
 // IsMarket says whether a text that starts so is in Matrix Market's format.
 func IsMarket(start []byte) bool {
-	return bytes.HasPrefix(bytes.ToLower(bytes.TrimSpace(start)), []byte(banner))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), start) // it may end within a character
+	return bytes.HasPrefix(bytes.ToLower(bytes.TrimSpace(text)), []byte(banner))
 }
 
 // ReadMarket reads a matrix in Matrix Market's format: coordinate or array; real, integer or
 // pattern; general, symmetric or skew-symmetric. Dense says that it was an array.
 func ReadMarket(r io.Reader) (matrix *tensor.Sparse, dense bool, err error) {
-	m := &market{lines: bufio.NewScanner(r)}
+	m := &market{lines: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
 	m.lines.Buffer(nil, maxLine)
 	if err := m.read(); err != nil {
 		if errors.Is(m.lines.Err(), bufio.ErrTooLong) {

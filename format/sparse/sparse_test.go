@@ -100,7 +100,7 @@ const general = "%%MatrixMarket matrix coordinate real general\n"
 
 var markets = []struct{ text, want string }{
 	{general + "% remark\n\n2 2 2\n1 2 1.5D+1\n\n2\t1  -2\n", "[[0 15] [-2 0]]"},
-	{"\r\n%%MATRIXMARKET Matrix Coordinate Integer Skew-Symmetric\r\n2 2 1\r\n1 2 3", "[[0 3] [-3 0]]"},
+	{"\ufeff\r\n%%MATRIXMARKET Matrix Coordinate Integer Skew-Symmetric\r\n2 2 1\r\n1 2 3", "[[0 3] [-3 0]]"},
 	{"%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n", "[[0 -1 -2] [1 0 -3] [2 3 0]]"},
 	{general + "2 2 2\n1 1 1\n", "line 3: the file ends after 1 of its 2"},
 	{general + "2 2 1\n1 1 1\n2 2 1\n", "line 4: there are more than the 1"},

@@ -19,8 +19,8 @@ const (
 
 // A harness is the built command and the workloads that all the tests share.
 type harness struct {
-	python, binary string
-	hard, speed    []string // .npy files
+	python, binary, seed string
+	hard, speed          []string // .npy files
 }
 
 // A report is the part of a solve's JSON that the tests read.
@@ -33,6 +33,7 @@ type report struct {
 func TestAcceptance(t *testing.T) {
 	h := newHarness(t)
 	t.Run("CPU", h.testCPU)
+	t.Run("Large", h.testLarge)
 	t.Run("StandIn", h.testStandIn)
 }
 
@@ -51,11 +52,11 @@ func newHarness(t *testing.T) *harness {
 	if _, err := output(t, append(os.Environ(), "CGO_ENABLED=0"), "go", "build", "-o", h.binary, "../../cmd/matrixgame"); err != nil {
 		t.Fatalf("building the command: %v", err)
 	}
-	seed := cmp.Or(os.Getenv("MATRIXGAME_SEED"), defaultSeed)
-	t.Logf("MATRIXGAME_SEED=%s", seed)
+	h.seed = cmp.Or(os.Getenv("MATRIXGAME_SEED"), defaultSeed)
+	t.Logf("MATRIXGAME_SEED=%s", h.seed)
 	workloads := filepath.Join(toolsDir, "workloads.py")
-	h.hard = h.generate(t, workloads, "--set", "hard", "--seed", seed)
-	h.speed = h.generate(t, workloads, "--set", "speed", "--seed", seed)
+	h.hard = h.generate(t, workloads, "--set", "hard", "--seed", h.seed)
+	h.speed = h.generate(t, workloads, "--set", "speed", "--seed", h.seed)
 	return h
 }
 
