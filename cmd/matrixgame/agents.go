@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/matrixgame/matrixgame/agent"
-	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/internal/progress"
 	"github.com/matrixgame/matrixgame/tensor"
 	"github.com/matrixgame/matrixgame/train"
@@ -33,14 +32,11 @@ type venue struct {
 }
 
 func openVenue(c *console, name string, devices deviceFlags, reading readingFlags) (_ *venue, err error) {
-	if err := reading.reading().Table.Validate(); err != nil {
-		return nil, usageError{err}
-	}
 	v := &venue{console: c}
 	if v.device, err = devices.open(); err != nil {
 		return nil, err
 	}
-	g, err := input.Game(name, reading.reading())
+	g, _, err := c.openGame(name, reading.reading())
 	if err == nil {
 		v.Room, err = agent.NewRoom(g, agent.Options{Device: v.device, Progress: func(share float64) { v.bar.Set(share) }})
 	}

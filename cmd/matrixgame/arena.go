@@ -11,11 +11,6 @@ import (
 	"github.com/matrixgame/matrixgame/internal/progress"
 )
 
-type agentCommands struct {
-	Arena arenaCmd `cmd:"" help:"Play agents against each other, and say who is ahead."`
-	Play  playCmd  `cmd:"" help:"Play against an agent in the terminal."`
-}
-
 type arenaCmd struct {
 	Game    string   `arg:"" help:"A game string such as leduc_poker, or a file with one matrix."`
 	Agents  []string `arg:"" name:"agent" sep:"none" help:"Two agents, or more for a cross-table."`

@@ -7,10 +7,6 @@ import (
 	"github.com/matrixgame/matrixgame/format/gambit"
 )
 
-type fileCommands struct {
-	Export exportCmd `cmd:"" help:"Write a game as a Gambit .efg file."`
-}
-
 type exportCmd struct {
 	Game   string `arg:"" help:"A game string such as kuhn_poker, a Gambit file, or a file with one matrix."`
 	Output string `short:"o" required:"" placeholder:"FILE.efg" help:"Where to write it."`

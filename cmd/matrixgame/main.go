@@ -16,9 +16,11 @@ type root struct {
 	Eval   evalCmd   `cmd:"" help:"Find the exact values and exploitability of a policy."`
 	Search searchCmd `cmd:"" help:"Find the best move in each position, by Monte Carlo tree search."`
 	Train  trainCmd  `cmd:"" help:"Train networks to play a game."`
-	agentCommands
 	pokerCommands
-	fileCommands
+	Arena  arenaCmd  `cmd:"" help:"Play agents against each other, and say who is ahead."`
+	Play   playCmd   `cmd:"" help:"Play against an agent in the terminal."`
+	Export exportCmd `cmd:"" help:"Write a game as a Gambit .efg file."`
+	clusterCommands
 	Devices devicesCmd `cmd:"" help:"List the CPU and GPUs, or check their kernels."`
 	Bench   benchCmd   `cmd:"" help:"Measure this machine."`
 

@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/format/positions"
 	"github.com/matrixgame/matrixgame/game"
-	"github.com/matrixgame/matrixgame/game/builtin"
 	"github.com/matrixgame/matrixgame/internal/progress"
 	"github.com/matrixgame/matrixgame/mcts"
 	"github.com/matrixgame/matrixgame/train"
@@ -62,7 +62,7 @@ func (s *searchCmd) Run(c *console) error {
 		return err
 	}
 	defer options.Device.Close()
-	g, err := builtin.Load(s.Game)
+	g, _, err := c.openGame(s.Game, input.Options{})
 	if err != nil {
 		return err
 	}

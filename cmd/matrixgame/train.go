@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/internal/progress"
@@ -27,7 +26,7 @@ type trainCmd struct {
 
 // runFlags are embedded by every algorithm.
 type runFlags struct {
-	Game            string         `arg:"" help:"A game string such as leduc_poker, or a file with one matrix."`
+	Game            string         `arg:"" help:"A game string such as leduc_poker, or a file with one game."`
 	Out             string         `required:"" placeholder:"RUN" help:"The run folder, which must be new unless --resume is given."`
 	Time            *time.Duration `placeholder:"D" help:"Stop within this long, final training and saving included (default: 10m)."`
 	Iterations      *int           `placeholder:"N" help:"Stop when the run has had N iterations in all."`
@@ -36,6 +35,7 @@ type runFlags struct {
 	jsonFlag
 	deviceFlags
 	watchFlags
+	fileFlags `group:"Reading"`
 
 	Seed      *uint64  `group:"Settings" placeholder:"S" help:"Seed of all randomness (default: 0)."`
 	Hidden    []int    `group:"Settings" placeholder:"W" help:"Widths of the hidden layers."`
@@ -67,7 +67,7 @@ func (f *runFlags) train(c *console, wrong error, algorithm func(context.Context
 	if err := cmp.Or(wrong, cmp.Or(errs[:]...), opts.Validate(), f.checkWatched(map[string]string{"--out": f.Out})); err != nil {
 		return usageError{err}
 	}
-	g, err := input.Game(f.Game, input.Options{})
+	g, _, err := c.openGame(f.Game, f.reading())
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package result
 import (
 	"bufio"
 	"io"
-	"iter"
 	"strconv"
 	"strings"
 	"unicode"
@@ -96,31 +95,6 @@ func (f File) writeOutcome(out *sheet, k int) {
 	if f.Minimize {
 		out.integer(1)
 	}
-}
-
-// A TracePoint is the state of one game after some iterations of a regret method.
-type TracePoint struct {
-	Iteration              int
-	Gap, Regret            float64
-	RowEntropy, ColEntropy float64
-}
-
-// WriteTrace writes one CSV line for each game index and point.
-func WriteTrace(w io.Writer, points iter.Seq2[int, TracePoint]) error {
-	out := newSheet(w)
-	out.words("game", "iteration", "gap", "regret", "row_entropy", "col_entropy")
-	if err := out.endHeader(); err != nil {
-		return err
-	}
-	for game, p := range points {
-		out.integer(game)
-		out.integer(p.Iteration)
-		out.floats(p.Gap, p.Regret, p.RowEntropy, p.ColEntropy)
-		if err := out.endLine(); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
 }
 
 // inert quotes a label, and puts an apostrophe before whatever a spreadsheet could take for
