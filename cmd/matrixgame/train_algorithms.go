@@ -15,20 +15,25 @@ import (
 
 type deepCFRCmd struct {
 	runFlags
-	Traversals *int `group:"Settings" placeholder:"N" help:"Sampled for each player in an iteration."`
-	Single     bool `group:"Settings" help:"Single Deep CFR: keep the advantage networks, and train no policy network."`
-	Snapshots  *int `group:"Settings" placeholder:"N" help:"The most networks that --single keeps for a player."`
+	Traversals *int   `group:"Settings" placeholder:"N" help:"Sampled for each player in an iteration."`
+	Regrets    string `group:"Settings" placeholder:"WHERE" help:"Keep the regrets of earlier iterations in a reservoir, or in the network."`
+	Single     bool   `group:"Settings" help:"Single Deep CFR: keep the advantage networks, and train no policy network."`
+	Snapshots  *int   `group:"Settings" placeholder:"N" help:"The most networks that --single keeps for a player."`
 }
 
 func (*deepCFRCmd) Help() string {
-	d := deepcfr.Defaults()
-	return fmt.Sprintf(`The defaults are %s --traversals %d --snapshots %d.
+	d, vast := deepcfr.Defaults(), deepcfr.VastDefaults()
+	return fmt.Sprintf(`The defaults are %s --regrets %s --traversals %d --snapshots %d.
+
+A game of %.0e histories or more takes %s --regrets %s. One whose features are kept as bits, such as flop_holdem, has three times the memory.
 
 Examples:
 
   matrixgame train deepcfr leduc_poker --out run --time 10m
   matrixgame train deepcfr leduc_poker --out run --time 1h --resume
-  matrixgame eval leduc_poker run`, describeNetwork(d.Network), d.Traversals, d.Snapshots)
+  matrixgame eval leduc_poker run
+  matrixgame train deepcfr flop_holdem --out flop --time 30m`,
+		describeNetwork(d.Network), d.Regrets, d.Traversals, d.Snapshots, deepcfr.Vast, describeNetwork(vast.Network), vast.Regrets)
 }
 
 func describeNetwork(n train.Network) string {
@@ -37,7 +42,7 @@ func describeNetwork(n train.Network) string {
 }
 
 func (d *deepCFRCmd) Run(c *console) error {
-	settings := deepcfr.Settings{Single: d.Single}
+	settings := deepcfr.Settings{Single: d.Single, Regrets: deepcfr.Regrets(strings.ToLower(d.Regrets))}
 	var errs [3]error
 	settings.Network, errs[0] = d.network()
 	settings.Traversals, errs[1] = positive("traversals", d.Traversals)

@@ -4,6 +4,7 @@
 // In each iteration each player in turn is the learner. External sampling finds its regrets against the
 // others' current strategies, they go into a reservoir with the iteration as their weight, and its
 // advantage network is fitted to the reservoir. The answer is the average of all the strategies.
+// In a vast game the network takes the reservoir's place: see Regrets.
 package deepcfr
 
 import (
@@ -24,12 +25,14 @@ import (
 // Algorithm is the name in a run folder.
 const Algorithm = "deepcfr"
 
-// Settings decide a run's result. A zero field is that of Defaults, or of the run being resumed.
+// Settings decide a run's result. A zero field is that of Defaults or VastDefaults, or of the run being resumed.
 type Settings struct {
 	train.Network
 	// Single is Single Deep CFR, whose answer is a mixture of the advantage networks of all iterations.
 	// Otherwise a policy network for each player is fitted to a reservoir of the strategies played.
 	Single bool `json:"single,omitzero"`
+	// Regrets is where those of earlier iterations are kept.
+	Regrets Regrets `json:"regrets,omitzero"`
 	// Snapshots is the most networks that Single keeps for a player, thinning them out evenly.
 	Snapshots int `json:"snapshots,omitzero"`
 	// Traversals are sampled for each player in each iteration. The default is lowered for a game in
@@ -40,14 +43,38 @@ type Settings struct {
 // Defaults are the settings of a run that gives none.
 func Defaults() Settings {
 	return Settings{
-		Network:   train.Network{Seed: new(uint64), Hidden: []int{128, 128}, Blocks: new(0), Memory: 1_000_000, Steps: 50, Batch: 2048, Rate: 0.005},
-		Snapshots: 2048, Traversals: 8192,
+		Network: train.Network{Seed: new(uint64), Hidden: []int{128, 128}, Blocks: new(0), Memory: 1_000_000, Steps: 50, Batch: 2048, Rate: 0.005},
+		Regrets: Sampled, Snapshots: 2048, Traversals: 8192,
 	}
+}
+
+// Vast is the number of histories from which a game takes VastDefaults.
+const Vast = 1e12
+
+// VastDefaults are for a game in which few information sets are ever sampled twice.
+func VastDefaults() Settings {
+	s := Defaults()
+	s.Regrets, s.Hidden, s.Batch, s.Rate = Carried, []int{128, 128, 64}, 1024, 0.002
+	return s
+}
+
+// defaultsFor goes by the game's size, its features, and the entries that one traversal meets.
+func defaultsFor(ctx context.Context, g game.Game, crowding float64) (Settings, error) {
+	s := Defaults()
+	histories, err := tree.Estimate(ctx, g)
+	if histories >= Vast {
+		s = VastDefaults()
+	}
+	if _, binary := g.(game.Binary); binary {
+		s.Memory *= 3
+	}
+	s.Traversals = max(16, int(min(float64(s.Traversals), (1<<19)/crowding)))
+	return s, err
 }
 
 // Train runs Deep CFR into a folder, from which train.LoadPolicy takes the policy. It ends as train.Run.Loop does.
 // Where the tree has at most engine.MostScored histories, the metrics have the exact "exploitability" of
-// the networks, which nothing else depends on.
+// the networks, which nothing else depends on. So they have in Flop Hold'em, as often as the time allows.
 func Train(ctx context.Context, g game.Game, settings Settings, opts train.Options) (result *train.Result, err error) {
 	if err := checkGame(g); err != nil {
 		return nil, err
@@ -62,8 +89,10 @@ func Train(ctx context.Context, g game.Game, settings Settings, opts train.Optio
 	if err != nil {
 		return nil, err
 	}
-	defaults := Defaults()
-	defaults.Traversals = max(16, int(min(float64(defaults.Traversals), (1<<19)/crowding)))
+	defaults, err := defaultsFor(ctx, g, crowding)
+	if err != nil {
+		return nil, err
+	}
 	run, err := train.Open(opts, Algorithm, g.Info().Name, &settings, defaults)
 	if err != nil {
 		return nil, err
@@ -83,6 +112,9 @@ func Train(ctx context.Context, g game.Game, settings Settings, opts train.Optio
 func (s Settings) Validate() error {
 	if s.Traversals < 0 || s.Traversals > math.MaxInt32 || s.Snapshots < 0 || s.Snapshots == 1 || s.Snapshots > 1<<20 {
 		return fmt.Errorf("there are %d traversals and %d snapshots: give from 1 to 2^31, and from 2 to 2^20", s.Traversals, s.Snapshots)
+	}
+	if s.Regrets != "" && s.Regrets != Sampled && s.Regrets != Carried {
+		return fmt.Errorf("regrets is %.60q: it must be %s or %s", s.Regrets, Sampled, Carried)
 	}
 	return s.Network.Validate()
 }

@@ -34,6 +34,18 @@ func TestKuhn(t *testing.T) {
 	}
 }
 
+// The run goes past the iteration at which other advantage networks start afresh.
+func TestKuhnWithCarriedRegrets(t *testing.T) {
+	for _, single := range []bool{false, true} {
+		g, opts, settings := traintest.Game(t, "kuhn_poker"), traintest.Options(t, 1030), small()
+		settings.Single, settings.Regrets, settings.Traversals, settings.Steps = single, deepcfr.Carried, 200, 30
+		nntest.Must(deepcfr.Train(t.Context(), g, settings, opts))(t)
+		if got := traintest.Exploitability(t, g, opts); !(got < 0.01) {
+			t.Errorf("single %v: the exploitability is %v", single, got)
+		}
+	}
+}
+
 // The memory holds a third of the information sets, and a batch a third of those.
 func TestLiarsDiceImprovesSteadily(t *testing.T) {
 	g, opts, settings := traintest.Game(t, "liars_dice(dice_sides=5)"), traintest.Options(t, 0), small()

@@ -1,8 +1,10 @@
 package deepcfr_test
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"os"
 	"strings"
 	"testing"
 
@@ -35,11 +37,27 @@ func TestFlopNetworksScoreAsOnTheWholeTree(t *testing.T) {
 
 // Uniform play loses 3,030 mbb/g on this deck. Most sets find no room in the memory.
 func TestFlopIsLearnt(t *testing.T) {
-	g, opts, settings := traintest.Game(t, "flop_holdem(ranks=5)"), traintest.Options(t, 24), small()
-	settings.Traversals, settings.Memory, settings.Batch, settings.Steps = 1000, 30_000, 512, 50
-	nntest.Must(deepcfr.Train(t.Context(), g, settings, opts))(t)
-	if mbb := flop.Millis(2 * scoreFlop(t, g, opts)); !(mbb < 400) {
-		t.Errorf("%v mbb/g", mbb)
+	for _, regrets := range []deepcfr.Regrets{deepcfr.Sampled, deepcfr.Carried} {
+		g, opts, settings := traintest.Game(t, "flop_holdem(ranks=5)"), traintest.Options(t, 24), small()
+		settings.Regrets, settings.Traversals, settings.Memory, settings.Batch = regrets, 1000, 30_000, 512
+		nntest.Must(deepcfr.Train(t.Context(), g, settings, opts))(t)
+		if mbb := flop.Millis(2 * scoreFlop(t, g, opts)); !(mbb < 400) {
+			t.Errorf("%s: %v mbb/g", regrets, mbb)
+		}
+	}
+}
+
+// Every release must read this run, with its packed memories and its features, and go on with it.
+func TestAFlopRunOfVersion1(t *testing.T) {
+	g, opts := traintest.Game(t, "flop_holdem(ranks=3)"), traintest.Options(t, 3)
+	nntest.Check(t, os.CopyFS(opts.Dir, os.DirFS("testdata/flop-v1")))
+	if got, want := scoreFlop(t, g, opts), 116.0946; !(math.Abs(got-want) < 1e-3) {
+		t.Errorf("the exploitability is %v, want %v", got, want)
+	}
+	first := 0
+	opts.Resume, opts.Progress = true, func(m train.Metrics) { first = cmp.Or(first, m.Iteration) }
+	if _, err := deepcfr.Train(t.Context(), g, deepcfr.Settings{}, opts); err != nil || first != 3 {
+		t.Errorf("the run goes on at iteration %d: %v", first, err)
 	}
 }
 

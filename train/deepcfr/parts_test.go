@@ -3,6 +3,7 @@ package deepcfr
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -138,5 +139,18 @@ func TestTheReservoirIsRightInExpectation(t *testing.T) {
 	}
 	if want := 10. * iterations * (iterations + 1) / 2; math.Abs(weights[0]/want-1) > 1e-5 {
 		t.Errorf("the common set weighs %v, want %v", weights[0], want)
+	}
+}
+
+func TestDefaultsGoByTheGame(t *testing.T) {
+	packed := VastDefaults()
+	packed.Memory = 3_000_000
+	for text, want := range map[string]Settings{
+		"leduc_poker": Defaults(), "liars_dice": Defaults(), "leduc_poker(players=3)": Defaults(), "blotto": Defaults(),
+		"liars_dice(numdice=4)": VastDefaults(), "flop_holdem": packed,
+	} {
+		if got := nntest.Must(defaultsFor(t.Context(), nntest.Must(builtin.Load(text))(t), 1))(t); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %+v, want %+v", text, got, want)
+		}
 	}
 }

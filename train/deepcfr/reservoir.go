@@ -54,6 +54,12 @@ func newReservoir(memory *nn.Memory) *reservoir {
 
 func (r *reservoir) len() int { return len(r.hashes) }
 
+func (r *reservoir) empty() {
+	clear(r.rows)
+	clear(r.tally)
+	r.hashes, r.weights = r.hashes[:0], r.weights[:0]
+}
+
 // add takes in arrivals, each sample of which has the given weight.
 func (r *reservoir) add(arrivals []arrival, weight float64, random *rand.Rand) error {
 	r.changes, r.touched = r.changes[:0], r.touched[:0]

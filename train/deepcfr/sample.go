@@ -40,6 +40,9 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 			}
 		}
 	}
+	if t.Regrets == Carried {
+		t.players[learner].regrets.empty()
+	}
 	chunk, entries := max(1, int(min(longestChunk, usualEntries/t.crowding[learner]))), 0
 	randoms := make([]*rand.Rand, len(t.players))
 	for p := range randoms {
@@ -56,7 +59,7 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 		}
 		if entries += found; err == nil {
 			err = parallel.For(ctx, min(len(t.workers), 1+found/wakeEntries), len(t.players), 1, func(_, p, _ int) error {
-				return t.collect(busy, p, float64(iteration), randoms[p])
+				return t.collect(busy, p, t.recipe(iteration), randoms[p])
 			})
 		}
 		if err != nil {
@@ -71,12 +74,12 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 const wakeEntries = 4096
 
 // collect adds one player's samples to its reservoir.
-func (t *trainer) collect(from []*traverser, p int, weight float64, random *rand.Rand) (err error) {
+func (t *trainer) collect(from []*traverser, p int, by recipe, random *rand.Rand) (err error) {
 	for k := 0; k < len(from) && err == nil; k++ {
 		if w := from[k]; p == w.learner {
-			err = t.players[p].regrets.add(w.tables[p].samples(t.unit), weight, random)
+			err = t.players[p].regrets.add(w.tables[p].samples(by), by.weight, random)
 		} else if !t.Single {
-			err = t.players[p].strategies.add(w.tables[p].samples(0), weight, random)
+			err = t.players[p].strategies.add(w.tables[p].samples(recipe{}), by.weight, random)
 		}
 	}
 	return err

@@ -37,7 +37,7 @@ type table struct {
 
 func (t *table) reset() {
 	t.keys.Reset()
-	t.known, t.starts, t.fresh = 0, append(t.starts[:0], 0), t.fresh[:0]
+	t.known, t.starts, t.fresh, t.outputs = 0, append(t.starts[:0], 0), t.fresh[:0], t.outputs[:0]
 	t.features, t.actions, t.shares, t.regrets, t.visits = t.features[:0], t.actions[:0], t.shares[:0], t.regrets[:0], t.visits[:0]
 }
 
@@ -58,12 +58,13 @@ func (t *table) span(entry int) (from, to int) { return t.starts[entry], t.start
 // consult gives the new entries their strategies, in one batch. A nil model plays uniformly.
 func (t *table) consult(model nn.Model) error {
 	count, width := len(t.visits)-t.known, t.shape.Outputs
-	t.outputs = memory.Extended(t.outputs[:0], count*width)
+	t.outputs = memory.Extended(t.outputs, count*width)
+	outputs := t.outputs[t.known*width:]
 	if model != nil && count > 0 {
-		if err := model.Evaluate(t.fresh, t.outputs, nil); err != nil {
+		if err := model.Evaluate(t.fresh, outputs, nil); err != nil {
 			return err
 		}
-		if err := train.CheckFinite(t.outputs); err != nil {
+		if err := train.CheckFinite(outputs); err != nil {
 			return err
 		}
 	}
@@ -71,7 +72,7 @@ func (t *table) consult(model nn.Model) error {
 		if from, to := t.span(t.known + k); model == nil {
 			tree.Normalise(t.shares[from:to])
 		} else {
-			train.MatchRegrets(t.shares[from:to], t.actions[from:to], t.outputs[k*width:])
+			train.MatchRegrets(t.shares[from:to], t.actions[from:to], outputs[k*width:])
 		}
 	}
 	return t.store(count)
@@ -108,9 +109,9 @@ func (t *table) identify(entry int, legal []float32) uint64 {
 	return xxhash.Sum64(t.keys.Key(entry))
 }
 
-// samples lists the entries that have been visited, with their mean regrets in a unit or, if that is 0,
-// their strategies. The list lasts until the next call.
-func (t *table) samples(unit float64) []arrival {
+// samples lists the entries that have been visited, with their regrets by a recipe or, if that is the
+// zero one, their strategies. The list lasts until the next call.
+func (t *table) samples(by recipe) []arrival {
 	width := t.shape.Outputs
 	t.legal, t.targets, t.arrivals = memory.Extended(t.legal[:0], len(t.visits)*width), memory.Extended(t.targets[:0], len(t.visits)*width), t.arrivals[:0]
 	for entry, count := range t.visits {
@@ -120,8 +121,8 @@ func (t *table) samples(unit float64) []arrival {
 		a := arrival{count: count, features: t.row(entry), legal: t.legal[entry*width:][:width], targets: t.targets[entry*width:][:width]}
 		for from, to := t.span(entry); from < to; from++ {
 			target := t.shares[from]
-			if unit > 0 {
-				target = t.regrets[from] / (count * unit)
+			if by.unit > 0 {
+				target = t.regrets[from]/(count*by.unit) + by.carry*float64(max(0, t.outputs[entry*width+t.actions[from]]))
 			}
 			a.legal[t.actions[from]], a.targets[t.actions[from]] = 1, float32(target)
 		}

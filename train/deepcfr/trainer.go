@@ -86,17 +86,26 @@ func (t *trainer) survey(ctx context.Context, g game.Game) (most int, err error)
 	return max(1, slices.Max(whole.InfosetCounts())), nil
 }
 
+func (t *trainer) regretRows(rows int) int {
+	if t.Regrets == Carried {
+		return min(rows, mostCarried)
+	}
+	return rows
+}
+
 func (t *trainer) reserve(rows, crowd int) error {
 	network, err := nn.NetworkBytes(t.run.Device, t.config, min(t.Batch, rows))
 	if err != nil {
 		return err
 	}
-	sample, kinds := float64(nn.MemoryBytes(t.stored, 1)), 2.0
+	sample, kinds, kept := float64(nn.MemoryBytes(t.stored, 1)), 2.0, t.regretRows(rows)
 	each := float64(len(t.workers)) * float64(crowd) * 3 * sample // the tables, as a rule
 	if t.Single {
 		kinds, each = 1, each+float64(network)+2*4*float64(t.config.Size())*float64(t.Snapshots)
+	} else {
+		kept += rows
 	}
-	each += kinds * (float64(network) + float64(rows)*(2*sample+reservoirBytes)) // a checkpoint copies the samples
+	each += kinds*float64(network) + float64(kept)*(2*sample+reservoirBytes) // a checkpoint copies the samples
 	total := each * float64(len(t.players))
 	if t.atlas != nil {
 		total += float64(nn.MemoryBytes(t.config.Shape(), 1)) * float64(len(t.atlas.Tree.Infosets))
@@ -106,7 +115,7 @@ func (t *trainer) reserve(rows, crowd int) error {
 
 // equip makes a player's networks and reservoirs.
 func (t *trainer) equip(p, rows int) (err error) {
-	pair := func(kind string, number int) (model nn.Model, samples *reservoir) {
+	pair := func(kind string, number, rows int) (model nn.Model, samples *reservoir) {
 		var memory *nn.Memory
 		if err == nil {
 			model, err = t.run.Model(train.Role(kind, p), t.config, t.Key(0, p, number))
@@ -119,8 +128,8 @@ func (t *trainer) equip(p, rows int) (err error) {
 		return model, newReservoir(memory)
 	}
 	own, answer := &t.players[p], &t.answer[p]
-	if own.advantage, own.regrets = pair(train.AdvantageNetworks, 0); !t.Single {
-		own.policy, own.strategies = pair(train.PolicyNetworks, 1)
+	if own.advantage, own.regrets = pair(train.AdvantageNetworks, 0, t.regretRows(rows)); !t.Single {
+		own.policy, own.strategies = pair(train.PolicyNetworks, 1, rows)
 		answer.Model = own.policy
 	} else if err == nil {
 		// Snapshots are loaded into a network of their own, whose state matters to no checkpoint.
@@ -151,7 +160,9 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 		// Targets are means over ever more iterations, so they move ever less.
 		steps, rate := t.Steps, t.Rate/math.Sqrt(1+float64(iteration)/50)
 		if iteration%lifetime == 0 {
-			steps, rate = relearning*t.Steps, t.Rate
+			if t.Regrets != Carried {
+				steps, rate = relearning*t.Steps, t.Rate
+			}
 			if err := t.reset(p, iteration); err != nil {
 				return nil, false, err
 			}
@@ -181,12 +192,16 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 }
 
 // A network lives for so many iterations. As its targets shrink it turns ever more units off, until some
-// information set has none left and can never be fitted again. Its successor's first fit is longer.
+// information set has none left and can never be fitted again. Its successor's first fit is longer. A
+// network that carries its regrets must stay, and their size does too.
 const lifetime, relearning = 1024, 64
 
-func (t *trainer) reset(p, iteration int) error {
+func (t *trainer) reset(p, iteration int) (err error) {
 	own := t.players[p]
-	if err := own.advantage.Reset(t.Key(iteration, p, forWeights)); err != nil || t.Single {
+	if t.Regrets != Carried {
+		err = own.advantage.Reset(t.Key(iteration, p, forWeights))
+	}
+	if err != nil || t.Single {
 		return err
 	}
 	return own.policy.Reset(t.Key(iteration, p, forWeights))
@@ -299,7 +314,7 @@ func (t *trainer) Checkpoint() (checkpoint.Arrays, func() error, error) {
 func (t *trainer) snapshot(p, iteration int) error {
 	parameters, err := t.players[p].advantage.(*nn.Network).Parameters()
 	if err == nil {
-		t.answer[p].Add(parameters, float64(iteration), t.Snapshots, rand.New(rand.NewPCG(t.Key(iteration, p, forSnapshots), 0)))
+		t.answer[p].Add(parameters, t.recipe(iteration).weight, t.Snapshots, rand.New(rand.NewPCG(t.Key(iteration, p, forSnapshots), 0)))
 	}
 	return err
 }

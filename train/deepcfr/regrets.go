@@ -1,0 +1,36 @@
+package deepcfr
+
+import "math"
+
+// Regrets says where a run keeps the regrets of earlier iterations.
+type Regrets string
+
+const (
+	// Sampled regrets are in a reservoir, to which the advantage network is fitted, as in the paper.
+	Sampled Regrets = "reservoir"
+	// Carried regrets are in the advantage network itself, which is fitted to its own last outputs plus
+	// one iteration's regrets. In a vast game a reservoir can keep only a sliver of the samples, and the
+	// network learns their noise. This way every sample counts once.
+	Carried Regrets = "network"
+)
+
+// mostCarried is the rows for one iteration's samples, of which the default traversals fill at most half.
+const mostCarried = 1 << 20
+
+// A recipe makes an iteration's samples into targets.
+type recipe struct {
+	unit   float64 // of new regrets
+	carry  float64 // the share of the network's positive outputs that is added to them
+	weight float64 // of the iteration in the average strategy, and in a reservoir of regrets
+}
+
+// recipe follows Linear CFR for a reservoir. A network carries the sum of CFR+, with the discounts of DCFR,
+// divided by the root of the iteration: noise makes it grow at that rate.
+func (t *trainer) recipe(iteration int) recipe {
+	now := float64(iteration)
+	if t.Regrets != Carried {
+		return recipe{unit: t.unit, weight: now}
+	}
+	power := math.Pow(now-1, 1.5)
+	return recipe{unit: t.unit * math.Sqrt(now), carry: power / (power + 1) * math.Sqrt((now-1)/now), weight: now * now}
+}
