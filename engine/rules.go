@@ -7,6 +7,9 @@ import (
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
+// DCFRPlus keeps no negative regret, as RMPlus does, and forgets early regret faster than DCFR.
+const DCFRPlus Method = "dcfr+"
+
 // rules gives each regret method's step at iteration t, which counts from 1. All of them
 // alternate between the players.
 var rules = map[Method]func(t float64) kernels.Step{
@@ -19,6 +22,11 @@ var rules = map[Method]func(t float64) kernels.Step{
 	DCFR: func(t float64) kernels.Step {
 		power := t * math.Sqrt(t)
 		return kernels.Step{Positive: power / (power + 1), Negative: 0.5, Weight: t * t}
+	},
+	// The constants are the best over random hold'em endgames.
+	DCFRPlus: func(t float64) kernels.Step {
+		power := math.Pow(t, 1.75)
+		return kernels.Step{Positive: power / (power + 3), Weight: t * t * t * t}
 	},
 	PCFRPlus: func(t float64) kernels.Step { return kernels.Step{Positive: 1, Predict: 1, Weight: t * t} },
 }

@@ -29,6 +29,7 @@ type Job struct {
 	Variants   int // how many of the tree's
 	Iterations int // that it is expected to take
 
+	Endgame EndgameJob // for Endgames
 	Product ProductJob // for Multiplying
 	Network NetworkJob // for Learning and Inferring
 	Search  SearchJob  // for Searching
@@ -54,6 +55,7 @@ var works = map[Kind]work{
 	Learning:    networkWork{learning: true},
 	Inferring:   networkWork{},
 	Searching:   searchWork{},
+	Endgames:    endgameWork{},
 }
 
 // costs are a Profile's curves for one Kind.

@@ -1,3 +1,187 @@
 package main
 
-type pokerCommands struct{}
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/spots"
+	"github.com/matrixgame/matrixgame/game/poker/endgame"
+	"github.com/matrixgame/matrixgame/internal/memory"
+)
+
+type pokerCommands struct {
+	Holdem holdemCmd `cmd:"" help:"Solve the turn or the river of heads-up no-limit hold'em."`
+}
+
+type holdemCmd struct {
+	File   string `arg:"" optional:"" help:"A .json file of spots, or a saved .holdem strategy. Flags override what it says."`
+	Output string `short:"o" placeholder:"OUT" help:"Save the strategy as .holdem, or as .json for other programs; for a batch, a folder."`
+	jsonFlag
+
+	Board       string   `group:"Spot" placeholder:"CARDS" help:"Four cards or five, such as Ts6hAh7c."`
+	Pot         string   `group:"Spot" placeholder:"P" help:"The chips in the pot."`
+	Stack       string   `group:"Spot" placeholder:"S" help:"The chips that each player has behind."`
+	OOP         string   `group:"Spot" name:"oop" placeholder:"RANGE" help:"The range that acts first, such as QQ+,A5s-A2s,AKo:0.5, or @FILE."`
+	IP          string   `group:"Spot" name:"ip" placeholder:"RANGE" help:"The range that acts second."`
+	Bets        string   `group:"Spot" placeholder:"L" help:"Sizes of a first bet, such as 50%,100%,allin."`
+	Raises      string   `group:"Spot" placeholder:"L" help:"Sizes of a raise, such as 100%,2.5x,allin, or none."`
+	RiverBets   string   `group:"Spot" placeholder:"L" help:"Sizes of a first bet on the river (default: --bets)."`
+	RiverRaises string   `group:"Spot" placeholder:"L" help:"Sizes of a raise on the river (default: --raises)."`
+	Merge       string   `group:"Spot" placeholder:"SHARE" help:"Drop a bet if a larger one is within this share of it, such as 10%."`
+	Lock        []string `group:"Spot" sep:"none" placeholder:"LOCK" help:"Fix a node, as in 'check -> bet:50%=QQ+ | check=rest', or @FILE; may be repeated."`
+
+	Exploitability string         `group:"Solving" placeholder:"E" help:"Largest exploitability: a share of the pot, or chips (default: 0.1%)."`
+	Method         string         `group:"Solving" default:"auto" placeholder:"M" help:"auto (dcfr+), dcfr, cfr+, pcfr+, linear or cfr."`
+	Iterations     *int           `group:"Solving" placeholder:"N" help:"Stop after N iterations."`
+	Time           *time.Duration `group:"Solving" placeholder:"D" help:"Answer within this long, such as 500ms."`
+	Seed           uint64         `hidden:""` // every command takes it, and this one draws nothing
+	deviceFlags    `group:"Solving"`
+
+	Line    string `group:"Watching" placeholder:"MOVES" help:"The node to show, such as 'check bet:250 call 7h' (default: the first)."`
+	OffTree string `group:"Watching" default:"add" enum:"add,map" placeholder:"HOW" help:"For a bet of the line that the tree lacks: add it and solve, or map it to its neighbours."`
+	Hands   bool   `group:"Watching" help:"List each hand's strategy and values."`
+	watchFlags
+}
+
+func (*holdemCmd) Help() string {
+	return `A size is a share of the pot after calling. Values are net chips, with half of the pot counted as
+each player's stake. The exit status is 3 when a spot missed its target.
+
+Examples:
+
+  matrixgame holdem --board Td9d6hQc --pot 200 --stack 900 --oop 66+,A8s+,AJo+ --ip @ip.txt \
+      --bets 50%,allin --raises 100% -o spot.holdem --report spot.html
+  matrixgame holdem spot.holdem --line 'check bet:100 call 7h' --hands
+  matrixgame holdem spot.holdem --line 'check bet:137' --time 200ms
+  matrixgame holdem spots.json -o solved`
+}
+
+func (h *holdemCmd) Run(c *console) error {
+	opts, err := h.engineOptions()
+	if err != nil {
+		return usageError{err}
+	}
+	job, err := h.read(c)
+	if err != nil {
+		return err
+	}
+	if opts.Device, err = h.open(); err != nil {
+		return err
+	}
+	defer opts.Device.Close()
+	if err := h.checkOutputs(job); err != nil {
+		return err
+	}
+
+	ctx, stop := interruptible()
+	defer stop()
+	r := &holdemReport{cmd: h, job: job, colour: takesColour(c.out), results: make([]spotResult, len(job.spots))}
+	var cut error
+	if job.saved != nil {
+		err = r.reopen(ctx, opts.Device.Threads())
+	} else if cut = r.solve(ctx, c, opts); !errors.Is(cut, context.Canceled) || r.forgetUnsolved() == 0 {
+		err = cut
+	}
+	if err == nil {
+		err = r.saveAccount(context.WithoutCancel(ctx))
+	}
+	if err != nil {
+		return err
+	}
+	r.cut = cut != nil
+	return cmp.Or(cut, c.printFinding(r, h.JSON, r.failed()))
+}
+
+func (h *holdemCmd) engineOptions() (opts engine.EndgameOptions, err error) {
+	var errs [5]error
+	opts.Method, errs[0] = engine.ParseMethod(h.Method)
+	opts.Iterations, errs[1] = positive("iterations", h.Iterations)
+	opts.Time, errs[2] = positive("time", h.Time)
+	if h.Exploitability != "" {
+		if _, err := spots.ParseTarget(h.Exploitability, 1); err != nil {
+			errs[3] = fmt.Errorf("--exploitability: %w", err)
+		}
+	}
+	if missing := h.text().Missing(); h.File == "" && missing != nil {
+		errs[4] = fmt.Errorf("a spot needs --%s, or a file", strings.Join(missing, ", --"))
+	}
+	return opts, cmp.Or(cmp.Or(errs[:]...), opts.Validate(), h.checkWatched(map[string]string{"-o": h.Output}))
+}
+
+// checkOutputs makes the folder of a batch.
+func (h *holdemCmd) checkOutputs(job *holdemJob) error {
+	var inputs []fs.FileInfo
+	for _, path := range job.files {
+		inputs = append(inputs, fileOf(path))
+	}
+	paths := []string{h.Report, h.Trace}
+	switch isFile := hasExtension(h.Output, spots.Extension) || hasExtension(h.Output, ".json"); {
+	case h.Output == "":
+		return checkOutputs(inputs, paths...)
+	case !job.batch && !isFile:
+		return usageError{fmt.Errorf("cannot tell the format of %q: it must end in %s or .json", h.Output, spots.Extension)}
+	case job.batch && isFile:
+		return usageError{fmt.Errorf("a batch has a file for each spot, so -o names a folder, and not %q", h.Output)}
+	}
+	for _, s := range job.spots {
+		if job.batch && (!filepath.IsLocal(s.name) || strings.ContainsAny(s.name, `/\`)) {
+			return fmt.Errorf("the spot %q cannot name a file: rename it", s.name)
+		}
+		paths = append(paths, h.outputOf(job, s))
+	}
+	if job.batch {
+		if err := os.MkdirAll(h.Output, 0o777); err != nil {
+			return err
+		}
+	}
+	return checkOutputs(inputs, paths...)
+}
+
+func (h *holdemCmd) outputOf(job *holdemJob, s holdemSpot) string {
+	if job.batch && h.Output != "" {
+		return filepath.Join(h.Output, s.name+spots.Extension)
+	}
+	return h.Output
+}
+
+// solve states the memory, and then finishes each spot as it is solved, so that a batch keeps no strategies.
+func (r *holdemReport) solve(ctx context.Context, c *console, opts engine.EndgameOptions) (err error) {
+	var games []*endgame.Game
+	for _, s := range r.job.spots {
+		games, opts.Targets = append(games, s.game), append(opts.Targets, s.target)
+	}
+	if r.bytes, err = engine.EndgameMemory(games, opts); err != nil {
+		return err
+	}
+	if line := "memory: " + memory.Format(float64(r.bytes)); r.cmd.JSON {
+		c.warn("%s", line)
+	} else {
+		fmt.Fprintln(c.out, line)
+	}
+	bar := r.cmd.watchSolve(c, &opts.Options, "exploitability", 2)
+	defer bar.Close()
+	began := time.Now()
+	defer func() { r.elapsed = time.Since(began) }()
+	return engine.SolveEndgames(ctx, games, opts, func(k int, res *engine.EndgameResult) error {
+		return r.finish(context.WithoutCancel(ctx), k, res, opts.Device.Threads())
+	})
+}
+
+// reopen proves a saved strategy afresh.
+func (r *holdemReport) reopen(ctx context.Context, threads int) (err error) {
+	origin, began := r.job.origin, time.Now()
+	res := &engine.EndgameResult{Strategy: r.job.saved, Iterations: origin.Iterations, Status: engine.Solved}
+	if res.Score, err = engine.EvaluateEndgame(ctx, res.Strategy, threads); err != nil {
+		return err
+	}
+	res.Report, r.bytes = engine.Report{Method: engine.Method(origin.Method), Device: "cpu", Elapsed: time.Since(began)}, 4*len(res.Strategy.Weights)
+	return r.finish(ctx, 0, res, threads)
+}

@@ -61,8 +61,8 @@ func (l Line) String() string {
 	return strings.Join(names, " ")
 }
 
-// where names the node that a line leads to, for a message.
-func (l Line) where() string {
+// Where names the node that a line leads to, as part of a sentence.
+func (l Line) Where() string {
 	if len(l) == 0 {
 		return "at the start"
 	}
@@ -155,10 +155,11 @@ type OffTreeError struct {
 	Before  Line
 	Move    Move
 	Choices Line
+	Player  int // who bets
 }
 
 func (e *OffTreeError) Error() string {
-	return fmt.Sprintf("%s, the tree has no %v: it has %v", e.Before.where(), e.Move, e.Choices)
+	return fmt.Sprintf("%s, the tree has no %v: it has %v", e.Before.Where(), e.Move, e.Choices)
 }
 
 // step is child, with the reason for a failure.
@@ -167,19 +168,19 @@ func (g *Game) step(n *Node, before Line, m Move) (int32, error) {
 	_, legal := g.stakeAfter(n, m)
 	switch {
 	case n.Count == 0:
-		return 0, fmt.Errorf("%s the hand is over, so %v cannot follow", before.where(), m)
+		return 0, fmt.Errorf("%s the hand is over, so %v cannot follow", before.Where(), m)
 	case n.Kind == Deal && next < 0:
-		return 0, fmt.Errorf("%s comes the river: name its card before %v", before.where(), m)
+		return 0, fmt.Errorf("%s comes the river: name its card before %v", before.Where(), m)
 	case n.Kind == Deal && (m.Card >= poker.Cards || slices.Contains(g.Board, m.Card)):
 		return 0, fmt.Errorf("the river cannot be %v on the board %s", m.Card, poker.Names(g.Board))
 	case next >= 0:
 		return next, nil
 	case legal:
-		return 0, &OffTreeError{before, m, g.Moves(n)}
+		return 0, &OffTreeError{before, m, g.Moves(n), int(n.Player)}
 	case m.bets() && m.To != 0 && n.Stakes[1-n.Player] < g.Stack:
-		return 0, fmt.Errorf("%s, %v is too small: the least is %d", before.where(), m, g.leastStake(n)-n.Settled)
+		return 0, fmt.Errorf("%s, %v is too small: the least is %d", before.Where(), m, g.leastStake(n)-n.Settled)
 	}
-	return 0, fmt.Errorf("%s, %s cannot play %v: the choices are %v", before.where(), PlayerName(int(n.Player)), m, g.Moves(n))
+	return 0, fmt.Errorf("%s, %s cannot play %v: the choices are %v", before.Where(), PlayerName(int(n.Player)), m, g.Moves(n))
 }
 
 // A place is where a line leads.

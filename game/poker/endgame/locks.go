@@ -98,7 +98,7 @@ func (g *Game) resolveLocks() ([]resolvedLock, error) {
 			err = errors.New("the node is locked twice")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("the lock %s: %w", lock.Line.where(), err)
+			return nil, fmt.Errorf("the lock %s: %w", lock.Line.Where(), err)
 		}
 		locks, seen[l.line.String()] = append(locks, l), true
 	}
@@ -130,7 +130,7 @@ func (g *Game) resolve(lock Lock) (l resolvedLock, err error) {
 			continue
 		}
 		for h, share := range c.Shares {
-			if !(share >= 0) {
+			if !(share >= 0 && share <= 1) {
 				return l, fmt.Errorf("%v plays %v with the share %v", poker.Hand(h), c.Move, share)
 			}
 			l.shares[next-n.First][h] += share

@@ -94,7 +94,7 @@ func (s *Strategy) Play(line Line, hand poker.Hand) (moves Line, shares []float6
 	}
 	n := &s.Game.Nodes[at.node()]
 	if n.Kind != Decision {
-		return nil, nil, fmt.Errorf("nobody acts %s", at.line.where())
+		return nil, nil, fmt.Errorf("nobody acts %s", at.line.Where())
 	}
 	if hand >= poker.Hands {
 		return nil, nil, fmt.Errorf("there is no hand %d", hand)
@@ -104,7 +104,53 @@ func (s *Strategy) Play(line Line, hand poker.Hand) (moves Line, shares []float6
 		shares, total = append(shares, byHand[hand]), total+byHand[hand]
 	}
 	if total == 0 {
-		return nil, nil, fmt.Errorf("%s cannot hold %v %s", PlayerName(int(n.Player)), hand, at.line.where())
+		return nil, nil, fmt.Errorf("%s cannot hold %v %s", PlayerName(int(n.Player)), hand, at.line.Where())
 	}
 	return s.Game.Moves(n), shares, nil
+}
+
+// A Listing is the strategy at one decision.
+type Listing struct {
+	Line   Line
+	Player int
+	Moves  Line
+	Hands  []poker.Hand // from the weakest
+	Shares [][]float64  // [move, hand]
+}
+
+// Listings yields every decision on every river, depth first. A Listing lasts until the next.
+func (s *Strategy) Listings(yield func(Listing) bool) {
+	g := s.Game
+	var rivers [poker.Cards]table
+	var visit func(t table, n *Node, line Line) bool
+	visit = func(t table, n *Node, line Line) bool {
+		switch n.Kind {
+		case Deal:
+			for c := range (poker.Deck &^ t.Cards).All() {
+				if rivers[c].Board == nil {
+					rivers[c] = g.tableOf(c)
+				}
+				if !visit(rivers[c], &g.Nodes[n.First], append(line, Move{Action: River, Card: c})) {
+					return false
+				}
+			}
+		case Decision:
+			out, width := Listing{Line: line, Player: int(n.Player), Moves: g.Moves(n), Hands: t.hands[n.Player]}, t.Width(int(n.Player))
+			shares := make([]float64, int(n.Count)*width)
+			s.shares(shares, t.Board, n)
+			for a := range out.Moves {
+				out.Shares = append(out.Shares, shares[a*width:][:len(out.Hands)])
+			}
+			if !yield(out) {
+				return false
+			}
+			for a, move := range out.Moves {
+				if !visit(t, &g.Nodes[int(n.First)+a], append(line, move)) {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	visit(g.Boards[0].table(), &g.Nodes[0], nil)
 }

@@ -149,3 +149,23 @@ func (s *Summary) finish() {
 		s.Shares[a] /= s.Chance
 	}
 }
+
+// Fill is how full each cell of the grid is: the mean Weight of the hands that the board allows it, as
+// a share of the fullest cell's.
+func (v *View) Fill(player int) (fill [poker.Classes]float64) {
+	var hands [poker.Classes]float64
+	board := poker.SetOf(v.Board...)
+	for h := range poker.Hand(poker.Hands) {
+		if h.Set()&board == 0 {
+			hands[h.Class()]++
+		}
+	}
+	for _, h := range v.Hands[player] {
+		fill[h.Hand.Class()] += h.Weight / hands[h.Hand.Class()]
+	}
+	fullest := cmp.Or(slices.Max(fill[:]), 1)
+	for k := range fill {
+		fill[k] /= fullest
+	}
+	return fill
+}

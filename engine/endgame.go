@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/matrixgame/matrixgame/game/poker/endgame"
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
+)
+
+const (
+	// DefaultEndgameMethod is what Auto stands for in hold'em. There it also paces each action's regret
+	// by the chips at risk, which no other method does.
+	DefaultEndgameMethod = DCFRPlus
+	// DefaultPotShare bounds the exploitability of an endgame that is given no tolerance and no budget.
+	DefaultPotShare = 0.001
+
+	// smallEndgame is the cells below which a batch gives each game one thread.
+	smallEndgame = 1 << 20
+)
+
+// EndgameOptions steer the solve of a hold'em endgame. The zero value runs DefaultEndgameMethod until
+// the exploitability is within DefaultPotShare.
+type EndgameOptions struct {
+	// Exploitability is in chips. Time is a deadline that leaves room for the certificate, though one
+	// iteration is always taken. Floor and Start are for matrices only.
+	Options
+
+	// PotShare bounds the exploitability as a share of the starting pot.
+	PotShare float64
+	// Targets, if set, is [game]. One above 0 is that game's Exploitability, in place of the two above.
+	Targets []float64
+}
+
+// Validate reports options that are wrong whatever the game is.
+func (o EndgameOptions) Validate() error {
+	if method, _ := ParseMethod(string(o.Method)); method == Simplex || method.Samples() {
+		return fmt.Errorf("%s cannot solve hold'em: choose dcfr+, dcfr, cfr+, pcfr+, linear or cfr", method)
+	}
+	for _, bound := range append([]float64{o.PotShare}, o.Targets...) {
+		if !(bound >= 0) || math.IsInf(bound, 0) {
+			return fmt.Errorf("a bound on the exploitability is %v: it must be finite and not negative", bound)
+		}
+	}
+	return GameOptions{Options: o.Options}.Validate()
+}
+
+// of resolves the method, and the tolerance for game k.
+func (o EndgameOptions) of(g *endgame.Game, k int) Options {
+	opts := o.Options
+	method, _ := ParseMethod(string(o.Method))
+	opts.Method = cmp.Or(method, DefaultEndgameMethod)
+	switch chips := o.PotShare * float64(g.Pot); {
+	case k < len(o.Targets) && o.Targets[k] > 0:
+		opts.Exploitability = o.Targets[k]
+	case chips > 0:
+		opts.Exploitability = min(chips, cmp.Or(o.Exploitability, chips))
+	case o.Tol == 0 && o.Exploitability == 0 && o.Iterations == 0 && o.Time == 0:
+		opts.Exploitability = DefaultPotShare * float64(g.Pot)
+	}
+	return opts
+}
+
+// An EndgameResult is the answer to a hold'em endgame.
+type EndgameResult struct {
+	Report
+	// Score is in chips. Where nodes are locked, a best response keeps to the locks too.
+	Score
+	Strategy   *endgame.Strategy
+	Status     Status
+	Iterations int
+	// Trace, which Options.Trace and Detail ask for, has no Regret.
+	Trace []Glimpse
+}
+
+// PotShare is the exploitability as a share of the starting pot.
+func (r *EndgameResult) PotShare() float64 { return r.Exploitability() / float64(r.Strategy.Game.Pot) }
+
+// EvaluateEndgame is the certificate of a strategy. With 0 threads it uses all cores.
+func EvaluateEndgame(ctx context.Context, s *endgame.Strategy, threads int) (Score, error) {
+	if s == nil {
+		return Score{}, errors.New("the strategy is nil")
+	}
+	values, best, err := s.Score(ctx, threads)
+	score := Score{Values: values[:], BestResponses: best[:]}
+	for p, value := range values {
+		best[p] = max(best[p], value)
+		score.NashConv += best[p] - value
+	}
+	return score, err
+}
+
+// EndgameMemory is the most bytes that SolveEndgames takes at one time on the CPU. A strategy that is
+// kept goes on taking four for each of its game's Cells.
+func EndgameMemory(games []*endgame.Game, opts EndgameOptions) (bytes int, err error) {
+	err = withEndgames(games, opts, func(p *plan) error {
+		small, large := bySize(games)
+		of := func(host *cpu.Device, k int) int {
+			return host.HoldemBytes(games[k], endgameNeeds(games[k], opts.of(games[k], k)))
+		}
+		for _, k := range large {
+			bytes = max(bytes, of(p.Device.CPU(), k))
+		}
+		for _, k := range small {
+			bytes = max(bytes, min(len(small), p.Device.Threads())*of(p.Device.CPU().WithThreads(1), k))
+		}
+		return nil
+	})
+	return bytes, err
+}
+
+// SolveEndgame solves the turn or the river of heads-up no-limit hold'em. If ctx ends once iterations
+// have begun, it returns the result so far together with the error.
+func SolveEndgame(ctx context.Context, g *endgame.Game, opts EndgameOptions) (result *EndgameResult, err error) {
+	err = SolveEndgames(ctx, []*endgame.Game{g}, opts, func(_ int, r *EndgameResult) error {
+		result = r
+		return nil
+	})
+	return result, err
+}
+
+// SolveEndgames solves a batch, and keeps no result: it gives each to done, in any order and from several
+// goroutines at once. Small games take a thread each, and large ones all threads or the GPU in turn. Time is
+// for the whole batch, and Live is not called.
+func SolveEndgames(ctx context.Context, games []*endgame.Game, opts EndgameOptions, done func(game int, r *EndgameResult) error) error {
+	return withEndgames(games, opts, func(batch *plan) error {
+		solve := func(k, beside int) error {
+			one, m := opts.of(games[k], k), meter{plan: batch, games: 1}
+			if one.Device, one.Progress = batch.Device, m.reach; len(games) > 1 {
+				one.Live = nil
+			}
+			if one.Time > 0 {
+				one.Time = max(1, time.Until(batch.allot(1, beside)))
+			}
+			return withAnyPlan(one, 1, func(p *plan) error {
+				result, err := (&gamePlan{plan: p}).solveEndgame(ctx, games[k], beside > 1)
+				if m.reach(1); result != nil {
+					err = cmp.Or(done(k, result), err)
+				}
+				return err
+			})
+		}
+		small, large := bySize(games)
+		threads := min(len(small), batch.Device.Threads())
+		err := parallel.For(ctx, threads, len(small), 1, func(_, k, _ int) error { return solve(small[k], threads) })
+		for k := 0; k < len(large) && err == nil; k++ {
+			if err = ctx.Err(); err == nil {
+				err = solve(large[k], 1)
+			}
+		}
+		return err
+	})
+}
+
+func withEndgames(games []*endgame.Game, opts EndgameOptions, call func(*plan) error) error {
+	if err := opts.Validate(); err != nil {
+		return err
+	}
+	for k, g := range games {
+		if g == nil || len(g.Nodes) == 0 {
+			return fmt.Errorf("game %d was not made by endgame.New", k)
+		}
+	}
+	if opts.Targets != nil && len(opts.Targets) != len(games) {
+		return fmt.Errorf("there are %d targets for %d games", len(opts.Targets), len(games))
+	}
+	return withAnyPlan(opts.Options, len(games), call)
+}
+
+// bySize lists the games that take a thread each, and the others.
+func bySize(games []*endgame.Game) (small, large []int) {
+	for k, g := range games {
+		if g.Cells() < smallEndgame && len(games) > 1 {
+			small = append(small, k)
+		} else {
+			large = append(large, k)
+		}
+	}
+	return small, large
+}

@@ -1,0 +1,234 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/matrixgame/matrixgame/game/poker/endgame"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// An endgameLoop is the stopping loop for one endgame.
+type endgameLoop struct {
+	*gamePlan
+	solver kernels.HoldemSolver
+	meter  meter
+	began  time.Time
+	// allowed is the NashConv at which to stop, or negative with only a budget.
+	allowed float64
+
+	done, check, point int // iterations: so far, and at the next check and point of the trace
+	steps              []kernels.Step
+	trace              []Glimpse
+	course
+	noted []float32 // the sums whose NashConv is Noted
+}
+
+func endgameBounds(g *endgame.Game) tree.Bounds {
+	most := float64(g.Pot)/2 + float64(g.Stack)
+	return tree.Bounds{Low: []float64{-most, -most}, High: []float64{most, most}}
+}
+
+// endgameNeeds allows rough cells down to a tolerance at which they cost no iterations.
+func endgameNeeds(g *endgame.Game, opts Options) kernels.HoldemNeeds {
+	const roughShare, roughIterations = 5e-5, 1000
+	first, rough := rules[opts.Method](1), opts.Iterations > 0 && opts.Iterations <= roughIterations
+	if tol, hasTol := opts.tolerance(); hasTol {
+		rough = tol.Limit(endgameBounds(g).Range())/2 >= roughShare*float64(g.Pot)
+	}
+	paced := opts.Method == DefaultEndgameMethod
+	return kernels.HoldemNeeds{Predicts: first.Predict != 0, Paced: paced, Rough: paced && rough}
+}
+
+// expectedOfEndgame guesses the iterations of a solve, for the choice of its device.
+func (p *gamePlan) expectedOfEndgame(g *endgame.Game) int {
+	const usual, rate = 150, 1.6 // to DefaultPotShare, and the power of t by which NashConv falls
+	expected := float64(p.iterationLimit())
+	if p.hasTol {
+		expected = min(expected, usual*math.Pow(2*DefaultPotShare*float64(g.Pot)/p.limit(endgameBounds(g)), 1/rate))
+	}
+	if p.Time > 0 { // at a nanosecond for each cell
+		expected = min(expected, float64(p.Time)/float64(g.Cells()+1))
+	}
+	return 1 + int(expected)
+}
+
+func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, serial bool) (*EndgameResult, error) {
+	job := tensor.Job{Kind: tensor.Endgames, Serial: serial, Endgame: tensor.EndgameJob{Cells: g.Cells(), Iterations: p.expectedOfEndgame(g)}}
+	run, err := p.Device.Start(job)
+	if err != nil {
+		return nil, err
+	}
+	began, setup, needs := time.Now(), run.Setup, endgameNeeds(g, p.Options)
+	p.deadline = began.Add(p.Time - min(p.Time/2, certifying(g, run.Host.Threads())))
+	var l *endgameLoop
+	var sums []float32
+	var arranging time.Duration
+	err = run.Do(func(device kernels.Device) (err error) { // again, on the CPU, if a GPU fails
+		loading := time.Now()
+		if err := checkEndgameMemory(g, needs, run); err != nil {
+			return err
+		}
+		// The certificate rounds otherwise, and must still be within the limit.
+		l = &endgameLoop{gamePlan: p, meter: meter{plan: p.plan, games: 1}, began: began, allowed: 0.995 * p.limit(endgameBounds(g))}
+		if l.solver, err = device.Deal(g, needs); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, l.solver.Close()) }()
+		if !run.OnGPU() { // a GPU keeps its own account
+			arranging = time.Since(loading)
+		}
+		if err = l.run(ctx, g); err == nil {
+			sums, err = l.finish()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := &EndgameResult{Iterations: l.done, Trace: l.trace}
+	if result.Strategy, err = endgame.NewStrategy(g, sums); err != nil {
+		return nil, err
+	}
+	judged := GameSolution{}
+	if judged.Score, err = EvaluateEndgame(context.WithoutCancel(ctx), result.Strategy, run.Host.Threads()); err != nil {
+		return nil, err
+	}
+	p.judge(&judged, endgameBounds(g))
+	if result.Score, result.Status = judged.Score, judged.Status; p.recording() {
+		result.Trace = append(result.Trace, Glimpse{l.done, result.NashConv, math.NaN()})
+	}
+	result.Report = Report{
+		Method: p.Method, Device: run.Device.Name(), Fallback: run.Fallback, Setup: run.Setup + arranging,
+		Elapsed: max(0, time.Since(began)-(run.Setup-setup)-arranging),
+	}
+	return result, ctx.Err()
+}
+
+// certifying guesses how long the certificate will take, which deals every river and shares out only those.
+func certifying(g *endgame.Game, threads int) time.Duration {
+	const each = 16 * time.Nanosecond // cell
+	if len(g.Boards) == 1 {
+		return each * time.Duration(g.Cells())
+	}
+	return each * time.Duration(g.Cells()/(len(g.Boards)-1)*48/min(threads, 16))
+}
+
+func checkEndgameMemory(g *endgame.Game, needs kernels.HoldemNeeds, run *tensor.Run) error {
+	const mostEach = 16 // bytes for a cell
+	if mostEach*g.Cells() <= memory.Certain {
+		return nil
+	}
+	needed := 4 * g.Cells()
+	if !run.OnGPU() {
+		needed = run.Host.HoldemBytes(g, needs)
+	}
+	if free := memory.Available(); needed > free {
+		return fmt.Errorf("the spot takes %s, and %s is free: use fewer sizes, or merge them", memory.Format(float64(needed)), memory.Format(float64(free)))
+	}
+	return nil
+}
+
+// run iterates until the tolerance is met, the gap stalls, the budget is spent or ctx ends.
+func (l *endgameLoop) run(ctx context.Context, g *endgame.Game) error {
+	l.course, l.check, l.point = course{Noted: kernels.NoBound, Watch: newWatch()}, checkInterval(0), math.MaxInt
+	if l.recording() {
+		l.point = 1
+	}
+	var pace time.Duration // of one iteration
+	for limit := l.iterationLimit(); ; {
+		length := 1
+		if wait := responsive; pace > 0 {
+			if l.Time > 0 {
+				wait = min(wait, time.Until(l.deadline))
+			}
+			length = max(1, min(int(wait/pace), limit-l.done, l.check-l.done, l.point-l.done))
+		}
+		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.done)
+		began := time.Now()
+		// A round that was cut short would leave no strategy.
+		if err := l.solver.Advance(context.WithoutCancel(ctx), l.steps); err != nil {
+			return err
+		}
+		pace, l.done = time.Since(began)/time.Duration(length)+1, l.done+length
+		if l.report(&l.meter, l.done, limit, 0); l.done >= limit || ctx.Err() != nil || l.Time > 0 && time.Until(l.deadline) < pace {
+			return nil
+		}
+		if over, err := l.look(g, limit); over || err != nil {
+			return err
+		}
+	}
+}
+
+func (l *endgameLoop) gap() (float64, error) {
+	best, err := l.solver.Score(context.Background())
+	return max(0, best[0]+best[1]), err
+}
+
+// look finds NashConv if a check or the trace wants it, and says whether the solve is over.
+func (l *endgameLoop) look(g *endgame.Game, limit int) (over bool, err error) {
+	checking, tracing := l.done == l.check, l.done == l.point
+	if checking {
+		l.check += checkInterval(l.done) - l.done%checkInterval(l.done)
+	}
+	if !tracing && !(checking && (l.hasTol || l.glimpsing(l.began))) {
+		return false, nil
+	}
+	gap, err := l.gap()
+	if err != nil {
+		return false, err
+	}
+	seen := Glimpse{l.done, gap, math.NaN()}
+	if l.glimpsing(l.began) {
+		l.Live(seen)
+	}
+	if checking && l.hasTol {
+		if over, err = l.weigh(g, gap, limit); over || err != nil {
+			return over, err
+		}
+	}
+	if tracing {
+		l.trace, l.point = append(l.trace, seen), spacing(checkInterval(0)).after(l.done)
+	}
+	return false, nil
+}
+
+// weigh applies the stopping rules, and plans the next check.
+func (l *endgameLoop) weigh(g *endgame.Game, gap float64, limit int) (over bool, err error) {
+	if gap <= l.allowed {
+		return true, nil
+	}
+	// A look costs nearly an iteration, and a solve has only a hundred or two. So the next comes when
+	// NashConv could first be low enough, if it fell as fast as it ever does.
+	const fastest = 2.5 // a power of t
+	soonest := float64(l.done) * min(2, math.Pow(gap/l.allowed, 1/fastest))
+	l.check = min(max(int(soonest), l.done+checkInterval(l.done)/4), 1<<bits.Len(uint(l.done)))
+	l.report(&l.meter, l.done, limit, math.Pow(l.allowed/gap, 0.6))
+	if l.done&(l.done-1) != 0 || l.done < firstTreeMilestone {
+		return false, nil
+	}
+	over = l.Watch.stalled(gap, l.done)
+	// A copy may double the memory, so only a solve that has begun to stall takes one.
+	if l.Watch.Iteration < l.done && gap < l.Noted && (l.noted != nil || 4*g.Cells() < memory.Available()/2) {
+		l.noted, l.Noted = nil, gap
+		l.noted, err = l.solver.Sums(false)
+	}
+	return over, err
+}
+
+// finish returns the last sums, or the noted ones if those are better.
+func (l *endgameLoop) finish() ([]float32, error) {
+	if l.noted != nil {
+		if gap, err := l.gap(); err != nil || l.Noted < gap {
+			return l.noted, err
+		}
+	}
+	return l.solver.Sums(true)
+}

@@ -1,0 +1,136 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/report"
+	"github.com/matrixgame/matrixgame/format/result"
+	"github.com/matrixgame/matrixgame/game/poker"
+	"github.com/matrixgame/matrixgame/game/poker/endgame"
+)
+
+// An Endgame is what is kept of one hold'em spot, once its strategy has gone.
+type Endgame struct {
+	Name string
+	Game *endgame.Game
+	engine.EndgameResult
+	Views []*endgame.View // the nodes to draw
+}
+
+// PotShare is the exploitability as a share of the starting pot.
+func (e Endgame) PotShare() float64 { return e.Exploitability() / float64(e.Game.Pot) }
+
+// Endgames is the Account of one spot, or of a batch.
+type Endgames []Endgame
+
+// Series implements Account.
+func (all Endgames) Series() result.Series {
+	lines := func(yield func([]float64) bool) {
+		for k, e := range all {
+			for _, point := range e.Trace {
+				if !yield([]float64{float64(k), float64(point.Iteration), point.Gap / 2, point.Gap / 2 / float64(e.Game.Pot)}) {
+					return
+				}
+			}
+		}
+	}
+	return result.Series{Keys: []string{"game", "iteration"}, Figures: []string{"exploitability", "pot_share"}, Lines: lines}
+}
+
+// Page implements Account.
+func (all Endgames) Page() report.Page {
+	page := report.Page{Title: fmt.Sprintf("%s hold'em spots", report.Count(len(all)))}
+	if len(all) == 1 {
+		e, g := all[0], all[0].Game
+		page.Title = "Hold'em on " + spaced(g.Board)
+		page.Subtitle = fmt.Sprintf("Pot %s, stack %s, bets %v, raises %v", report.Count(g.Pot), report.Count(g.Stack), g.Bets, g.Raises)
+		page.Sections = append(page.Sections, append(report.Facts{
+			{Name: "Exploitability", Value: report.Number(100*e.PotShare(), 3) + "%", Note: "of the pot; " + verdict(e.Status)},
+			{Name: "Value to OOP", Value: report.Number(e.Values[0], 5), Note: "net chips"},
+		}, effort(e.Report, e.Iterations, false)...))
+	} else {
+		table := report.Table{Title: "Spots", Columns: []string{"spot", "board", "pot", "stack", "value to OOP", "exploitability", "iterations"}}
+		for _, e := range all {
+			table.Rows = append(table.Rows, []string{
+				e.Name, spaced(e.Game.Board), report.Count(e.Game.Pot), report.Count(e.Game.Stack), report.Number(e.Values[0], 5),
+				report.Number(100*e.PotShare(), 3) + "%", report.Count(e.Iterations),
+			})
+		}
+		page.Sections = append(page.Sections, table)
+	}
+	var lines []report.Series
+	grids := report.Group{Title: "Strategies", Note: "A cell is as tall as its share of the range that is still there. Point at it for the numbers."}
+	for _, e := range all[:min(len(all), engine.MostDetailed)] {
+		line, prefix := report.Series{}, ""
+		if len(all) > 1 {
+			line.Name, prefix = e.Name, e.Name+": "
+		}
+		for _, point := range e.Trace {
+			line.X, line.Y = append(line.X, float64(point.Iteration)), append(line.Y, 50*point.Gap/float64(e.Game.Pot))
+		}
+		if len(e.Trace) > 0 {
+			lines = append(lines, line)
+		}
+		for _, v := range e.Views {
+			if len(v.Moves) > 0 {
+				grids.Sections = append(grids.Sections, handGrid(prefix, v))
+			}
+		}
+	}
+	if len(grids.Sections) > 0 {
+		page.Sections = append(page.Sections, grids)
+	}
+	if len(lines) > 0 {
+		page.Sections = append(page.Sections, curves("Exploitability", "In per cent of the pot.", true, lines...))
+	}
+	return page
+}
+
+func spaced(cards []poker.Card) string { return strings.Trim(fmt.Sprint(cards), "[]") }
+
+// moveColours follows other solvers: blue folds, green checks and calls, and bets go from yellow to dark red.
+func moveColours(moves endgame.Line) (colours []report.Colour) {
+	warm := []report.Colour{report.Yellow, report.Orange, report.Red, report.Pink, report.Purple, report.Brown, report.Teal, report.Grey}
+	bets := 0
+	for _, m := range moves {
+		switch m.Action {
+		case endgame.Fold:
+			colours = append(colours, report.Blue)
+		case endgame.Check, endgame.Call:
+			colours = append(colours, report.Green)
+		case endgame.AllIn:
+			colours = append(colours, report.Maroon)
+		default:
+			colours, bets = append(colours, warm[bets%len(warm)]), bets+1
+		}
+	}
+	return colours
+}
+
+func handGrid(prefix string, v *endgame.View) report.Grid {
+	player := int(v.Node.Player)
+	all, classes := v.Summarise(player)
+	grid := report.Grid{Title: fmt.Sprintf("%s%s acts %s", prefix, endgame.PlayerName(player), v.Line.Where()), Columns: poker.Ranks}
+	if grid.Note = "No hand comes here."; all.Shares != nil {
+		grid.Note = fmt.Sprintf("Pot %s, value %s.", report.Count(v.Pot), report.Number(all.Value, 5))
+	}
+	for a, colour := range moveColours(v.Moves) {
+		key := report.Key{Name: v.Moves[a].String(), Colour: colour}
+		if all.Shares != nil {
+			key.Name += " " + report.Percent(all.Shares[a])
+		}
+		grid.Legend = append(grid.Legend, key)
+	}
+	fill := v.Fill(player)
+	for k, class := range &classes {
+		cell := report.Cell{Label: poker.Class(k).String(), Shares: slices.Clone(class.Shares), Absent: 1 - fill[k]}
+		if class.Shares != nil {
+			cell.Text = fmt.Sprintf("%s hands, value %s", report.Number(class.Weight, 3), report.Number(class.Value, 5))
+		}
+		grid.Cells = append(grid.Cells, cell)
+	}
+	return grid
+}
