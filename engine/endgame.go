@@ -35,6 +35,10 @@ type EndgameOptions struct {
 	PotShare float64
 	// Targets, if set, is [game]. One above 0 is that game's Exploitability, in place of the two above.
 	Targets []float64
+
+	// From, if set, is a strategy to go on from. Its game may have other bets and locks, but must have the
+	// same board and hands. After a small change it saves about half of the first few dozen iterations.
+	From *endgame.Strategy
 }
 
 // Validate reports options that are wrong whatever the game is.
@@ -111,6 +115,9 @@ func EndgameMemory(games []*endgame.Game, opts EndgameOptions) (bytes int, err e
 		}
 		return nil
 	})
+	if err == nil && opts.From != nil && len(games) > 0 {
+		bytes += 4 * games[0].Cells()
+	}
 	return bytes, err
 }
 
@@ -138,7 +145,7 @@ func SolveEndgames(ctx context.Context, games []*endgame.Game, opts EndgameOptio
 				one.Time = max(1, time.Until(batch.allot(1, beside)))
 			}
 			return withAnyPlan(one, 1, func(p *plan) error {
-				result, err := (&gamePlan{plan: p}).solveEndgame(ctx, games[k], beside > 1)
+				result, err := (&gamePlan{plan: p}).solveEndgame(ctx, games[k], opts.From, beside > 1)
 				if m.reach(1); result != nil {
 					err = cmp.Or(done(k, result), err)
 				}

@@ -24,6 +24,7 @@ type endgameLoop struct {
 	// allowed is the NashConv at which to stop, or negative with only a budget.
 	allowed float64
 
+	age                int // the iterations that a warm start counts for
 	done, check, point int // iterations: so far, and at the next check and point of the trace
 	steps              []kernels.Step
 	trace              []Glimpse
@@ -60,7 +61,7 @@ func (p *gamePlan) expectedOfEndgame(g *endgame.Game) int {
 	return 1 + int(expected)
 }
 
-func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, serial bool) (*EndgameResult, error) {
+func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endgame.Strategy, serial bool) (*EndgameResult, error) {
 	job := tensor.Job{Kind: tensor.Endgames, Serial: serial, Endgame: tensor.EndgameJob{Cells: g.Cells(), Iterations: p.expectedOfEndgame(g)}}
 	run, err := p.Device.Start(job)
 	if err != nil {
@@ -68,6 +69,12 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, serial boo
 	}
 	began, setup, needs := time.Now(), run.Setup, endgameNeeds(g, p.Options)
 	p.deadline = began.Add(p.Time - min(p.Time/2, certifying(g, run.Host.Threads())))
+	age := 0
+	if from != nil {
+		if needs.Start, age, err = p.warmStart(from, g); err != nil {
+			return nil, err
+		}
+	}
 	var l *endgameLoop
 	var sums []float32
 	var arranging time.Duration
@@ -77,7 +84,7 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, serial boo
 			return err
 		}
 		// The certificate rounds otherwise, and must still be within the limit.
-		l = &endgameLoop{gamePlan: p, meter: meter{plan: p.plan, games: 1}, began: began, allowed: 0.995 * p.limit(endgameBounds(g))}
+		l = &endgameLoop{gamePlan: p, meter: meter{plan: p.plan, games: 1}, began: began, age: age, allowed: 0.995 * p.limit(endgameBounds(g))}
 		if l.solver, err = device.Deal(g, needs); err != nil {
 			return err
 		}
@@ -110,6 +117,17 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, serial boo
 		Elapsed: max(0, time.Since(began)-(run.Setup-setup)-arranging),
 	}
 	return result, ctx.Err()
+}
+
+// warmStart has the age and the regret that did best over random spots with one more bet.
+func (p *gamePlan) warmStart(from *endgame.Strategy, g *endgame.Game) (start *kernels.HoldemStart, age int, err error) {
+	var steps [12]kernels.Step
+	start = &kernels.HoldemStart{Regret: 2}
+	for _, step := range schedule(steps[:], p.Method, 0) {
+		start.Clock.Tick(step)
+	}
+	start.Strategy, err = from.Carry(g)
+	return start, len(steps), err
 }
 
 // certifying guesses how long the certificate will take, which deals every river and shares out only those.
@@ -151,7 +169,7 @@ func (l *endgameLoop) run(ctx context.Context, g *endgame.Game) error {
 			}
 			length = max(1, min(int(wait/pace), limit-l.done, l.check-l.done, l.point-l.done))
 		}
-		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.done)
+		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.age+l.done)
 		began := time.Now()
 		// A round that was cut short would leave no strategy.
 		if err := l.solver.Advance(context.WithoutCancel(ctx), l.steps); err != nil {

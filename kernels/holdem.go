@@ -9,7 +9,7 @@ import (
 
 // A HoldemDevice solves poker endgames.
 type HoldemDevice interface {
-	// Deal returns a solver for an endgame, with no regrets yet.
+	// Deal returns a solver for an endgame.
 	Deal(g *endgame.Game, needs HoldemNeeds) (HoldemSolver, error)
 }
 
@@ -23,6 +23,8 @@ type HoldemNeeds struct {
 	Paced bool
 	// Rough allows R and S to share 32 bits. It promises that Predict and Negative are always 0.
 	Rough bool
+	// Start, if set, is where to begin.
+	Start *HoldemStart
 }
 
 // A HoldemSolver keeps the regrets of an endgame on a device, in float32. It is not safe for
@@ -59,6 +61,9 @@ const (
 	// LeastReach lets S learn a sound strategy for a hand that never comes to a node, which its
 	// values for the actions that it does not take depend on.
 	LeastReach = 0x1p-24
+
+	// fastestPace keeps R below 2, as a packed cell needs, for millions of iterations.
+	fastestPace = 0x1p-13
 )
 
 // HoldemRates are a Step for a solver that keeps S as a running mean: S = Keep·S + Gain·x·σ.
@@ -116,15 +121,12 @@ func PlanHoldem(g *endgame.Game, needs HoldemNeeds, terminals int32) *HoldemPlan
 }
 
 func (p *HoldemPlan) pace(paced bool) {
-	const (
-		power   = 0.85    // the best over random spots, though anything from 0.75 to 1 is close
-		fastest = 0x1p-13 // keeps R below 2, as a packed cell needs, for millions of iterations
-	)
+	const power = 0.85 // the best over random spots, though anything from 0.75 to 1 is close
 	p.Paces = make([]float32, len(p.Nodes))
 	for k := range p.Nodes {
 		n := &p.Nodes[k]
 		for next := n.First; next < n.First+n.Count; next++ {
-			if p.Paces[next] = fastest; paced {
+			if p.Paces[next] = fastestPace; paced {
 				before, after := p.Pot+2*n.Stakes[n.Player], p.Pot+2*p.Nodes[next].Stakes[n.Player]
 				p.Paces[next] *= float32(math.Pow(float64(before)/float64(after), power))
 			}

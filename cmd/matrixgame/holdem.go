@@ -46,7 +46,7 @@ type holdemCmd struct {
 	deviceFlags    `group:"Solving"`
 
 	Line    string `group:"Watching" placeholder:"MOVES" help:"The node to show, such as 'check bet:250 call 7h' (default: the first)."`
-	OffTree string `group:"Watching" default:"add" enum:"add,map" placeholder:"HOW" help:"For a bet of the line that the tree lacks: add it and solve, or map it to its neighbours."`
+	OffTree string `group:"Watching" default:"add" enum:"add,river,map" placeholder:"HOW" help:"For a bet of the line that the tree lacks: add it and solve; river, to solve only that river; or map it to its neighbours."`
 	Hands   bool   `group:"Watching" help:"List each hand's strategy and values."`
 	watchFlags
 }
@@ -158,6 +158,7 @@ func (r *holdemReport) solve(ctx context.Context, c *console, opts engine.Endgam
 	for _, s := range r.job.spots {
 		games, opts.Targets = append(games, s.game), append(opts.Targets, s.target)
 	}
+	opts.From = r.job.from
 	if r.bytes, err = engine.EndgameMemory(games, opts); err != nil {
 		return err
 	}

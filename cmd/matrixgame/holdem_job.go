@@ -19,6 +19,7 @@ type holdemJob struct {
 
 	saved  *endgame.Strategy // if it answers the question as it is
 	origin spots.Origin
+	from   *endgame.Strategy // if a solve can go on from it
 }
 
 type holdemSpot struct {
@@ -48,7 +49,9 @@ func (h *holdemCmd) read(c *console) (*holdemJob, error) {
 		if job.saved, job.origin, err = spots.Load(h.File); err != nil {
 			return nil, err
 		}
-		texts[0] = spots.TextOf(job.saved.Game.Spot)
+		if texts[0] = spots.TextOf(job.saved.Game.Spot); h.Board+h.OOP+h.IP+h.Pot+h.Stack == "" {
+			job.from = job.saved
+		}
 		if !reflect.DeepEqual(h.text(), spots.Text{Target: h.text().Target}) {
 			job.saved = nil // it is another game
 		}
@@ -97,6 +100,11 @@ func (h *holdemCmd) compile(job *holdemJob, text spots.Text, line endgame.Line) 
 	case !s.offTree:
 	case h.OffTree == "map":
 		s.branches, err = s.game.Translate(line)
+	case h.OffTree == "river" && job.saved == nil:
+		return s, usageError{errors.New("--off-tree river needs a saved strategy for the turn, and no flag that changes its spot")}
+	case h.OffTree == "river":
+		s.game, s.branches[0].Line, err = job.saved.ExtendRiver(line, 1-off.Player)
+		job.saved, job.from = nil, nil
 	case job.saved != nil:
 		s.game, err = job.saved.Extend(line, 1-off.Player)
 		job.saved = nil

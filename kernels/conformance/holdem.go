@@ -71,6 +71,9 @@ func holdemCases(quick bool) (cases []Case) {
 			}
 		}
 	}
+	for _, form := range forms {
+		cases = append(cases, Case{"holdem/" + form.name + "/warm", checkWarmHoldem(form.needs)})
+	}
 	return cases
 }
 
@@ -151,4 +154,40 @@ func checkHoldem(ctx context.Context, g *endgame.Game, needs kernels.HoldemNeeds
 		err = fmt.Errorf("the best responses win %v, but by the certificate %v", best, certified)
 	}
 	return err
+}
+
+// checkWarmHoldem starts from a strategy. That must be the average at once, and what the first player meets.
+func checkWarmHoldem(needs kernels.HoldemNeeds) func(context.Context, kernels.Device) error {
+	return func(ctx context.Context, device kernels.Device) (err error) {
+		g, err := holdemSpots()[1].compile()
+		if err != nil {
+			return err
+		}
+		start := &endgame.Strategy{Game: g, Weights: make([]float32, g.Cells())}
+		for k := range start.Weights {
+			start.Weights[k] = float32(1 + k/endgame.Block%5)
+		}
+		needs.Start = &kernels.HoldemStart{Strategy: start, Clock: 1, Regret: 2000}
+		solver, err := device.Deal(g, needs)
+		if err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, solver.Close()) }()
+		want, _, err := start.Score(ctx, 1)
+		// So much regret hardly moves in a step, and the second round forgets the sums that it was given.
+		for _, steps := range [][]kernels.Step{nil, {{Positive: 1, Weight: 1e9}}} {
+			var sums []float32
+			var got [2]float64
+			if err = cmp.Or(err, solver.Advance(ctx, steps)); err == nil {
+				sums, err = solver.Sums(false)
+			}
+			if err == nil {
+				got, _, err = (&endgame.Strategy{Game: g, Weights: sums}).Score(ctx, 1)
+			}
+			if err == nil && !(math.Abs(got[0]-want[0]) < 0.05) {
+				err = fmt.Errorf("after %d steps the value is %v, and that of the start %v", len(steps), got[0], want[0])
+			}
+		}
+		return err
+	}
 }

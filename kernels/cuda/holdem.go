@@ -62,8 +62,17 @@ func (d *Device) Deal(g *endgame.Game, needs kernels.HoldemNeeds) (kernels.Holde
 		holding(&a.order, p.order), holding(&a.bounds, p.bounds), holding(&a.parents, p.parents), holding(&a.places, p.places),
 		holding(&a.alike, p.alike),
 	}
+	if needs.Start != nil {
+		s.clock = needs.Start.Clock
+		regrets, sums := memory.Make[float32](g.Cells()), memory.Make[float32](g.Cells())
+		p.Warm(needs.Start, func(first int, r, s []float32) {
+			copy(regrets[first:], r)
+			copy(sums[first:], s)
+		})
+		parts[0].data, parts[1].data = kernels.Bytes(regrets), kernels.Bytes(sums)
+	}
 	if needs.Predicts {
-		parts = append(parts, part{at: &a.played, bytes: 4 * g.Cells()})
+		parts = append(parts, part{&a.played, parts[0].bytes, parts[0].data})
 	}
 	if p.lockAt != nil {
 		parts = append(parts, holding(&a.lockAt, p.lockAt), holding(&a.locks, p.locks))

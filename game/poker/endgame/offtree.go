@@ -112,13 +112,56 @@ func (t *translation) branch(node int32, line Line) bool {
 // until now. What the player did on the way is locked to the strategy, for that is the range that it
 // now has. The opponent stays free, so a new solve assumes nothing about the hands that made the bet.
 func (s *Strategy) Extend(line Line, player int) (*Game, error) {
+	spot, _, err := s.extended(line, player)
+	if err != nil {
+		return nil, err
+	}
+	return New(spot)
+}
+
+// ExtendRiver is like Extend, for a line that leaves the tree only after the river has come. It returns
+// that river alone, which is solved a hundred times as fast, and the rest of the line. In return it
+// assumes that the opponent too has followed the strategy on the turn.
+func (s *Strategy) ExtendRiver(line Line, player int) (*Game, Line, error) {
+	spot, at, err := s.extended(line, player)
+	if err != nil {
+		return nil, nil, err
+	}
+	g, moves := s.Game, 1+slices.IndexFunc(at.line, func(m Move) bool { return m.Action == River })
+	if moves == 0 {
+		return nil, nil, fmt.Errorf("the line %q does not stay in the tree until a river is dealt", line.String())
+	}
+	at.path, at.line = at.path[:moves+1], at.line[:moves]
+	onRiver := func(l Line) bool {
+		there, _ := g.follow(l[:min(len(l), moves)])
+		return slices.Equal(there.line, at.line)
+	}
+	settled, extra, locks := g.Nodes[at.node()].Settled, spot.Extra, spot.Locks
+	spot.Board, spot.Pot, spot.Stack, spot.Ranges = append(slices.Clip(g.Board), at.river), g.Pot+2*settled, g.Stack-settled, s.reach(at)
+	spot.Extra, spot.Locks = nil, nil
+	for _, l := range extra {
+		if len(l) > moves && l[moves-1].Action == River && onRiver(append(l[:moves-1:moves-1], at.line[moves-1])) { // a bet is there on every river
+			spot.Extra = append(spot.Extra, l[moves:])
+		}
+	}
+	for _, l := range locks {
+		if onRiver(l.Line) {
+			spot.Locks = append(spot.Locks, Lock{l.Line[moves:], l.Choices})
+		}
+	}
+	river, err := New(spot)
+	return river, line[moves:], err
+}
+
+// extended also returns as much of the line as the tree has.
+func (s *Strategy) extended(line Line, player int) (Spot, place, error) {
 	if player != 0 && player != 1 {
-		return nil, fmt.Errorf("there is no player %d", player)
+		return Spot{}, place{}, fmt.Errorf("there is no player %d", player)
 	}
 	g, spot := s.Game, s.Game.Spot
 	at, err := g.follow(line)
 	if off := new(OffTreeError); err != nil && !errors.As(err, &off) {
-		return nil, err
+		return spot, at, err
 	}
 	spot.Extra, spot.Locks = append(slices.Clip(spot.Extra), line), slices.Clone(spot.Locks)
 	for k, node := range at.path[:len(at.path)-1] {
@@ -135,5 +178,5 @@ func (s *Strategy) Extend(line Line, player int) (*Game, error) {
 			return slices.Equal(there.line, lock.Line)
 		}), lock)
 	}
-	return New(spot)
+	return spot, at, nil
 }

@@ -109,7 +109,7 @@ func (w *walker) decide(out []worth, t table, node int32, player int, reach *pok
 	if cap(f.shares) < actions*width {
 		f.shares = make([]float64, actions*width)
 	}
-	w.shares(f.shares[:actions*width], t.Board, n)
+	w.Shares(f.shares[:actions*width], t.Board, n)
 	if int(n.Player) != player {
 		clear(f.reach[:])
 		for a := range actions {

@@ -36,8 +36,8 @@ func NewStrategy(g *Game, weights []float32) (*Strategy, error) {
 	return &Strategy{g, weights}, nil
 }
 
-// shares fills dst [action, hand], of the board's Width, with the probabilities at a decision.
-func (s *Strategy) shares(dst []float64, b *Board, n *Node) {
+// Shares fills dst [action, hand], of the board's Width, with the probabilities at a decision.
+func (s *Strategy) Shares(dst []float64, b *Board, n *Node) {
 	first, count := b.Span(n)
 	actions, width := int(n.Count), b.Width(int(n.Player))
 	for at, cells := 0, s.Weights[first:][:count]; at < width; at, cells = at+Block, cells[actions*Block:] {
@@ -75,7 +75,7 @@ func (s *Strategy) sharesByHand(at place, moves int) []*poker.Vector {
 	t := s.Game.tableAt(at, n)
 	width := t.Width(int(n.Player))
 	shares, byHand := make([]float64, int(n.Count)*width), make([]*poker.Vector, n.Count)
-	s.shares(shares, t.Board, n)
+	s.Shares(shares, t.Board, n)
 	for a := range byHand {
 		byHand[a] = new(poker.Vector)
 		for k, h := range t.hands[n.Player] {
@@ -137,7 +137,7 @@ func (s *Strategy) Listings(yield func(Listing) bool) {
 		case Decision:
 			out, width := Listing{Line: line, Player: int(n.Player), Moves: g.Moves(n), Hands: t.hands[n.Player]}, t.Width(int(n.Player))
 			shares := make([]float64, int(n.Count)*width)
-			s.shares(shares, t.Board, n)
+			s.Shares(shares, t.Board, n)
 			for a := range out.Moves {
 				out.Shares = append(out.Shares, shares[a*width:][:len(out.Hands)])
 			}

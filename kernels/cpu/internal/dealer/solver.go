@@ -128,6 +128,10 @@ func (s *Solver) Allocate() {
 			s.played = lines(g.Cells())
 		}
 	}
+	if start := s.needs.Start; start != nil {
+		s.clock = start.Clock
+		s.plan.Warm(start, s.fill)
+	}
 	parents := [2]positions{g.Boards[0].Positions(0), g.Boards[0].Positions(1)}
 	for k := range s.boards {
 		s.boards[k] = s.seat(k, &parents)
@@ -140,6 +144,16 @@ func (s *Solver) Allocate() {
 		part.reach, part.worth = s.newStack(), s.newStack()
 	}
 	s.spare = make(chan []float32, len(s.parts)*len(s.boards))
+}
+
+func (s *Solver) fill(first int, regrets, sums []float32) {
+	if s.packed {
+		hands.Pack(s.regrets[first:], regrets, sums)
+		return
+	}
+	copy(s.regrets[first:], regrets)
+	copy(s.played[first:], regrets)
+	copy(s.sums[first:], sums)
 }
 
 var errSpent = errors.New("cpu: the endgame's solver has been closed")

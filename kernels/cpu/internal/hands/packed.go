@@ -38,6 +38,14 @@ func withSum(cell, x float32, dither uint32) float32 {
 	return math.Float32frombits(math.Float32bits(cell)&^0xffff | code&0xffff)
 }
 
+// Pack sets each cell to an R and an S.
+func Pack(cells, regrets, sums []float32) {
+	const nearest = 1 << 31
+	for k, regret := range regrets {
+		cells[k] = withSum(withRegret(0, regret, nearest), sums[k], nearest)
+	}
+}
+
 // Unpack replaces each cell with its S, or with 0 for the least.
 func Unpack(cells []float32) {
 	for k, cell := range cells {
