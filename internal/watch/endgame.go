@@ -48,7 +48,7 @@ func (all Endgames) Page() report.Page {
 		page.Title = "Hold'em on " + spaced(g.Board)
 		page.Subtitle = fmt.Sprintf("Pot %s, stack %s, bets %v, raises %v", report.Count(g.Pot), report.Count(g.Stack), g.Bets, g.Raises)
 		page.Sections = append(page.Sections, append(report.Facts{
-			{Name: "Exploitability", Value: report.Number(100*e.PotShare(), 3) + "%", Note: "of the pot; " + verdict(e.Status)},
+			{Name: "Exploitability", Value: report.Number(100*e.PotShare(), 3) + "%", Note: verdict("of the pot", e.Status)},
 			{Name: "Value to OOP", Value: report.Number(e.Values[0], 5), Note: "net chips"},
 		}, effort(e.Report, e.Iterations, false)...))
 	} else {
