@@ -7,13 +7,43 @@ GO_MODULES := . kernels/cpu/gen
 KIT := build/gpu-kit
 KIT_LIMIT_KB := 48800
 
-.PHONY: build test lint lint-go lint-python generate assembly ptx check-generated emulator bench gpu-kit clean
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+DIST ?= dist
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+SHA256 := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+
+.PHONY: build dist wheel test test-python lint lint-go lint-python generate assembly ptx check-generated emulator bench gpu-kit clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -o build/matrixgame ./cmd/matrixgame
 
+# For example: make dist PLATFORMS=linux-amd64
+dist: $(PLATFORMS:%=archive-%)
+	cd "$(DIST)" && $(SHA256) $$(ls matrixgame-$(VERSION)-* | grep -E '\.(tar\.gz|zip)$$') >SHA256SUMS
+
+archive-%: NAME = matrixgame-$(VERSION)-$*
+archive-%:
+	rm -rf build/$(NAME) build/$(NAME).*
+	mkdir -p build/$(NAME)/examples "$(DIST)"
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) \
+		$(GO) build -buildvcs=auto -trimpath -ldflags='-s -w' -o build/$(NAME)/ ./cmd/matrixgame
+	cp -R README.md CHANGELOG.md LICENSE docs build/$(NAME)/
+	cp examples/matchups.csv build/$(NAME)/examples/
+	cd build && $(if $(filter windows-%,$*),zip -qr $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME)
+	mv build/$(NAME).* "$(DIST)/"
+	rm -r build/$(NAME)
+
+wheel:
+	$(PYTHON) -m pip wheel --no-deps --no-index --wheel-dir "$(DIST)" .
+
 test:
 	$(GO) test ./...
+
+# Each Python skips the tests of the array libraries that it lacks, so MATRIXGAME_TORCH may name a second.
+test-python:
+	$(PYTHON) python/backend/matrixgame_build.py
+	cd python && $(PYTHON) -m unittest discover -v -s tests
+	$(if $(MATRIXGAME_TORCH),cd python && $(MATRIXGAME_TORCH) -m unittest discover -v -s tests -k Torch)
 
 lint: lint-go lint-python
 
@@ -57,4 +87,4 @@ gpu-kit:
 	@test "$$(du -sk $(KIT) | cut -f1)" -lt $(KIT_LIMIT_KB) || { echo "$(KIT) is over 50 MB"; exit 1; }
 
 clean:
-	rm -rf build .mypy_cache .ruff_cache
+	rm -rf build dist python/matrixgame/libmatrixgame.* .mypy_cache .ruff_cache

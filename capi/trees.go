@@ -1,0 +1,210 @@
+//go:build cgo
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/format/policy"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/tensor"
+	"github.com/matrixgame/matrixgame/train"
+)
+
+type score struct {
+	Values         []float64 `json:"values"`
+	BestResponses  []float64 `json:"best_response_values"`
+	NashConv       float64   `json:"nash_conv"`
+	Exploitability float64   `json:"exploitability"`
+}
+
+// scoreOf is nil for a game too large to score, since JSON has no NaN.
+func scoreOf(s engine.Score) *score {
+	if math.IsNaN(s.NashConv) {
+		return nil
+	}
+	return &score{s.Values, s.BestResponses, s.NashConv, s.Exploitability()}
+}
+
+type treeSolution struct {
+	Game       string        `json:"game"`
+	Score      *score        `json:"score"`
+	Status     int           `json:"status"`
+	Iterations int           `json:"iterations"`
+	Infosets   []int         `json:"infosets"`
+	Method     engine.Method `json:"method"`
+	Device     string        `json:"device"`
+	Seconds    float64       `json:"seconds"`
+}
+
+func (r *reply) addPolicy(table game.Policy) error {
+	text := bytes.NewBuffer(append(r.policies, 0))
+	err := policy.Write(text, table)
+	r.policies = text.Bytes()
+	return err
+}
+
+func (r *reply) openGame(name string, seed uint64) (game.Game, error) {
+	if name == "-" {
+		return nil, errors.New("only the command reads a game from standard input")
+	}
+	g, notes, err := input.GameAndNotes(name, input.Options{Seed: seed})
+	r.Warnings = append(r.Warnings, notes...)
+	return g, err
+}
+
+func solveTree(opts engine.GameOptions, name string, sweep bool) *job {
+	return later(func(ctx context.Context) (_ *reply, err error) {
+		if opts.Method, err = engine.ParseMethod(string(opts.Method)); err != nil {
+			return nil, err
+		}
+		r, games := new(reply), make([]game.Game, 1)
+		if sweep {
+			games, err = builtin.Sweep(name)
+		} else if games[0], err = r.openGame(name, opts.Seed); err == nil && !input.IsTree(name) {
+			opts.Tol = engine.TightTol(ctx, games[0], opts.Options)
+		}
+		if err != nil {
+			return nil, err
+		}
+		result, err := engine.SolveGames(ctx, games, opts)
+		if err != nil {
+			return nil, err
+		}
+		r.Warnings = append(r.Warnings, warningsOf(result.Report, result.Failed(), len(games))...)
+		for k, s := range result.Solutions {
+			r.Solutions = append(r.Solutions, treeSolution{
+				games[k].Info().Name, scoreOf(s.Score), int(s.Status), s.Iterations, result.Infosets, result.Method, result.Device, result.Elapsed.Seconds(),
+			})
+			table, err := result.Policy(ctx, k)
+			if err := errors.Join(err, ctx.Err(), r.addPolicy(table)); err != nil {
+				return nil, err
+			}
+		}
+		return r, nil
+	})
+}
+
+// A policySource is the text of a policy file or, without one, a name.
+type policySource struct{ text, name string }
+
+func evaluate(device *tensor.Device, name string, source policySource, respond bool) *job {
+	return later(func(ctx context.Context) (*reply, error) {
+		r := new(reply)
+		g, err := r.openGame(name, 0)
+		if err != nil {
+			return nil, err
+		}
+		play, err := source.open(g, device) // before the tree is compiled, which may take long
+		if err != nil {
+			return nil, err
+		}
+		defer play.Close()
+		if madeFor := play.Game(); madeFor != "" && !isNameOf(madeFor, g) {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("the policy was made for %s, not %s", madeFor, g.Info().Name))
+		}
+		t, err := tree.Compile(ctx, g, tree.Options{Threads: device.Threads()})
+		if err != nil {
+			return nil, err
+		}
+		probabilities, err := play.Tabulate(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		if respond {
+			err = r.addResponses(ctx, t, probabilities)
+		}
+		s, unscored := engine.EvaluateTree(t, 0, probabilities)
+		r.Score = scoreOf(s)
+		return r, errors.Join(err, unscored)
+	})
+}
+
+func (r *reply) addResponses(ctx context.Context, t *tree.Tree, probabilities []float64) error {
+	responses, err := engine.BestResponses(t, 0, probabilities)
+	if err != nil {
+		return err
+	}
+	table, err := t.Table(ctx, 0, responses)
+	return errors.Join(err, r.addPolicy(table))
+}
+
+// A tabulator lays a policy out on a tree.
+type tabulator interface {
+	Game() string // that it was made for, if that is known
+	Tabulate(context.Context, *tree.Tree) ([]float64, error)
+	io.Closer
+}
+
+// A table with no players is uniform play.
+type table struct{ policy game.Policy }
+
+func (p table) Game() string { return p.policy.Game }
+func (p table) Close() error { return nil }
+
+func (p table) Tabulate(ctx context.Context, t *tree.Tree) ([]float64, error) {
+	if p.policy.Players == nil {
+		return t.Uniform(), nil
+	}
+	return t.Flatten(ctx, p.policy)
+}
+
+func (s policySource) open(g game.Game, device *tensor.Device) (tabulator, error) {
+	if s.text != "" {
+		return readTable(strings.NewReader(s.text), g)
+	}
+	if strings.EqualFold(s.name, "uniform") {
+		return table{}, nil
+	}
+	if info, err := os.Stat(s.name); err == nil && info.IsDir() {
+		return train.LoadPolicy(g, train.Options{Dir: s.name, Device: device})
+	}
+	file, err := os.Open(s.name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readTable(file, g)
+}
+
+func readTable(file io.Reader, g game.Game) (tabulator, error) {
+	tables, err := policy.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	k := slices.IndexFunc(tables, func(p game.Policy) bool { return isNameOf(p.Game, g) })
+	if k < 0 && len(tables) > 1 {
+		return nil, fmt.Errorf("none of the file's %d policies is for %s", len(tables), g.Info().Name)
+	}
+	return table{tables[max(k, 0)]}, nil
+}
+
+func isNameOf(name string, g game.Game) bool {
+	named, err := builtin.Load(name)
+	return name == g.Info().Name || err == nil && named.Info().Name == g.Info().Name
+}
+
+func savePolicy(text, path string) *job {
+	return later(func(ctx context.Context) (*reply, error) {
+		tables, err := policy.Read(strings.NewReader(text))
+		if err != nil {
+			return nil, err
+		}
+		if err := policy.Save(ctx, path, tables[0]); err != nil {
+			return nil, stateError{err, badFile}
+		}
+		return nil, nil
+	})
+}

@@ -1,0 +1,250 @@
+"""Matrix games: one, a batch, a list, sparse or factored."""
+
+import enum
+import functools
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypedDict, TypeVar, Unpack, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arrays import FLOAT64, Floats, address, admit, dense, dense_struct, is_sparse, sparse_struct, strategies
+from ._library import ANSWERS, REPORT, any_options, count, finish, library
+
+Strategies = TypeVar("Strategies", covariant=True)
+
+
+class Status(enum.IntEnum):
+    """How far a game's answer can be trusted."""
+
+    SOLVED = 0  # the gap is within the tolerance, or the solve had only a budget
+    MISSED = 1  # the strategies and their gap are true, but the gap is above the tolerance
+    INVALID = 2  # a payoff is NaN or infinite, and the answer is all NaN
+
+
+@dataclass(slots=True, eq=False)
+class Solution(Generic[Strategies]):
+    """The answers to a batch. Those to one game have no axis of games."""
+
+    row: Strategies  # [game, row]; a list of arrays if the games differ in shape
+    col: Strategies  # [game, col]
+    value: Floats  # [game]: what the row player wins, to within half of gap
+    gap: Floats  # [game]: max(A @ col) - min(row @ A)
+    status: NDArray[np.uint8]  # [game]: a Status
+    iterations: NDArray[np.int64]  # [game]: 0 after pivoting
+    method: str
+    device: str
+    seconds: float  # solving, transfers and certificates
+
+    @property
+    def converged(self) -> bool:
+        """Whether every game is solved."""
+        return not self.status.any()
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """The game u @ v.T, which is never formed."""
+
+    u: ArrayLike  # [row, rank]
+    v: ArrayLike  # [col, rank]
+
+
+class SparseMatrix(Protocol):
+    def tocsr(self) -> Any: ...
+
+
+Start = Solution[Any] | tuple[Any, Any]
+
+
+class Options(TypedDict, total=False):
+    tol: float | None
+    method: str
+    device: str
+    init: Start | None
+    exploitability: float | None
+    iterations: int | None
+    time: float | None
+    floor: float | None
+    rank: int | None
+    threads: int | None
+
+
+@overload
+def solve(A: list[NDArray[Any]], **options: Unpack[Options]) -> Solution[Sequence[Floats]]: ...
+@overload
+def solve(
+    A: ArrayLike | SparseMatrix | Factors | tuple[SparseMatrix, SparseMatrix], **options: Unpack[Options]
+) -> Solution[Floats]: ...
+def solve(  # the options are spelt out, which is faster
+    A: Any,
+    *,
+    tol: float | None = None,
+    method: str = "auto",
+    device: str = "auto",
+    init: Start | None = None,
+    exploitability: float | None = None,
+    iterations: int | None = None,
+    time: float | None = None,
+    floor: float | None = None,
+    rank: int | None = None,
+    threads: int | None = None,
+) -> Solution[Any]:
+    """Solves zero-sum games in which the row player maximises.
+
+    Args:
+        A: One matrix, a batch [games, rows, cols], a list of matrices of any shapes, a SciPy sparse matrix, or
+            Factors. A tuple of matrices is always a pair (A, B) of both players' payoffs, whose sum must be constant.
+            Float32 and float64 in C order are not copied, and must not change during the call.
+        tol: The largest gap, as a share of the payoff range. By default 1e-9 when exact and 1e-4 by regret.
+        method: "auto" or "simplex", which are exact, or "rm", "rm+", "linear", "dcfr" or "pcfr+".
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        init: Where a regret method begins: an earlier Solution, or (row, col).
+        exploitability: The largest half gap, in payoff units.
+        iterations: A regret method's budget.
+        time: The budget in seconds.
+        floor: The least probability of any action.
+        rank: Solves an approximation of one matrix with this rank. The value and gap are those of the matrix itself.
+        threads: By default, all cores.
+
+    Raises:
+        TypeError: A does not hold real numbers.
+        ValueError: A shape or an option is wrong, a pair's sum is not constant, or a single game has a NaN or an
+            infinity. In a batch, such a game gets Status.INVALID and a RuntimeWarning, and the rest are solved.
+    """
+    lib = library()
+    settings = any_options(device, threads, method, tol, exploitability, iterations, time, floor)
+    B = None
+    if type(A) is not np.ndarray:
+        if isinstance(A, tuple) and _holds_matrices(A):
+            if len(A) != 2:
+                raise ValueError(f"a tuple of matrices is a pair (A, B), and this has {len(A)}: a batch is a list")
+            A, B = A
+            if B is None:
+                raise TypeError("B must hold real numbers, not None")
+        elif isinstance(A, Factors) and rank is None:
+            return _solve_factors(A, settings, init)
+        elif isinstance(A, list) and rank is None and _holds_matrices(A):
+            return _solve_list(A, settings, init)
+        if is_sparse(A) and rank is None and (B is None or is_sparse(B)):
+            return _solve_sparse(A, B, settings, init)
+
+    a = dense("A", A) if rank is None else dense("A, with a rank,", A, 2, double=True)
+    shape, b, other = a.shape, None, None
+    if B is not None:
+        b = dense("B", B)
+        if b.shape != shape:
+            raise ValueError(f"a tuple is a pair (A, B), but the shapes are {shape} and {b.shape}: a batch is a list")
+        other = dense_struct(b)
+    out = _Answers(shape[:-2], shape[:-1], shape[:-2] + shape[-1:], init)
+    if rank is not None:
+        job = lib.matrixgame_solve_low_rank(settings[0], dense_struct(a), other, count("rank", rank), out.struct)
+    elif len(shape) == 2:
+        job = lib.matrixgame_solve(settings[0], dense_struct(a), other, out.struct)
+    else:
+        job = lib.matrixgame_solve_batch(settings[0], dense_struct(a), other, out.struct)
+    if job:
+        finish(job, (a, b, out))
+    return out.solution()
+
+
+def _holds_matrices(items: Sequence[Any]) -> bool:
+    """Tells a sequence of matrices from one of a matrix's rows."""
+    if not items:
+        return isinstance(items, list)
+    first, axes = items[0], 0
+    while isinstance(first, list | tuple) and axes < 2:
+        first, axes = first[0] if first else None, axes + 1
+    return axes + len(getattr(first, "shape", ())) >= 2
+
+
+def _solve_factors(factors: Factors, settings: tuple[bytes, object], init: Start | None) -> Solution[Floats]:
+    u, v = dense("u", factors.u, 2, double=True), dense("v", factors.v, 2, double=True)
+    out = _Answers((), u.shape[:1], v.shape[:1], init)
+    job = library().matrixgame_solve_factored(settings[0], dense_struct(u), dense_struct(v), out.struct)
+    finish(job, (u, v, out), stacklevel=4)
+    return out.solution()
+
+
+def _solve_sparse(A: Any, B: Any, settings: tuple[bytes, object], init: Start | None) -> Solution[Floats]:
+    a, b = sparse_struct("A", A), (None, None) if B is None else sparse_struct("B", B)
+    out = _Answers((), A.shape[:1], A.shape[1:], init)
+    finish(library().matrixgame_solve_sparse(settings[0], a[0], b[0], out.struct), (a, b, out), stacklevel=4)
+    return out.solution()
+
+
+def _solve_list(matrices: list[Any], settings: tuple[bytes, object], init: Start | None) -> Solution[Any]:
+    games = [dense(f"game {k}", matrix, 2) for k, matrix in enumerate(matrices)]
+    if len({game.itemsize for game in games}) > 1:
+        games = [game.astype(FLOAT64, copy=False) for game in games]
+    rows, cols = [game.shape[0] for game in games], [game.shape[1] for game in games]
+    regular = len(set(rows)) == len(set(cols)) == 1
+    if regular:
+        out = _Answers((len(games),), (len(games), rows[0]), (len(games), cols[0]), init)
+    else:
+        joined = None if init is None else tuple(map(_joined, ("row", "col"), _both(init), (rows, cols)))
+        out = _Answers((len(games),), (sum(rows),), (sum(cols),), joined)  # type: ignore[arg-type]
+    structs = b"".join(map(dense_struct, games))
+    job = library().matrixgame_solve_ragged(settings[0], structs, len(games), out.struct)
+    finish(job, (games, structs, out), stacklevel=4)
+    solution = out.solution()
+    if not regular:
+        solution.row, solution.col = _split(solution.row, rows), _split(solution.col, cols)
+    return solution
+
+
+def _split(joined: Floats, lengths: list[int]) -> list[Floats]:
+    return [joined[start:end] for start, end in itertools.pairwise(itertools.accumulate(lengths, initial=0))]
+
+
+def _joined(player: str, each: Any, lengths: list[int]) -> Floats:
+    if len(each) != len(lengths):
+        raise ValueError(f"init has {len(each)} {player} strategies, and there are {len(lengths)} games")
+    parts = (strategies(f"init's {player} of game {k}", each[k], (n,)) for k, n in enumerate(lengths))
+    return np.concatenate([np.empty(0), *parts])
+
+
+def _both(init: Start) -> tuple[Any, Any]:
+    if isinstance(init, Solution):
+        return init.row, init.col
+    if not isinstance(init, tuple | list) or len(init) != 2:
+        raise TypeError("init must be an earlier Solution, or a pair of strategies (row, col)")
+    return init
+
+
+@functools.lru_cache(maxsize=64)
+def _name(padded: bytes) -> str:
+    return padded.rstrip(b"\0").decode()
+
+
+class _Answers:
+    """A matrixgame_answers, and the memory that it points to."""
+
+    __slots__ = ("arrays", "report", "start", "struct")
+
+    def __init__(self, games: tuple[int, ...], rows: tuple[int, ...], cols: tuple[int, ...], init: Start | None):
+        if games:
+            admit(1, 1, math.prod(rows) + math.prod(cols) + 3 * games[0])
+        start_row = start_col = 0
+        if init is not None:
+            row, col = _both(init)
+            self.start = strategies("init's row", row, rows), strategies("init's col", col, cols)
+            start_row, start_col = map(address, self.start)
+        empty = np.empty
+        self.arrays = (
+            empty(rows),
+            empty(cols),
+            empty(games),
+            empty(games),
+            empty(games, np.uint8),
+            np.zeros(games, np.int64),
+        )
+        self.report = empty(REPORT.size // 8)
+        self.struct = ANSWERS.pack(*map(address, self.arrays), address(self.report), start_row, start_col)
+
+    def solution(self) -> Solution[Any]:
+        method, device, seconds = REPORT.unpack(self.report)
+        return Solution(*self.arrays, _name(method), _name(device), seconds)

@@ -1,0 +1,164 @@
+"""Game trees: solving them, and scoring policies."""
+
+import functools
+import json
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from ._arrays import Floats
+from ._library import any_options, encoded, finish, library
+from ._matrices import Status
+
+Policy = list[dict[str, dict[int, float]]]
+"""For each player, the probability of each action id at each information set."""
+
+Name = str | os.PathLike[str]
+
+
+@dataclass(eq=False)
+class Score:
+    """An exact judgement of a policy, in payoff units."""
+
+    values: Floats  # [player]: what it expects when all follow the policy
+    best_response_values: Floats  # [player]: the most that it can expect if it alone departs from it
+    nash_conv: float  # the sum of those gains, which is 0 at an equilibrium
+    exploitability: float  # nash_conv over the number of players
+
+
+@dataclass(eq=False)
+class TreeSolution(Score):
+    """The answer to a game tree. Its score is NaN if the game was sampled, and is too large to enumerate."""
+
+    game: str
+    status: Status
+    iterations: int
+    infosets: list[int]  # [player]
+    method: str
+    device: str
+    seconds: float  # of the whole sweep, if the game was in one
+    _file: bytes = field(repr=False)
+
+    @property
+    def converged(self) -> bool:
+        return self.status == Status.SOLVED
+
+    @functools.cached_property
+    def policy(self) -> Policy:
+        """The average policy. After sampling, play is uniform wherever it is silent."""
+        return _policy_in(self._file)
+
+    def save(self, path: Name) -> None:
+        """Writes a policy file, atomically."""
+        finish(library().matrixgame_save_policy(_text_of(self), encoded("path", path)))
+
+
+AnyPolicy = Name | TreeSolution | Sequence[Mapping[str, Mapping[int, float]]]
+
+
+class Options(TypedDict, total=False):
+    tol: float | None
+    method: str
+    device: str
+    exploitability: float | None
+    iterations: int | None
+    time: float | None
+    seed: int
+    threads: int | None
+
+
+def solve_tree(game: Name, **options: Unpack[Options]) -> TreeSolution:
+    """Solves a game with hidden information, chance and any number of players.
+
+    Args:
+        game: A game string such as "leduc_poker", a Gambit .efg or .nfg, or a file with one matrix.
+        tol: The largest nash_conv, as a share of the payoff range. By default 1e-4, or less for a small file.
+        method: "auto", "cfr", "cfr+", "linear", "dcfr" or "pcfr+", or the sampling "external" or "outcome".
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        exploitability: The largest exploitability, in payoff units.
+        iterations: The budget of iterations.
+        time: The budget in seconds.
+        seed: Decides, with threads, what sampling finds.
+        threads: By default, all cores.
+    """
+    return _solve(game, False, **options)[0]
+
+
+def solve_sweep(games: str, **options: Unpack[Options]) -> list[TreeSolution]:
+    """Solves the variants in a string such as "leduc_poker(raise1=1:3:256)" together, with solve_tree's options."""
+    return _solve(games, True, **options)
+
+
+def _solve(
+    game: Name,
+    sweep: bool,
+    *,
+    tol: float | None = None,
+    method: str = "auto",
+    device: str = "auto",
+    exploitability: float | None = None,
+    iterations: int | None = None,
+    time: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> list[TreeSolution]:
+    lib = library()
+    settings = any_options(device, threads, method, tol, exploitability, iterations, time, None, seed)
+    reply, files = finish(lib.matrixgame_solve_tree(settings[0], encoded("game", game), sweep), stacklevel=4)
+    solutions = []
+    for fields, file in zip(reply["solutions"], files, strict=True):
+        unknown = np.full(len(fields["infosets"]), math.nan)
+        score = fields.pop("score")
+        score = _score(score) if score else Score(unknown, unknown.copy(), math.nan, math.nan)
+        solutions.append(TreeSolution(**vars(score) | fields | {"status": Status(fields["status"]), "_file": file}))
+    return solutions
+
+
+def evaluate(game: Name, policy: AnyPolicy, *, device: str = "auto", threads: int | None = None) -> Score:
+    """Scores a policy exactly. It is "uniform", a policy file, a run folder, a TreeSolution or a Policy."""
+    return _score(_evaluate(game, policy, False, device, threads)[0]["score"])
+
+
+def best_response(game: Name, policy: AnyPolicy, *, device: str = "auto", threads: int | None = None) -> Policy:
+    """Returns the pure policy in which each player does its best against the others' parts of the given one."""
+    return _policy_in(_evaluate(game, policy, True, device, threads)[1][0])
+
+
+def _evaluate(game: Name, policy: AnyPolicy, respond: bool, device: str, threads: int | None) -> Any:
+    lib, settings = library(), any_options(device, threads)
+    source = (None, encoded("policy", policy)) if isinstance(policy, str | os.PathLike) else (_text_of(policy), None)
+    return finish(lib.matrixgame_evaluate(settings[0], encoded("game", game), *source, respond), stacklevel=4)
+
+
+def _score(fields: dict[str, Any]) -> Score:
+    values, best = (np.array(fields[name], float) for name in ("values", "best_response_values"))
+    return Score(values, best, float(fields["nash_conv"]), float(fields["exploitability"]))
+
+
+def _plain(players: Sequence[Mapping[str, Mapping[Any, Any]]]) -> Policy:
+    return [
+        {infoset: {int(action): float(share) for action, share in mix.items()} for infoset, mix in player.items()}
+        for player in players
+    ]
+
+
+def _policy_in(file: bytes) -> Policy:
+    return _plain(json.loads(file)["policy"])
+
+
+def _text_of(policy: TreeSolution | Sequence[Mapping[str, Mapping[int, float]]]) -> bytes:
+    """Returns a policy file."""
+    header = {}
+    if isinstance(policy, TreeSolution):
+        if "policy" not in vars(policy):  # nobody has seen it, so nobody has changed it
+            return policy._file
+        header, policy = json.loads(policy._file), policy.policy
+    try:
+        players = _plain(policy)
+    except (AttributeError, TypeError) as error:
+        raise TypeError("a policy is a list with one {infoset: {action_id: probability}} for each player") from error
+    return json.dumps(header | {"policy": players}, allow_nan=False).encode()
