@@ -25,11 +25,18 @@ func openDevice(name string, threads int) (*tensor.Device, error) {
 }
 
 // brief says whether a solve is sure to end so soon that Ctrl-C can wait for it.
-func brief(opts engine.Options, a dense) bool {
-	const mostWork = 1 << 26 // some milliseconds
+func brief(opts engine.Options, batches ...dense) bool {
+	const mostWork = 1 << 26 // multiplications: some milliseconds
 	method, _ := engine.ParseMethod(string(opts.Method))
-	work := float64(a.games) * (float64(a.rows)*float64(a.cols)*float64(min(a.rows, a.cols)+8) + 500)
-	return (method == engine.Auto || method == engine.Simplex) && work <= mostWork
+	pivots, work := method == engine.Auto || method == engine.Simplex, 0.0
+	for _, a := range batches {
+		steps := float64(opts.Iterations)
+		if pivots {
+			steps = float64(min(a.rows, a.cols))
+		}
+		work += float64(a.games) * (float64(a.rows)*float64(a.cols) + 100) * (steps + 8)
+	}
+	return (pivots || opts.Iterations > 0) && work <= mostWork
 }
 
 // solveDense has the engine write straight into the caller's memory.
@@ -143,7 +150,11 @@ func solveFactored(opts engine.Options, u, v dense, out answers) *job {
 }
 
 func solveRagged(opts engine.Options, games []dense, out answers) *job {
-	return later(func(ctx context.Context) (*reply, error) {
+	run := later
+	if brief(opts, games...) {
+		run = now
+	}
+	return run(func(ctx context.Context) (*reply, error) {
 		if len(games) > 0 && games[0].single() {
 			return solveEach[float32](ctx, opts, games, out)
 		}

@@ -234,7 +234,7 @@ class _Answers:
             self.start = strategies("init's row", row, rows), strategies("init's col", col, cols)
             start_row, start_col = map(address, self.start)
         empty = np.empty
-        self.arrays = (
+        self.arrays: tuple[Any, Any, Any, Any, Any, Any] = (
             empty(rows),
             empty(cols),
             empty(games),
