@@ -17,7 +17,7 @@ func checkPair(ctx context.Context, a, b dense) error {
 	case b == dense{}:
 		return nil
 	case a.games != b.games || a.rows != b.rows || a.cols != b.cols:
-		return fmt.Errorf("A is %d games of %d×%d, but B is %d of %d×%d", a.games, a.rows, a.cols, b.games, b.rows, b.cols)
+		return fmt.Errorf("in the pair, A is %d games of %d×%d, but B is %d of %d×%d", a.games, a.rows, a.cols, b.games, b.rows, b.cols)
 	case a.single() && b.single():
 		return checkSums[float32, float32](ctx, a, b)
 	case a.single():
@@ -50,11 +50,11 @@ func checkSums[A, B tensor.Float](ctx context.Context, a, b dense) error {
 func checkSparsePair(a *tensor.Sparse, other sparse) error {
 	b, err := other.matrix()
 	if err != nil {
-		return fmt.Errorf("B: %w", err)
+		return fmt.Errorf("the pair's B: %w", err)
 	}
 	rows, cols := a.Dims()
 	if other.rows != rows || other.cols != cols {
-		return fmt.Errorf("A is %d×%d, but B is %d×%d", rows, cols, other.rows, other.cols)
+		return fmt.Errorf("in the pair, A is %d×%d, but B is %d×%d", rows, cols, other.rows, other.cols)
 	}
 	s := newSums()
 	for i := range rows {
