@@ -3,6 +3,8 @@ package large
 import (
 	"context"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Costs are rough nanoseconds on one thread. They only weigh iterating against finishing, and
@@ -26,8 +28,10 @@ func (s *Solver) finish(ctx context.Context, c *Candidate) error {
 	lists, played := s.shortlist(c)
 	rows, cols := len(lists[0]), len(lists[1])
 	count := min(played[0], played[1]) - 1
-	doubts := leastGrowth + max(played[0], played[1]) - count + int(float64(count)*min(0.5, 1.2/math.Sqrt(float64(s.Iterations))))
-	const rounds = 5
+	// Where iterating is slow the tableau is badly conditioned too, and takes more and dearer rounds.
+	unknown := s.unknown(c)
+	rounds := 5 * math.Pow(unknown*math.Sqrt(float64(s.Iterations)), 1.5)
+	doubts := leastGrowth + max(played[0], played[1]) - count + int(float64(count)*1.2*unknown)
 	direct, indirect := 1.5*pivotCost(rows, cols), exchangeCost(rows, cols, count)+rounds*pivotCost(doubts, doubts)
 	budget := eagerness*s.spent - s.tried
 	if s.Sparse || s.exchanged { // such games are often degenerate, which suits iterating
@@ -39,19 +43,33 @@ func (s *Solver) finish(ctx context.Context, c *Candidate) error {
 		return s.grow(ctx, g, func() bool { return s.tried+g.cost() < limit })
 	case indirect <= budget && count > leastGrowth && 8*rows*cols+pivotBytes*doubts*doubts <= s.Room:
 		s.exchanged, s.tried = true, s.tried+exchangeCost(rows, cols, count)
+		if !s.Sparse {
+			budget = max(budget, direct/4) // the way back is to pivot on more than this
+		}
 		return s.finishByTableau(ctx, c, lists, count, doubts, s.tried+budget)
 	default:
 		return nil
 	}
 }
 
+// unknown guesses the share of a candidate's strategies that is still in error. In a random game it
+// is 1/√t after t iterations, and also goes with the cube root of the gap. That shows the slower
+// progress in a game with a few strong patterns, except where every action is played.
+func (s *Solver) unknown(c *Candidate) float64 {
+	byTime := 1 / math.Sqrt(float64(s.Iterations))
+	span := min(c.Most[0]-floats.Min(c.Gains[0]), c.Most[1]-floats.Min(c.Gains[1]))
+	byGap := 0.4 * math.Cbrt(c.Gap()/max(span, c.Gap(), math.SmallestNonzeroFloat64))
+	return max(byTime, min(byGap, 6*byTime))
+}
+
 // shortlist is the actions that a candidate plays, of which it gives the number, and those that
-// might yet be. What t iterations leave unknown of a strategy is about 1/√t of it.
+// might yet be.
 func (s *Solver) shortlist(c *Candidate) (lists [2][]int32, played [2]int) {
+	unknown := s.unknown(c)
 	for player := range 2 {
 		support, near := c.support(player)
 		size := max(len(support), near)
-		margin := float64(size) * s.margin / math.Sqrt(float64(s.Iterations))
+		margin := float64(size) * s.margin * unknown
 		lists[player] = c.withBest(player, support, size-len(support)+int(min(6*s.margin+margin, math.MaxInt32)), keepTies)
 		played[player] = len(support)
 	}
@@ -60,6 +78,7 @@ func (s *Solver) shortlist(c *Candidate) (lists [2][]int32, played [2]int) {
 
 func (s *Solver) finishByTableau(ctx context.Context, c *Candidate, lists [2][]int32, count, doubts int, limit float64) error {
 	s.blur()
+	defer s.collect()
 	t, err := s.newTableau(ctx, c, lists, count)
 	if err != nil {
 		return err

@@ -41,6 +41,9 @@ func (g *grower) cost() float64 {
 func (g *grower) solve(ctx context.Context) error {
 	g.tried += g.cost()
 	rows, cols := len(g.lists[0]), len(g.lists[1])
+	if rows*cols > max(cap(g.payoffs), 1<<19) {
+		defer g.collect() // the smaller tableaus
+	}
 	g.payoffs = kernels.Resized(g.payoffs, rows*cols)
 	if err := g.game.Block(ctx, blas64.General{Rows: rows, Cols: cols, Stride: cols, Data: g.payoffs}, g.lists[0], g.lists[1]); err != nil {
 		return err
@@ -73,7 +76,7 @@ func (g *grower) extend() (grew bool) {
 		if more := max(leastGrowth, len(played)); shrink {
 			g.lists[player] = c.withBest(player, played, more, dropTies)
 		} else {
-			g.lists[player] = c.withBest(player, list, more/2, dropTies)
+			g.lists[player] = c.withBest(player, list, more*3/4, dropTies)
 		}
 	}
 	return true

@@ -189,6 +189,7 @@ func (s *Solver) start() error {
 	}
 	s.offer(s.Last, Matched)
 	s.view.threads = s.Host.Threads()
+	s.collect()
 	s.aim(lists)
 	s.method = newMatcher(&s.view, s.Rule)
 	return s.method.resume(lists, false)
@@ -265,8 +266,12 @@ func (s *Solver) look(lists [2][]int32, moved bool) error {
 	old := s.view.lists
 	if moved {
 		s.view.focus = nil
+		s.collect()
 	}
-	s.aim(lists)
+	if s.aim(lists); moved {
+		s.collect()
+		defer s.collect()
+	}
 	return s.method.resume(old, moved)
 }
 
@@ -284,9 +289,16 @@ func (s *Solver) aim(lists [2][]int32) {
 
 // blur makes the memory of a large focus available for a tableau.
 func (s *Solver) blur() {
-	if s.Focuser != nil && s.Entries > 1<<24 {
+	if s.Focuser != nil && s.Entries > 1<<23 {
 		s.Focuser.Blur()
 		s.view.focus = nil
+		s.collect()
+	}
+}
+
+// collect frees the garbage of a large game, which would otherwise grow to the size of all that is live.
+func (s *Solver) collect() {
+	if s.Entries > 1<<22 {
 		runtime.GC()
 	}
 }
