@@ -63,7 +63,7 @@ func SolveFactored(ctx context.Context, u, v mat.Matrix, opts Options) (*Result,
 		factors[k] = kernels.Payoffs{Rows: t.Shape()[0], Cols: t.Shape()[1], Values: t.Data()}
 	}
 	if factors[0].Cols != factors[1].Cols {
-		return nil, fmt.Errorf("U has %d columns and V has %d: the game is U·Vᵀ, so they must agree", factors[0].Cols, factors[1].Cols)
+		return nil, fmt.Errorf("the game is U·Vᵀ, so their columns must agree, but U has %d and V has %d", factors[0].Cols, factors[1].Cols)
 	}
 	job := productJob(factors[0].Rows, factors[1].Rows, len(factors[0].Values)+len(factors[1].Values))
 	if opts.method() == Simplex {

@@ -81,7 +81,7 @@ func (in *Input) loadFactors(archive *npy.Archive, first, second string) error {
 		return err
 	}
 	if u.Cols != v.Cols {
-		return fmt.Errorf("U is %d×%d and V is %d×%d: the game is U·Vᵀ, so both need a row for each action and the same number of columns", u.Rows, u.Cols, v.Rows, v.Cols)
+		return fmt.Errorf("the game is U·Vᵀ, with a row for each action and equally many columns in both, but U is %d×%d and V is %d×%d", u.Rows, u.Cols, v.Rows, v.Cols)
 	}
 	if in.Minimize {
 		floats.Scale(-1, u.Data)
