@@ -22,6 +22,19 @@ func ExampleSolveMatrix() {
 	// Output: row [0.429 0.571], col [0.286 0.714], value 0.143
 }
 
+// Each player picks one of a million numbers, and the row player wins the square of their distance.
+func ExampleSolveFunction() {
+	const count = 1_000_001
+	payoff := func(row, col int) float64 { return float64((row-col)*(row-col)) / 1e12 }
+	result, err := engine.SolveFunction(context.Background(), count, count, payoff, engine.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	s := result.Game(0)
+	fmt.Printf("%v: the ends get %.2f and %.2f, and the value is %.4f\n", s.Status, s.Row[0], s.Row[count-1], s.Value)
+	// Output: solved: the ends get 0.50 and 0.50, and the value is 0.2500
+}
+
 func ExampleSolve() {
 	games, err := tensor.Of([]float32{
 		3, -1, -2, 1,
