@@ -19,6 +19,8 @@ const (
 	DefaultEndgameMethod = DCFRPlus
 	// DefaultPotShare bounds the exploitability of an endgame that is given no tolerance and no budget.
 	DefaultPotShare = 0.001
+	// DefaultEndgameIterations limits one that is given no Iterations or Time.
+	DefaultEndgameIterations = 100_000
 
 	// smallEndgame is the cells below which a batch gives each game one thread.
 	smallEndgame = 1 << 20

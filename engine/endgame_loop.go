@@ -15,6 +15,11 @@ import (
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
+// tinyEndgame is the most cells of a game that the default method finishes with prediction. A few hands
+// chase each other round in circles, which the average evens out only as 1/t. With many, prediction
+// only slows a solve.
+const tinyEndgame = 1 << 12
+
 // An endgameLoop is the stopping loop for one endgame.
 type endgameLoop struct {
 	*gamePlan
@@ -37,26 +42,41 @@ func endgameBounds(g *endgame.Game) tree.Bounds {
 	return tree.Bounds{Low: []float64{-most, -most}, High: []float64{most, most}}
 }
 
+func endgameLimit(opts Options) int {
+	if opts.Iterations == 0 && opts.Time > 0 {
+		return math.MaxInt
+	}
+	return cmp.Or(opts.Iterations, DefaultEndgameIterations)
+}
+
+// mostOfEndgame is the iterations that the budgets allow, at a nanosecond for each cell.
+func mostOfEndgame(g *endgame.Game, opts Options) int {
+	if opts.Time > 0 {
+		return min(endgameLimit(opts), int(opts.Time)/(g.Cells()+1))
+	}
+	return endgameLimit(opts)
+}
+
 // endgameNeeds allows rough cells down to a tolerance at which they cost no iterations.
 func endgameNeeds(g *endgame.Game, opts Options) kernels.HoldemNeeds {
 	const roughShare, roughIterations = 5e-5, 1000
-	first, rough := rules[opts.Method](1), opts.Iterations > 0 && opts.Iterations <= roughIterations
+	first, rough := rules[opts.Method](1), mostOfEndgame(g, opts) <= roughIterations
 	if tol, hasTol := opts.tolerance(); hasTol {
 		rough = tol.Limit(endgameBounds(g).Range())/2 >= roughShare*float64(g.Pot)
 	}
 	paced := opts.Method == DefaultEndgameMethod
+	if paced && g.Cells() <= tinyEndgame {
+		return kernels.HoldemNeeds{Predicts: true, Paced: true}
+	}
 	return kernels.HoldemNeeds{Predicts: first.Predict != 0, Paced: paced, Rough: paced && rough}
 }
 
 // expectedOfEndgame guesses the iterations of a solve, for the choice of its device.
 func (p *gamePlan) expectedOfEndgame(g *endgame.Game) int {
 	const usual, rate = 150, 1.6 // to DefaultPotShare, and the power of t by which NashConv falls
-	expected := float64(p.iterationLimit())
+	expected := float64(mostOfEndgame(g, p.Options))
 	if p.hasTol {
 		expected = min(expected, usual*math.Pow(2*DefaultPotShare*float64(g.Pot)/p.limit(endgameBounds(g)), 1/rate))
-	}
-	if p.Time > 0 { // at a nanosecond for each cell
-		expected = min(expected, float64(p.Time)/float64(g.Cells()+1))
 	}
 	return 1 + int(expected)
 }
@@ -131,12 +151,13 @@ func (p *gamePlan) warmStart(from *endgame.Strategy, g *endgame.Game) (start *ke
 }
 
 // certifying guesses how long the certificate will take, which deals every river and shares out only those.
+// It counts on each further thread for half.
 func certifying(g *endgame.Game, threads int) time.Duration {
 	const each = 16 * time.Nanosecond // cell
 	if len(g.Boards) == 1 {
 		return each * time.Duration(g.Cells())
 	}
-	return each * time.Duration(g.Cells()/(len(g.Boards)-1)*48/min(threads, 16))
+	return each * time.Duration(g.Cells()/(len(g.Boards)-1)*48*2/(1+min(threads, 16)))
 }
 
 func checkEndgameMemory(g *endgame.Game, needs kernels.HoldemNeeds, run *tensor.Run) error {
@@ -161,7 +182,7 @@ func (l *endgameLoop) run(ctx context.Context, g *endgame.Game) error {
 		l.point = 1
 	}
 	var pace time.Duration // of one iteration
-	for limit := l.iterationLimit(); ; {
+	for limit := endgameLimit(l.Options); ; {
 		length := 1
 		if wait := responsive; pace > 0 {
 			if l.Time > 0 {
@@ -170,6 +191,11 @@ func (l *endgameLoop) run(ctx context.Context, g *endgame.Game) error {
 			length = max(1, min(int(wait/pace), limit-l.done, l.check-l.done, l.point-l.done))
 		}
 		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.age+l.done)
+		for k := range l.steps {
+			if l.done+k >= firstTreeMilestone && g.Cells() <= tinyEndgame && l.Method == DefaultEndgameMethod {
+				l.steps[k].Predict = 1
+			}
+		}
 		began := time.Now()
 		// A round that was cut short would leave no strategy.
 		if err := l.solver.Advance(context.WithoutCancel(ctx), l.steps); err != nil {

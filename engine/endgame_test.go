@@ -79,6 +79,12 @@ func TestEveryMethodSolvesThePolarisedRiver(t *testing.T) {
 	}
 }
 
+func TestATinyGameReachesATightTarget(t *testing.T) {
+	if r := solveSpot(t, polarised, engine.EndgameOptions{PotShare: 1e-5}); !(math.Abs(r.Values[0]-25) <= r.NashConv) {
+		t.Errorf("%+v", r.Score)
+	}
+}
+
 func TestLocksAreExploited(t *testing.T) {
 	for lock, want := range map[string]float64{"b100 -> fold=rest": 50, "b100 -> call=rest": 50, "check=33": 0, "b100=33": 0} {
 		text := polarised
@@ -140,8 +146,8 @@ func TestGoingOnFromAStrategyIsAheadOfStartingAfresh(t *testing.T) {
 
 func TestEndgamesEnd(t *testing.T) {
 	g := compileSpot(t, polarised.With(spots.Text{OOP: "AA,33:0.7,JJ:0.3", IP: "QQ,TT:0.6"}))
-	stalled, err := engine.SolveEndgame(t.Context(), g, engine.EndgameOptions{PotShare: 1e-30})
-	if err != nil || stalled.Status != engine.Missed || stalled.Iterations >= engine.DefaultIterations || !(stalled.PotShare() < 1e-5) {
+	stalled, err := engine.SolveEndgame(t.Context(), g, engine.EndgameOptions{Options: engine.Options{Iterations: 1 << 22}, PotShare: 1e-30})
+	if err != nil || stalled.Status != engine.Missed || stalled.Iterations >= 1<<22 || !(stalled.PotShare() < 1e-5) {
 		t.Errorf("%+v: %v", stalled, err)
 	}
 	if r, err := engine.SolveEndgame(t.Context(), g, engine.EndgameOptions{Options: engine.Options{Time: time.Nanosecond}}); err != nil || r.Iterations != 1 || r.Status != engine.Solved {

@@ -14,23 +14,26 @@ import (
 )
 
 // A ModelPoint is the seconds, at best over several runs, of a step of training or of an evaluation on a
-// batch of rows, or of one simulation in each of a batch of positions.
+// batch of rows, of one simulation in each of a batch of positions, or of an iteration of one endgame.
 type ModelPoint struct {
 	Kind  tensor.Kind `json:"kind"`
-	Size  int         `json:"size"` // the network's parameters, or the most edges of a node
+	Size  int         `json:"size"` // the network's parameters, the most edges of a node, or the endgame's cells
 	Batch int         `json:"batch"`
 	CPU   float64     `json:"cpu"`
 	GPU   float64     `json:"gpu,omitempty"`
 }
 
 func modelKinds() []tensor.Kind {
-	return []tensor.Kind{tensor.Learning, tensor.Inferring, tensor.Searching}
+	return []tensor.Kind{tensor.Learning, tensor.Inferring, tensor.Searching, tensor.Endgames}
 }
 
 // A stopwatch times a batch on a device.
 type stopwatch func(device *tensor.Device, batch int) (seconds float64, err error)
 
 func (t *timer) modelSeries(ctx context.Context, kind tensor.Kind) (points []ModelPoint, err error) {
+	if kind == tensor.Endgames {
+		return t.endgameSeries(ctx)
+	}
 	if kind == tensor.Searching {
 		const width = 7
 		return t.grow(ModelPoint{Kind: kind, Size: width}, func(device *tensor.Device, batch int) (float64, error) { return timeSearch(ctx, device, batch) })

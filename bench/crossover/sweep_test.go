@@ -70,7 +70,7 @@ func TestTreesAreTimedOnBothDevicesAndEnterTheProfile(t *testing.T) {
 	}
 }
 
-func TestNetworksAndSearchEnterTheProfile(t *testing.T) {
+func TestNetworksSearchAndEndgamesEnterTheProfile(t *testing.T) {
 	if !standin.Run(t) {
 		return
 	}
@@ -82,14 +82,14 @@ func TestNetworksAndSearchEnterTheProfile(t *testing.T) {
 	for _, p := range sweep.Models {
 		job := tensor.Job{
 			Kind: p.Kind, Network: tensor.NetworkJob{Parameters: p.Size, Rows: p.Batch, Steps: 1e6},
-			Search: tensor.SearchJob{Trees: p.Batch, Simulations: 1e6, Width: p.Size},
+			Search: tensor.SearchJob{Trees: p.Batch, Simulations: 1e6, Width: p.Size}, Endgame: tensor.EndgameJob{Cells: p.Size, Iterations: 1e6},
 		}
 		cpu, gpu := profile.Estimate(job, 2, false)
 		if seen[p.Kind] = true; !(math.Abs(cpu/gpu/(p.CPU/p.GPU)-1) < 1e-3) {
 			t.Errorf("%+v is estimated at %v and %v", p, cpu, gpu)
 		}
 	}
-	if len(seen) != 3 {
+	if len(seen) != 4 {
 		t.Errorf("only %v were timed", seen)
 	}
 }

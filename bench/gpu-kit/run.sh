@@ -2,13 +2,13 @@
 # Verify and measure matrixgame on a GPU box that has no Go. `make gpu-kit` puts this beside the binary.
 set -uo pipefail
 
-all_steps=(machine devices check memcheck racecheck treecheck crossover trees search train networks peers)
+all_steps=(machine devices check memcheck racecheck treecheck crossover trees search train holdem flop networks peers)
 # Seconds. With the grace given to a step that ignores its signal, they come to under 10 minutes.
 declare -A limit=(
-	[machine]=5 [devices]=10 [check]=65 [memcheck]=50 [racecheck]=50 [treecheck]=35
-	[crossover]=115 [trees]=65 [search]=30 [train]=30 [networks]=40 [peers]=65
+	[machine]=5 [devices]=10 [check]=65 [memcheck]=40 [racecheck]=40 [treecheck]=35
+	[crossover]=115 [trees]=65 [search]=30 [train]=30 [holdem]=20 [flop]=35 [networks]=40 [peers]=55
 )
-grace=3
+grace=1
 skipped=77
 
 kit=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -52,7 +52,7 @@ step_memcheck() { sanitize memcheck; }
 step_racecheck() { sanitize racecheck; }
 
 # The two steps above may run out of time before they reach the trees.
-step_treecheck() { sanitize memcheck --cases tree/advance,search && sanitize racecheck --cases tree/advance; }
+step_treecheck() { sanitize memcheck --cases tree/advance,search,holdem && sanitize racecheck --cases tree/advance,holdem; }
 
 step_crossover() { "$matrixgame" bench crossover --json --plot "$out/crossover.svg" >"$out/crossover.json"; }
 
@@ -103,6 +103,29 @@ step_train() {
 	for device in cpu cuda; do
 		"$matrixgame" train deepcfr leduc_poker --out "$work/$device" --time 10s --device "$device" --json | tee -a "$out/train.jsonl" &&
 			"$matrixgame" eval leduc_poker "$work/$device" --device cpu || return
+	done
+}
+
+# One turn spot to 0.1% of the pot: on one thread, on all, and on the GPU.
+step_holdem() {
+	local place
+	: >"$out/holdem.jsonl"
+	for place in "cpu --threads 1" cpu cuda; do
+		echo "a turn spot on $place"
+		# shellcheck disable=SC2086 # place may be three words
+		"$matrixgame" holdem --board Ts6hAh7c --pot 4780 --stack 17610 --oop any:0.5,22+,A2+ --ip 22+,A2+,K2+,Q8+,J9+,T9-54 \
+			--bets 50%,100%,allin --raises 100%,allin --device $place --json | sed 's/,"nodes":.*/}/' | tee -a "$out/holdem.jsonl" || return
+	done
+}
+
+# Deep CFR on Flop Hold'em on each device for equally long, so that their iterations can be compared.
+step_flop() {
+	local device
+	work=$(mktemp -d) || return
+	trap 'rm -rf "$work"' EXIT
+	: >"$out/flop.jsonl"
+	for device in cpu cuda; do
+		"$matrixgame" train deepcfr flop_holdem --out "$work/$device" --time 8s --device "$device" --json | tee -a "$out/flop.jsonl" || return
 	done
 }
 

@@ -19,7 +19,7 @@ import (
 const (
 	MaxChips   = 1 << 40
 	MaxSizes   = 24      // in one list
-	MaxNodes   = 1 << 22 // of the tree of bets, which has the river's part once
+	MaxNodes   = 1 << 20 // of the tree of bets, which has the river's part once
 	MaxActions = 128     // in a row
 )
 
