@@ -46,7 +46,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprint(stderr, description, "\n\n")
 	}
 	parser, err := kong.New(&root{}, kong.Name("matrixgame"), kong.Description(description),
-		kong.Vars{"version": "matrixgame " + version()}, kong.Writers(stdout, stderr))
+		kong.Vars{"version": "matrixgame " + versionOf(debug.ReadBuildInfo())}, kong.Writers(stdout, stderr))
 	if err != nil {
 		return c.exit(err)
 	}
@@ -55,12 +55,4 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return c.exit(usageError{err})
 	}
 	return c.exit(command.Run(c))
-}
-
-// version is what the go command stamps from the repository's tags and commit.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -36,4 +37,21 @@ func TestAFailureOrTheEndOfTheContextStopsIt(t *testing.T) {
 	if err := For(ctx, 3, 1<<50, 1, func(_, _, _ int) error { cancel(); return nil }); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAWorkersPanicReachesTheCaller(t *testing.T) {
+	defer func() {
+		if cause, _ := recover().(string); !strings.HasPrefix(cause, "broken") {
+			t.Errorf("recovered %q", cause)
+		}
+	}()
+	reached := make(chan struct{})
+	_ = For(t.Context(), 2, 2, 1, func(worker, _, _ int) error {
+		if worker == 1 {
+			close(reached)
+			panic("broken")
+		}
+		<-reached
+		return nil
+	})
 }
