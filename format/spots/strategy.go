@@ -79,7 +79,7 @@ func SaveJSON(ctx context.Context, path string, s *endgame.Strategy, origin Orig
 		return err
 	}
 	return atomicfile.Write(ctx, path, func(file io.Writer) error {
-		w, text := bufio.NewWriter(file), append(head[:len(head)-1], `,"nodes":[`...)
+		w, text := bufio.NewWriter(file), fmt.Appendf(nil, `%s,"nodes":[`, head[:len(head)-1])
 		separator := "\n"
 		for node := range s.Listings {
 			if _, err := w.Write(appendListing(append(text, separator...), node)); err != nil {

@@ -2,7 +2,6 @@ package watch
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/matrixgame/matrixgame/engine"
@@ -89,7 +88,13 @@ func (all Endgames) Page() report.Page {
 	return page
 }
 
-func spaced(cards []poker.Card) string { return strings.Trim(fmt.Sprint(cards), "[]") }
+func spaced(cards []poker.Card) string {
+	var names []string
+	for _, c := range cards {
+		names = append(names, c.String())
+	}
+	return strings.Join(names, " ")
+}
 
 // moveColours follows other solvers: blue folds, green checks and calls, and bets go from yellow to dark red.
 func moveColours(moves endgame.Line) (colours []report.Colour) {
@@ -126,7 +131,7 @@ func handGrid(prefix string, v *endgame.View) report.Grid {
 	}
 	fill := v.Fill(player)
 	for k, class := range &classes {
-		cell := report.Cell{Label: poker.Class(k).String(), Shares: slices.Clone(class.Shares), Absent: 1 - fill[k]}
+		cell := report.Cell{Label: poker.Class(k).String(), Shares: class.Shares, Absent: 1 - fill[k]}
 		if class.Shares != nil {
 			cell.Text = fmt.Sprintf("%s hands, value %s", report.Number(class.Weight, 3), report.Number(class.Value, 5))
 		}

@@ -60,7 +60,7 @@ func (g *Game) findSymmetries(locks []resolvedLock) {
 	if len(g.Board) == 5 {
 		all = all[:1]
 	}
-	g.Symmetries = append(all[:1:1], slices.DeleteFunc(all[1:], func(p poker.Permutation) bool {
+	g.Symmetries = slices.Concat(all[:1], slices.DeleteFunc(all[1:], func(p poker.Permutation) bool {
 		changes := func(r *poker.Range) bool {
 			for h := range poker.Hand(poker.Hands) {
 				if r[h] != r[p.Hand(h)] && h.Set()&board == 0 {
@@ -72,7 +72,7 @@ func (g *Game) findSymmetries(locks []resolvedLock) {
 		return p.Set(board) != board || slices.ContainsFunc(g.Ranges[:], changes) || slices.ContainsFunc(locks, func(l resolvedLock) bool {
 			return g.Nodes[l.node()].Dealt && p.Card(l.river) != l.river || slices.ContainsFunc(l.shares, changes)
 		})
-	})...)
+	}))
 }
 
 func (g *Game) layOut() {
