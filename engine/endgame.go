@@ -39,7 +39,8 @@ type EndgameOptions struct {
 	Targets []float64
 
 	// From, if set, is a strategy to go on from. Its game may have other bets and locks, but must have the
-	// same board and hands. After a small change it saves about half of the first few dozen iterations.
+	// same board and hands. It is used only if the budgets allow about 100 iterations or fewer: a fresh
+	// start is behind at first, and later often ahead.
 	From *endgame.Strategy
 }
 

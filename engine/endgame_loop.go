@@ -90,7 +90,7 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 	began, setup, needs := time.Now(), run.Setup, endgameNeeds(g, p.Options)
 	p.deadline = began.Add(p.Time - min(p.Time/2, certifying(g, run.Host.Threads())))
 	age := 0
-	if from != nil {
+	if from != nil && p.hurried(g, run) {
 		if needs.Start, age, err = p.warmStart(from, g); err != nil {
 			return nil, err
 		}
@@ -137,6 +137,16 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 		Elapsed: max(0, time.Since(began)-(run.Setup-setup)-arranging),
 	}
 	return result, ctx.Err()
+}
+
+// hurried says whether the budgets allow so few iterations that a warm start is still ahead at their end.
+func (p *gamePlan) hurried(g *endgame.Game, run *tensor.Run) bool {
+	const few, gpuThreads = 100, 32
+	speed := run.Host.Threads()
+	if run.OnGPU() {
+		speed = gpuThreads
+	}
+	return endgameLimit(p.Options) <= few || p.Time > 0 && mostOfEndgame(g, p.Options) <= few/speed
 }
 
 // warmStart has the age and the regret that did best over random spots with one more bet.

@@ -19,7 +19,7 @@ type holdemJob struct {
 
 	saved  *endgame.Strategy // if it answers the question as it is
 	origin spots.Origin
-	from   *endgame.Strategy // if a solve can go on from it
+	from   *endgame.Strategy // the saved one, if the game only adds the line to its own
 }
 
 type holdemSpot struct {
@@ -49,9 +49,7 @@ func (h *holdemCmd) read(c *console) (*holdemJob, error) {
 		if job.saved, job.origin, err = spots.Load(h.File); err != nil {
 			return nil, err
 		}
-		if texts[0] = spots.TextOf(job.saved.Game.Spot); h.Board+h.OOP+h.IP+h.Pot+h.Stack == "" {
-			job.from = job.saved
-		}
+		texts[0] = spots.TextOf(job.saved.Game.Spot)
 		if !reflect.DeepEqual(h.text(), spots.Text{Target: h.text().Target}) {
 			job.saved = nil // it is another game
 		}
@@ -104,10 +102,10 @@ func (h *holdemCmd) compile(job *holdemJob, text spots.Text, line endgame.Line) 
 		return s, usageError{errors.New("--off-tree river needs a saved strategy for the turn, and no flag that changes its spot")}
 	case h.OffTree == "river":
 		s.game, s.branches[0].Line, err = job.saved.ExtendRiver(line, 1-off.Player)
-		job.saved, job.from = nil, nil
+		job.saved = nil
 	case job.saved != nil:
 		s.game, err = job.saved.Extend(line, 1-off.Player)
-		job.saved = nil
+		job.saved, job.from = nil, job.saved
 	default:
 		spot.Extra = append(spot.Extra, line)
 		s.game, err = endgame.New(spot)
