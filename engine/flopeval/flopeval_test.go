@@ -121,7 +121,7 @@ func TestAlwaysCalling(t *testing.T) {
 		want += max(0, edge)
 	}
 	want *= 2 * flop.RaiseSize / floats.Sum(count[:])
-	if mbb := flop.Millis(score.NashConv); !(math.Abs(mbb-770) < 10 && math.Abs(score.NashConv-want) < 1e-8 && math.Abs(score.Values[0]) < 1e-9) {
+	if mbb := flop.Millis(score.NashConv); !(math.Abs(mbb-776.6) < 0.1 && math.Abs(score.NashConv-want) < 1e-8 && math.Abs(score.Values[0]) < 1e-9) {
 		t.Errorf("%+v, which is %v mbb/g; want a NashConv of %v", score, mbb, want)
 	}
 }

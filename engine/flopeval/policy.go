@@ -38,7 +38,7 @@ type Policy struct {
 
 // Blind is the policy that never looks at the cards. Weigh gives each of a node's legal actions a weight.
 func Blind(weigh func(n *flop.Node, action int) float64) Policy {
-	decide := func(q Question, shares []Shares) error {
+	decide := Decider(func(q Question, shares []Shares) error {
 		var mix Shares
 		for a, action := range q.Node.Legal {
 			mix[a] = weigh(q.Node, action)
@@ -48,7 +48,7 @@ func Blind(weigh func(n *flop.Node, action int) float64) Policy {
 			shares[k] = mix
 		}
 		return nil
-	}
+	})
 	return Policy{NewDecider: func() (Decider, error) { return decide, nil }, Respects: func(poker.Permutation) bool { return true }}
 }
 

@@ -109,8 +109,8 @@ func (s *state) View(player int) string {
 		}
 	}
 	lines = append(lines, fmt.Sprintf("Pot: %d, of which you put in %d", n.Paid[0]+n.Paid[1], n.Paid[player]))
-	if owed := n.Paid[1-player] - n.Paid[player]; n.Turn == player && owed > 0 {
-		lines = append(lines, fmt.Sprintf("To call: %d", owed))
+	if n.Turn == player {
+		lines = append(lines, fmt.Sprintf("To call: %d", n.Paid[1-player]-n.Paid[player]))
 	}
 	if n.Turn == game.Terminal && n.Folder() < 0 {
 		lines = append(lines, "They show "+s.holding(1-player))
