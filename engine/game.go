@@ -9,6 +9,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/remote"
 )
 
 // DefaultTreeMethod is what Auto stands for in a game tree.
@@ -41,6 +42,10 @@ type GameOptions struct {
 	// Resume goes on from Checkpoint, to the result of an unbroken solve. Iterations then counts from
 	// the first start, and Time from this one.
 	Resume bool
+
+	// Queue, if set, has other machines do the sampling: see cluster.Cluster.Open. Their changes count as
+	// they arrive, so no two such solves are the same.
+	Queue remote.Queue
 }
 
 // Validate reports options that are wrong whatever the game is.
@@ -51,6 +56,8 @@ func (o GameOptions) Validate() error {
 		return errors.New("simplex solves matrices, not game trees: choose cfr, cfr+, linear, dcfr, pcfr+, external or outcome")
 	case o.Floor != 0 || o.Start != nil:
 		return errors.New("a floor and a start are for matrices, not game trees")
+	case o.Queue != nil && !method.Samples():
+		return errors.New("of the methods for a game tree, only external and outcome can be spread over workers")
 	case o.Resume && o.Checkpoint == "":
 		return errors.New("there is no checkpoint to resume from")
 	case o.CheckpointEvery < 0:
@@ -163,6 +170,7 @@ type gamePlan struct {
 	*plan
 	seed      uint64
 	keeper    keeper
+	queue     remote.Queue // may be nil
 	compiling time.Duration
 }
 
@@ -182,7 +190,7 @@ func withGamePlan(opts GameOptions, solve func(*gamePlan) (*GameResult, error)) 
 		return nil, err
 	}
 	err = withAnyPlan(opts.Options, 1, func(p *plan) (err error) {
-		result, err = solve(&gamePlan{plan: p, seed: opts.Seed, keeper: keeper})
+		result, err = solve(&gamePlan{plan: p, seed: opts.Seed, keeper: keeper, queue: opts.Queue})
 		return err
 	})
 	return result, err

@@ -10,6 +10,7 @@ import (
 	"github.com/matrixgame/matrixgame/engine/internal/mccfr"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/remote"
 )
 
 // MostScored is the most histories that sampling enumerates in order to score its answer, unless it
@@ -23,7 +24,7 @@ type sampledHeader struct {
 	Game    string `json:"game"`
 	Method  Method `json:"method"`
 	Seed    uint64 `json:"seed"`
-	Threads int    `json:"threads"`
+	Threads int    `json:"threads"` // 0 if other machines sampled
 	Checked int    `json:"checked"` // the nodes sampled at the last look at NashConv
 	mccfr.Progress
 }
@@ -41,6 +42,9 @@ type sampleLoop struct {
 func (p *gamePlan) sample(ctx context.Context, g game.Game, t *tree.Tree) (*GameResult, error) {
 	l := &sampleLoop{gamePlan: p, tree: t, result: &GameResult{Tree: t, Solutions: make([]GameSolution, 1)}}
 	l.header = sampledHeader{Game: g.Info().Name, Method: p.Method, Seed: p.seed, Threads: p.Device.Threads()}
+	if p.queue != nil {
+		l.header.Threads = 0
+	}
 	began := time.Now()
 	p.deadline = began.Add(p.Time)
 	if err := l.begin(g); err != nil {
@@ -58,6 +62,9 @@ func (p *gamePlan) sample(ctx context.Context, g game.Game, t *tree.Tree) (*Game
 	if err := l.conclude(); err != nil {
 		return nil, err
 	}
+	if p.queue != nil && l.sampler.Iterations == 0 {
+		l.result.Solutions[0].Status = Missed
+	}
 	if err := l.endTracing(); err != nil {
 		return nil, err
 	}
@@ -72,6 +79,9 @@ func (l *sampleLoop) begin(g game.Game) (err error) {
 		if err := k.load(sampledKind, &saved, table.Arrays()); err != nil {
 			return err
 		}
+		if saved.Threads == 0 || l.queue != nil { // no unbroken solve could be matched
+			saved.Threads = l.header.Threads
+		}
 		if err := cmp.Or(
 			unchanged(k, "game", saved.Game, l.header.Game), unchanged(k, "method", saved.Method, l.Method),
 			unchanged(k, "seed", saved.Seed, l.seed), unchanged(k, "number of threads", saved.Threads, l.header.Threads),
@@ -80,13 +90,24 @@ func (l *sampleLoop) begin(g game.Game) (err error) {
 		}
 	}
 	l.header = saved
-	if l.sampler, err = mccfr.New(g, mccfr.Settings{Outcome: l.Method == Outcome, Seed: l.seed, Workers: saved.Threads}); err != nil {
+	if l.sampler, err = mccfr.New(g, mccfr.Settings{Outcome: l.Method == Outcome, Seed: l.seed, Workers: max(1, saved.Threads)}); err != nil {
 		return err
 	}
 	if err := l.sampler.Restore(saved.Progress, table); err != nil {
 		return fmt.Errorf("checkpoint %s: %w", k.path, err)
 	}
 	return nil
+}
+
+// A rounder advances a sampler's table, on this machine's threads or on other machines.
+type rounder interface {
+	RoundLength() int
+	Round(ctx context.Context, iterations int) error
+}
+
+// NewSamplingWorker returns the other end of GameOptions.Queue.
+func NewSamplingWorker(g game.Game, threads int) (remote.Worker, error) {
+	return mccfr.NewHelper(g, threads)
 }
 
 // run goes from round to round. Only a whole round is ever saved, so a resumed run has the rounds
@@ -98,9 +119,13 @@ func (l *sampleLoop) run(ctx context.Context) error {
 		timed, cancel = context.WithDeadline(ctx, l.deadline)
 		defer cancel()
 	}
+	var rounds rounder = s
+	if l.queue != nil {
+		rounds = mccfr.NewHub(s, l.queue, limit)
+	}
 	var err error
 	met := false
-	for err == nil && s.Iterations+s.RoundLength() <= limit {
+	for err == nil && s.Iterations+rounds.RoundLength() <= limit {
 		if met, err = l.check(); met || err != nil {
 			break
 		}
@@ -109,7 +134,7 @@ func (l *sampleLoop) run(ctx context.Context) error {
 				return err
 			}
 		}
-		if err = s.Round(timed, s.RoundLength()); err == nil {
+		if err = rounds.Round(timed, rounds.RoundLength()); err == nil {
 			err = l.watch()
 		}
 		l.report(&progress, s.Iterations, limit, 0)
@@ -122,7 +147,7 @@ func (l *sampleLoop) run(ctx context.Context) error {
 		}
 	}
 	if err == nil && !met && s.Iterations < limit {
-		err = s.Round(timed, limit-s.Iterations)
+		err = rounds.Round(timed, limit-s.Iterations)
 	}
 	if errors.Is(err, timed.Err()) {
 		return ctx.Err()

@@ -15,6 +15,13 @@ type Source interface {
 	Read(dst []float64) error
 }
 
+// A Lender is a Source with memory to read its games into, which spares each of many short batches
+// the cost of fresh pages.
+type Lender interface {
+	Source
+	Lend(payoffs int) []float64
+}
+
 // SolveStream solves a batch of any length while it holds at most 128 MB of payoffs, or one
 // game if that is more.
 func SolveStream(ctx context.Context, src Source, opts Options) (*Result, error) {
@@ -37,7 +44,7 @@ func (p *plan) stream(ctx context.Context, result *Result, src Source, start *St
 		return err
 	}
 	size, windows := b.windows(shape)
-	all, release, err := b.reserve(windows * size * shape.Cells())
+	all, release, err := b.reserve(src, windows*size*shape.Cells())
 	if err != nil {
 		return err
 	}
@@ -71,8 +78,10 @@ func (p *plan) stream(ctx context.Context, result *Result, src Source, start *St
 }
 
 // reserve returns memory for payoffs: pinned for a GPU, and else that of an earlier batch if it can.
-func (b *batch) reserve(count int) (payoffs []float64, release func() error, err error) {
-	if !b.run.OnGPU() {
+func (b *batch) reserve(src Source, count int) (payoffs []float64, release func() error, err error) {
+	if lender, lends := src.(Lender); lends && !b.run.OnGPU() {
+		return lender.Lend(count), func() error { return nil }, nil
+	} else if !b.run.OnGPU() {
 		spare, _ := b.spare.Get().(*[]float64)
 		spare = cmp.Or(spare, new([]float64))
 		*spare = kernels.Resized(*spare, count)

@@ -1,8 +1,10 @@
 package mccfr
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
@@ -50,6 +52,10 @@ func (w *worker) fetch(s game.State, player, id int) *entry {
 	central := &w.central[shard]
 	if known := central.keys.Find(player, w.key); known >= 0 {
 		from := &central.entries[known]
+		if w.foreign && !slices.Equal(w.actionsAt(s, player), central.actionsOf(from)) {
+			w.err = cmp.Or(w.err, errMisfit)
+			return nil
+		}
 		e := w.local.push(player, central.actionsOf(from), nil, workerFields)
 		e.central = int32(known)
 		copy(w.local.field(e, workerFields, regretField), central.field(from, centralFields, regretField))
@@ -57,6 +63,17 @@ func (w *worker) fetch(s game.State, player, id int) *entry {
 		w.match(e)
 		return e
 	}
+	actions := w.actionsAt(s, player)
+	if actions == nil {
+		return nil
+	}
+	e := w.local.push(player, actions, []byte(game.InfosetName(s, player)), workerFields)
+	w.match(e)
+	return e
+}
+
+// actionsAt lists the legal actions until the next call, or nothing after an error.
+func (w *worker) actionsAt(s game.State, player int) []int32 {
 	w.legal, w.compact = s.Actions(player, w.legal[:0]), w.compact[:0]
 	if err := tree.CheckActions(w.legal, player, w.info.Actions); err != nil {
 		w.err = err
@@ -65,9 +82,7 @@ func (w *worker) fetch(s game.State, player, id int) *entry {
 	for _, action := range w.legal {
 		w.compact = append(w.compact, int32(action))
 	}
-	e := w.local.push(player, w.compact, []byte(game.InfosetName(s, player)), workerFields)
-	w.match(e)
-	return e
+	return w.compact
 }
 
 func (w *worker) poll() {

@@ -41,6 +41,7 @@ type Sampler struct {
 	memory  func() int
 	central [shards]table
 	workers []*worker
+	foreign bool // the table came in a message, so its actions may not be the game's
 }
 
 // New begins a run.
@@ -63,16 +64,19 @@ func (s *Sampler) RoundLength() int {
 	}
 	each := roundNodes / (1 + s.Nodes/s.Iterations)
 	if s.Workers > 1 {
-		// The noise in a worker's own regrets, at its rate, must stay below that in the table's.
-		each = min(each, 4+s.Iterations/(4*s.Workers*s.Workers))
+		each = min(each, s.mostApart(s.Workers))
 	}
 	return max(1, each) * s.Workers
 }
 
+// mostApart is the iterations that each of some workers may run on its own. The noise in its regrets,
+// at its rate, must stay below that in the table's.
+func (s *Sampler) mostApart(workers int) int { return 4 + s.Iterations/(4*workers*workers) }
+
 // Round runs some iterations. If ctx ends, or with ErrFull, it leaves the Sampler as it was.
 func (s *Sampler) Round(ctx context.Context, iterations int) error {
-	if bytes := s.bytes(); bytes > memory.Certain && bytes > s.memory()/4 { // saving it takes as much again, twice over
-		return fmt.Errorf("%w: it takes %s", ErrFull, memory.Format(float64(bytes)))
+	if err := s.checkRoom(); err != nil {
+		return err
 	}
 	err := parallel.For(ctx, s.Workers, s.Workers, 1, func(_, k, _ int) error {
 		if s.workers[k] == nil {
@@ -106,6 +110,13 @@ func (s *Sampler) Round(ctx context.Context, iterations int) error {
 		}
 		return nil
 	})
+}
+
+func (s *Sampler) checkRoom() error {
+	if bytes := s.bytes(); bytes > memory.Certain && bytes > s.memory()/4 { // saving it takes as much again, twice over
+		return fmt.Errorf("%w: it takes %s", ErrFull, memory.Format(float64(bytes)))
+	}
+	return nil
 }
 
 func (s *Sampler) bytes() int {

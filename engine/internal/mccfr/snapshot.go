@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/matrixgame/matrixgame/format/checkpoint"
+	"github.com/matrixgame/matrixgame/internal/remote"
 )
 
 // A Snapshot is a Sampler's table in flat arrays.
@@ -22,42 +23,78 @@ func (s *Snapshot) Arrays() checkpoint.Arrays {
 	}
 }
 
+// parts binds it to a message.
+func (s *Snapshot) parts() []remote.Array {
+	return []remote.Array{remote.Of(&s.sizes), remote.Of(&s.text), remote.Of(&s.actions), remote.Of(&s.numbers)}
+}
+
+// A record is one information set of a Snapshot.
+type record struct {
+	player    int
+	key, name []byte
+	actions   []int32
+	numbers   []float64
+}
+
+func (t *table) record(id int) record {
+	e := &t.entries[id]
+	return record{int(e.player), t.keys.Key(id), t.name(id), t.actionsOf(e), t.numbers[centralFields*int(e.first):][:centralFields*e.count]}
+}
+
+func (s *Snapshot) add(r record) {
+	s.sizes = append(s.sizes, int32(r.player), int32(len(r.actions)), int32(len(r.key)), int32(len(r.name)))
+	s.text, s.actions, s.numbers = append(append(s.text, r.key...), r.name...), append(s.actions, r.actions...), append(s.numbers, r.numbers...)
+}
+
+func (s *Snapshot) reset() {
+	s.sizes, s.text, s.actions, s.numbers = s.sizes[:0], s.text[:0], s.actions[:0], s.numbers[:0]
+}
+
+var errMisfit = errors.New("its table does not fit the game")
+
+// each visits the records, up to the first that does not fit the arrays or that visit refuses.
+func (s Snapshot) each(players int, visit func(record) bool) error {
+	for ; len(s.sizes) >= 4; s.sizes = s.sizes[4:] {
+		player, count, keyEnd := int(s.sizes[0]), int(s.sizes[1]), int(s.sizes[2])
+		nameEnd := keyEnd + int(s.sizes[3])
+		if min(player, count-1, keyEnd, nameEnd-keyEnd) < 0 || player >= players ||
+			nameEnd > len(s.text) || count > len(s.actions) || centralFields*count > len(s.numbers) ||
+			!visit(record{player, s.text[:keyEnd], s.text[keyEnd:nameEnd], s.actions[:count], s.numbers[:centralFields*count]}) {
+			return errMisfit
+		}
+		s.text, s.actions, s.numbers = s.text[nameEnd:], s.actions[count:], s.numbers[centralFields*count:]
+	}
+	return nil
+}
+
 // Snapshot copies the table.
 func (s *Sampler) Snapshot() *Snapshot {
 	out := new(Snapshot)
 	for k := range s.central {
-		t := &s.central[k]
-		out.actions, out.numbers = append(out.actions, t.actions...), append(out.numbers, t.numbers...)
-		for id, e := range t.entries {
-			key, name := t.keys.Key(id), t.name(id)
-			out.sizes = append(out.sizes, e.player, e.count, int32(len(key)), int32(len(name)))
-			out.text = append(append(out.text, key...), name...)
+		for id := range s.central[k].entries {
+			out.add(s.central[k].record(id))
 		}
 	}
 	return out
 }
 
+func (p Progress) fits(players int) bool {
+	bounds := len(p.Bounds.Low)
+	return p.Iterations >= 0 && p.Nodes >= 0 && bounds == len(p.Bounds.High) && (p.Bounds.Low == nil || bounds == players)
+}
+
 // Restore fills a new Sampler.
 func (s *Sampler) Restore(progress Progress, from Snapshot) error {
-	damaged := errors.New("its table does not fit the game")
-	s.Progress = progress
-	if bounds := len(s.Bounds.Low); s.Iterations < 0 || s.Nodes < 0 || bounds != len(s.Bounds.High) || bounds != 0 && bounds != s.info.Players {
-		return damaged
+	if s.Progress = progress; !progress.fits(s.info.Players) {
+		return errMisfit
 	}
-	for ; len(from.sizes) >= 4; from.sizes = from.sizes[4:] {
-		player, count, keyEnd := int(from.sizes[0]), int(from.sizes[1]), int(from.sizes[2])
-		nameEnd := keyEnd + int(from.sizes[3])
-		if min(player, count-1, keyEnd, nameEnd-keyEnd) < 0 || player >= s.info.Players ||
-			nameEnd > len(from.text) || count > len(from.actions) || centralFields*count > len(from.numbers) {
-			return damaged
+	return from.each(s.info.Players, func(r record) bool {
+		t := &s.central[shardOf(r.key)]
+		_, added := t.keys.Add(r.player, r.key)
+		if added {
+			e := t.push(r.player, r.actions, r.name, centralFields)
+			copy(t.numbers[centralFields*int(e.first):], r.numbers)
 		}
-		t := &s.central[shardOf(from.text[:keyEnd])]
-		if _, added := t.keys.Add(player, from.text[:keyEnd]); !added {
-			return damaged
-		}
-		e := t.push(player, from.actions[:count], from.text[keyEnd:nameEnd], centralFields)
-		copy(t.numbers[centralFields*int(e.first):], from.numbers)
-		from.text, from.actions, from.numbers = from.text[nameEnd:], from.actions[count:], from.numbers[centralFields*count:]
-	}
-	return nil
+		return added
+	})
 }

@@ -1,0 +1,118 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// An Assembly makes a batch's Result from strategies that were found elsewhere. It takes nothing else
+// on trust: each value, gap and status is computed here, on the host, from the payoffs.
+type Assembly struct {
+	plan   *plan
+	host   kernels.Device
+	mu     sync.Mutex // guards BadCells
+	result *Result
+}
+
+// Assemble checks a batch's shape and options as SolveStream does, and has fill give the strategies.
+// Fill also sees the result, for what cannot be certified: its iterations, traces and report.
+func Assemble(games, rows, cols int, opts Options, fill func(*Assembly, *Result) error) (*Result, error) {
+	result := new(Result)
+	if opts.Device != nil && opts.Threads == 0 {
+		opts.Threads = opts.Device.Threads()
+	}
+	host, err := tensor.Open("cpu", opts.Threads)
+	if err != nil {
+		return nil, err
+	}
+	opts.Device = host
+	err = withPlan(opts, games, func(p *plan) error {
+		if _, err := p.begin(result, kernels.Games{Count: games, Rows: rows, Cols: cols}, p.Start, false); err != nil {
+			return err
+		}
+		return fill(&Assembly{plan: p, host: host.CPU().WithThreads(1), result: result}, result)
+	})
+	if err = cmp.Or(err, host.Close()); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(result.BadCells, func(a, b BadCell) int { return cmp.Compare(a.Game, b.Game) })
+	result.BadCells = slices.CompactFunc(result.BadCells, func(a, b BadCell) bool { return a.Game == b.Game })
+	return result, nil
+}
+
+// Threads is how many goroutines should call Accept at once, each for other games.
+func (a *Assembly) Threads() int { return a.plan.Device.Threads() }
+
+// Accept certifies the strategies of the games from first on. It refuses any that is not a
+// distribution, or is below the floor. With none, the games are played uniformly, and are Missed
+// unless that meets a tolerance.
+func (a *Assembly) Accept(ctx context.Context, first int, payoffs []float64, play *Strategies) error {
+	games := kernels.GamesOf(payoffs, a.result.Rows, a.result.Cols)
+	out := a.result.Slice(first, first+games.Count)
+	if play != nil {
+		copy(out.Row, play.Row)
+		copy(out.Col, play.Col)
+	} else {
+		for k := range games.Count {
+			setUniform(out.Slice(k, k+1).Row)
+			setUniform(out.Slice(k, k+1).Col)
+		}
+	}
+	if err := a.host.Certify(ctx, games, a.plan.tol, out); err != nil {
+		return err
+	}
+	for k := range games.Count {
+		one, cells := out.Slice(k, k+1), payoffs[k*games.Cells():][:games.Cells()]
+		if one.Status[0] == Invalid {
+			at := slices.IndexFunc(cells, notFinite)
+			a.mu.Lock()
+			a.result.BadCells = append(a.result.BadCells, BadCell{first + k, at / games.Cols, at % games.Cols, cells[at]})
+			a.mu.Unlock()
+			continue
+		}
+		if !isMix(one.Row, a.plan.Floor) || !isMix(one.Col, a.plan.Floor) {
+			return fmt.Errorf("the answer to game %d is not a pair of mixed strategies", first+k)
+		}
+		if a.plan.Floor > 0 {
+			if err := a.judgeFloored(ctx, slices.Clone(cells), one); err != nil {
+				return err
+			}
+		}
+		if !a.plan.hasTol && play != nil {
+			one.Status[0] = Solved
+		}
+	}
+	return nil
+}
+
+// isMix is far stricter than checkDistribution: what a sum lacks would be taken off the gap.
+func isMix(strategy []float64, floor float64) bool {
+	least := floor * (1 - 1e-12)
+	for _, p := range strategy {
+		if p < least {
+			return false
+		}
+	}
+	return math.Abs(floats.Sum(strategy)-1) <= 1e-15*float64(100+len(strategy))
+}
+
+// judgeFloored gives an answer the value and status of the game in which both keep to the floor.
+func (a *Assembly) judgeFloored(ctx context.Context, payoffs []float64, answer kernels.Solutions) error {
+	var chosen kernels.Solutions
+	chosen.Resize(1, answer.Rows, answer.Cols)
+	offset := floorPayoffs(payoffs, chosen.Col, a.plan.Floor)
+	unfloor(chosen.Row, answer.Row, a.plan.Floor)
+	unfloor(chosen.Col, answer.Col, a.plan.Floor)
+	err := a.host.Certify(ctx, kernels.GamesOf(payoffs, answer.Rows, answer.Cols), a.plan.tol, chosen)
+	answer.Value[0], answer.Status[0] = offset+chosen.Value[0], chosen.Status[0]
+	return err
+}
