@@ -75,6 +75,7 @@ func (r *Run) Loop(ctx context.Context, trainer Trainer) (*Result, error) {
 		}
 	}()
 
+	r.ending = func() bool { return ctx.Err() != nil || !l.hasTime() }
 	whole := context.WithoutCancel(ctx) // half an iteration could not be saved
 	for ctx.Err() == nil && (r.Iterations == 0 || l.done < r.Iterations) && l.hasTime() {
 		if err := l.step(whole); err != nil {
@@ -124,6 +125,7 @@ func (l *loop) step(ctx context.Context) error {
 		defer cancel()
 	}
 	var renewed bool
+	usual := l.iterating.took
 	if err := l.iterating.time(func() (err error) {
 		if l.scalars, renewed, err = l.trainer.Iterate(timed, l.done+1); err != nil {
 			return err
@@ -132,7 +134,9 @@ func (l *loop) step(ctx context.Context) error {
 	}); err != nil {
 		return cmp.Or(context.Cause(timed), err)
 	}
-	l.done++
+	if l.done++; l.idle > 0 { // a wait for workers says nothing of the next iteration
+		l.iterating.took, l.idle = max(l.iterating.took-l.idle, usual, 1), 0
+	}
 
 	assess := renewed && time.Since(l.assessed.ended) >= assessing*l.assessed.took
 	if assess || time.Since(l.lastLine) >= quietest {

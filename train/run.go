@@ -29,6 +29,10 @@ type Run struct {
 	models   map[string]nn.Model // by role
 	device   string
 	fallback error
+
+	ending func() bool   // the run has been interrupted, or is out of time
+	idle   time.Duration // of the iteration, with no worker there
+	alone  bool          // it has stopped waiting for workers
 }
 
 // Open fills in the zero fields of settings, a pointer to a struct whose JSON omits them, from

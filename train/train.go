@@ -13,6 +13,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/format/checkpoint"
 	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/internal/remote"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/tensor"
 )
@@ -40,6 +41,10 @@ type Options struct {
 	// NewModel, if set, makes each network in place of nn.New. Role is the name of its file.
 	NewModel func(role string, shape nn.Shape, seed uint64) (nn.Model, error)
 
+	// Queue, if set, has other machines play the games of Deep CFR and AlphaZero: see cluster.Cluster.Open.
+	// That changes no result, if their processors are of this one's kind.
+	Queue remote.Queue
+
 	// Watch, if set, is the run's game. The run then keeps a History of its networks' play, which costs
 	// next to nothing and changes no result.
 	Watch game.Game
@@ -57,6 +62,8 @@ func (o Options) Validate() error {
 	switch {
 	case o.Dir == "":
 		return errors.New("a run needs a folder")
+	case o.Queue != nil && o.NewModel != nil:
+		return errors.New("workers take the weights of built-in networks, and cannot take other models")
 	case o.Iterations < 0 || o.Time < 0 || o.CheckpointEvery < 0:
 		return fmt.Errorf("the iterations, time and time between checkpoints are %d, %v and %v: none may be negative", o.Iterations, o.Time, o.CheckpointEvery)
 	}

@@ -24,7 +24,8 @@ const softening = 0.6
 type lessons struct {
 	shape   nn.Shape
 	samples nn.Samples
-	notes   []note // [sample]
+	notes   []note  // [sample]
+	places  []int64 // [sample]: its turn and then its game, which is the order of one batch of all the games
 	legal   []int
 	shares  []float64
 }
@@ -37,6 +38,7 @@ type note struct {
 func (l *lessons) reset() {
 	s := &l.samples
 	s.Features, s.Targets, s.Legal, s.Weights, s.Values, l.notes = s.Features[:0], s.Targets[:0], s.Legal[:0], s.Weights[:0], s.Values[:0], l.notes[:0]
+	l.places = l.places[:0]
 }
 
 // blank adds a sample of zeros, and returns its parts.
@@ -82,7 +84,7 @@ func (l *lessons) hindsight(results []float64) {
 // reflect adds the image of each sample under each symmetry.
 func (l *lessons) reflect(symmetries []game.Symmetry) {
 	s, inputs, outputs := &l.samples, l.shape.Inputs, l.shape.Outputs
-	for k := range l.notes {
+	for k := range len(s.Weights) {
 		for _, symmetry := range symmetries {
 			features, targets, legal := l.blank(s.Values[k])
 			for from, to := range symmetry.Features {

@@ -17,6 +17,7 @@ type bout struct {
 	seats  []*mcts.Searcher // [player]
 	chosen []int            // [player]: in the move under way, or -1
 	moves  int
+	turns  int // the moves that were not chance's
 }
 
 func newBout(g game.Game, key uint64, seats []*mcts.Searcher) *bout {
@@ -56,7 +57,7 @@ func (b *bout) move() {
 	} else {
 		b.state.Play(b.chosen[turn])
 	}
-	b.moves++
+	b.moves, b.turns = b.moves+1, b.turns+1
 }
 
 // open moves to a point of a random game, more often early than late. Self-play alone keeps to a few

@@ -1,15 +1,12 @@
 package alphazero
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/matrixgame/matrixgame/format/checkpoint"
 	"github.com/matrixgame/matrixgame/game"
-	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/mcts"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/train"
@@ -18,26 +15,27 @@ import (
 // The match that measures progress, which is the same in every run.
 const matchGames, matchSimulations, rivalSimulations = 64, 100, 1000
 
+// usualMoves is the length of a game, for estimates of memory.
+const usualMoves = 100
+
 // A trainer implements train.Trainer.
 type trainer struct {
 	Settings
+	stage
 	run        *train.Run
-	game       game.Game
 	symmetries []game.Symmetry
 
-	model   nn.Model
 	memory  *nn.Memory // a ring
 	written []int64    // the samples so far, in all
-	lessons lessons
 
-	explorer, champion, rival *mcts.Searcher
-	pace                      time.Duration // of a step of training
+	champion, rival *mcts.Searcher
+	pace            time.Duration // of a step of training
 }
 
 func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err error) {
 	shape := train.ShapeOf(g)
 	shape.Value = true
-	t = &trainer{Settings: settings, run: run, game: g, written: []int64{0}, lessons: lessons{shape: shape}}
+	t = &trainer{Settings: settings, run: run, stage: stage{game: g, lessons: lessons{shape: shape}}, written: []int64{0}}
 	if t.symmetries, err = symmetriesOf(g); err != nil {
 		return nil, err
 	}
@@ -49,12 +47,8 @@ func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err
 		}
 		return s
 	}
-	network := mcts.Network(func(features, logits, values []float32) error {
-		err := t.model.Evaluate(features, logits, values)
-		return cmp.Or(err, train.CheckFinite(values))
-	})
-	t.explorer = searcher(mcts.Options{Method: mcts.Gumbel, Simulations: t.Simulations, Evaluator: network})
-	t.champion = searcher(mcts.Options{Simulations: matchSimulations, Evaluator: network})
+	t.explorer = searcher(t.exploring(t.Simulations))
+	t.champion = searcher(mcts.Options{Simulations: matchSimulations, Evaluator: t.evaluator()})
 	t.rival = searcher(mcts.Options{Simulations: rivalSimulations})
 	if err != nil {
 		return nil, err
@@ -63,7 +57,6 @@ func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err
 	if err != nil {
 		return nil, err
 	}
-	const usualMoves = 100
 	rows := 2*float64(t.Memory) + float64(t.Games*usualMoves*(1+len(t.symmetries))) // a checkpoint copies the memory
 	searching := t.explorer.Bytes(t.Games) + t.champion.Bytes(matchGames) + t.rival.Bytes(matchGames)
 	if err := run.Reserve(float64(weights+searching)+rows*float64(nn.MemoryBytes(shape, 1)), "lower the memory, the games or the size of the network"); err != nil {
@@ -78,15 +71,6 @@ func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err
 }
 
 func (t *trainer) count() int { return int(min(t.written[0], int64(t.Memory))) }
-
-// resultOf is what a player has won, from -1 to 1.
-func (t *trainer) resultOf(b *bout, player int) (float64, error) {
-	payoffs := b.state.Payoffs(nil)
-	if err := tree.CheckPayoffs(payoffs, len(b.seats)); err != nil {
-		return 0, err
-	}
-	return t.explorer.Scale(player, payoffs[player]), nil
-}
 
 func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bool, error) {
 	if err := t.selfPlay(ctx, iteration); err != nil {
@@ -106,27 +90,20 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 	return scalars, train.Milestone(iteration) == iteration && iteration%8 == 0, err
 }
 
-func (t *trainer) selfPlay(ctx context.Context, iteration int) (err error) {
-	bouts, seats := make([]*bout, t.Games), slices.Repeat([]*mcts.Searcher{t.explorer}, t.game.Info().Players)
-	for k := range bouts {
-		bouts[k] = newBout(t.game, t.Key(iteration, k), seats)
-		if err := bouts[k].open(t.game); err != nil {
-			return err
-		}
-	}
-	t.lessons.reset()
-	if err := playOut(ctx, bouts, seats[:1], true, func(k int, r mcts.Result) {
-		t.lessons.add(k, bouts[k].state, r, t.explorer.Scale(r.Player, r.Value))
-	}); err != nil {
+// selfPlay leaves an iteration's samples in the lessons.
+func (t *trainer) selfPlay(ctx context.Context, iteration int) error {
+	parts, played, err := t.delegate(ctx, iteration)
+	if err != nil {
 		return err
 	}
-	results := make([]float64, len(bouts))
-	for k, b := range bouts {
-		if results[k], err = t.resultOf(b, 0); err != nil {
+	if t.lessons.reset(); played < t.Games {
+		if err := t.play(ctx, t.Network, iteration, played, t.Games); err != nil {
 			return err
 		}
 	}
-	t.lessons.hindsight(results)
+	if len(parts) > 0 {
+		t.lessons.interleave(parts)
+	}
 	t.lessons.reflect(t.symmetries)
 	return nil
 }
