@@ -36,6 +36,7 @@ type solveCmd struct {
 	Resume          bool           `group:"Trees" help:"Go on from the checkpoint."`
 
 	readingFlags `group:"Reading"`
+	clusterFlags `group:"Many machines"`
 }
 
 func (*solveCmd) Help() string {
@@ -54,6 +55,7 @@ Examples:
   matrixgame solve leduc_poker --exploitability 1e-5 -o policy.json
   matrixgame solve 'leduc_poker(raise1=1:3:256)' -o sweep.npz
   matrixgame solve 'leduc_poker(players=4)' --method external --time 10s -o policy.json
+  matrixgame solve games.npy -o result.npz --listen 0.0.0.0:4222
 
 Games: ` + strings.Join(builtin.Names(), ", ")
 }
@@ -116,5 +118,5 @@ func (s *solveCmd) engineOptions() (engine.Options, error) {
 	opts.Iterations, errs[3] = positive("iterations", s.Iterations)
 	opts.Time, errs[4] = positive("time", s.Time)
 	_, errs[5] = positive("rank", s.Rank)
-	return opts, cmp.Or(cmp.Or(errs[:]...), opts.Validate())
+	return opts, cmp.Or(cmp.Or(errs[:]...), opts.Validate(), s.checkSpread())
 }

@@ -14,7 +14,7 @@ import (
 
 // solveInput gives the input to the engine in the form that it has. Payoff is that of the first
 // game, and may be called only with --report.
-func (s *solveCmd) solveInput(ctx context.Context, in *input.Input, opts engine.Options) (res *engine.Result, payoff func(i, j int) float64, err error) {
+func (s *solveCmd) solveInput(ctx context.Context, in *input.Input, dense batchSolver, opts engine.Options) (res *engine.Result, payoff func(i, j int) float64, err error) {
 	games, rows, cols := in.Shape()
 	switch {
 	case s.Rank != nil && (games != 1 || in.Sparse != nil || in.Factors != nil):
@@ -38,6 +38,6 @@ func (s *solveCmd) solveInput(ctx context.Context, in *input.Input, opts engine.
 	if s.Report != "" {
 		source = first
 	}
-	res, err = engine.SolveStream(ctx, source, opts)
+	res, err = dense(ctx, source, opts)
 	return res, func(i, j int) float64 { return first.payoffs[i*cols+j] }, err
 }

@@ -34,7 +34,14 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 			bar.Plot(math.NaN(), fmt.Sprintf("%.0f of %d games", share*float64(games), games))
 		}
 	}
-	res, payoff, err := s.solveInput(ctx, in, opts)
+	dense, leave, err := s.openSolver(ctx, &console{c.out, bar.Above(c.err)}, in)
+	if err != nil {
+		bar.Close()
+		return err
+	}
+	saved := false
+	defer func() { leave(saved) }()
+	res, payoff, err := s.solveInput(ctx, in, dense, opts)
 	bar.Close()
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
@@ -42,6 +49,7 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 	if err := s.save(ctx, in, res); err != nil {
 		return err
 	}
+	saved = true
 	account := &watch.Matrices{Name: in.GameName(), RowLabels: in.RowLabels, ColLabels: in.ColLabels, Minimize: in.Minimize, Payoff: payoff, Result: res}
 	if s.Report != "" {
 		if err := account.Compare(ctx, s.Floor); err != nil {
@@ -56,7 +64,7 @@ func (s *solveCmd) solveMatrices(c *console, in *input.Input, opts engine.Option
 
 func (s *solveCmd) checkNames() error {
 	switch err := s.checkWatched(map[string]string{"-o": s.Output}); {
-	case s.Checkpoint != "" || s.CheckpointEvery != nil || s.Resume:
+	case s.Checkpoint != "" || s.CheckpointEvery != nil || s.Resume && !s.spreads(): // workers' answers are taken up with it or without
 		return errors.New("checkpoints are for game trees: to go on with matrices, use --start")
 	case err != nil || s.Output == "" || hasExtension(s.Output, ".json"):
 		return err

@@ -38,7 +38,14 @@ func (s *solveCmd) solveTree(c *console, open func() ([]game.Game, error), base 
 	ctx, stop := interruptible()
 	defer stop()
 	bar := s.watchSolve(c, &opts.Options, "exploitability", games[0].Info().Players)
+	queue, leave, err := s.openQueue(ctx, &console{c.out, bar.Above(c.err)}, games[0], s.Input, s.Encoding)
+	if err != nil {
+		bar.Close()
+		return err
+	}
+	opts.Queue = queue
 	res, cut := engine.SolveGames(ctx, games, opts)
+	leave()
 	bar.Close()
 	if res == nil {
 		return cut
@@ -78,6 +85,8 @@ func (s *solveCmd) treeOptions(base engine.Options) (engine.GameOptions, error) 
 	switch opts.CheckpointEvery, err = positive("checkpoint-every", s.CheckpointEvery); {
 	case err != nil:
 		return opts, err
+	case s.spreads() && !base.Method.Samples():
+		return opts, errors.New("workers can sample a game tree, but not share its exact iterations: add --method external, or leave out --cluster and --listen")
 	case s.Rank != nil:
 		return opts, errors.New("--rank approximates one dense matrix, not a game tree")
 	case s.Start != "" || s.Floor != 0:

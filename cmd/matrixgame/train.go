@@ -35,7 +35,8 @@ type runFlags struct {
 	jsonFlag
 	deviceFlags
 	watchFlags
-	fileFlags `group:"Reading"`
+	fileFlags    `group:"Reading"`
+	clusterFlags `group:"Many machines"`
 
 	Seed      *uint64  `group:"Settings" placeholder:"S" help:"Seed of all randomness (default: 0)."`
 	Hidden    []int    `group:"Settings" placeholder:"W" help:"Widths of the hidden layers."`
@@ -64,7 +65,7 @@ func (f *runFlags) train(c *console, wrong error, algorithm func(context.Context
 	opts.Time, errs[0] = positive("time", f.Time)
 	opts.Iterations, errs[1] = positive("iterations", f.Iterations)
 	opts.CheckpointEvery, errs[2] = positive("checkpoint-every", f.CheckpointEvery)
-	if err := cmp.Or(wrong, cmp.Or(errs[:]...), opts.Validate(), f.checkWatched(map[string]string{"--out": f.Out})); err != nil {
+	if err := cmp.Or(wrong, cmp.Or(errs[:]...), opts.Validate(), f.checkCluster(), f.checkWatched(map[string]string{"--out": f.Out})); err != nil {
 		return usageError{err}
 	}
 	g, _, err := c.openGame(f.Game, f.reading())
@@ -90,9 +91,16 @@ func (f *runFlags) train(c *console, wrong error, algorithm func(context.Context
 	}
 	ctx, stop := interruptible()
 	defer stop()
+	queue, leave, err := f.openQueue(ctx, aside, g, f.Game, f.Encoding)
+	if err != nil {
+		bar.Close()
+		return err
+	}
+	opts.Queue = queue
 	finishing := context.AfterFunc(ctx, func() { aside.warn("finishing the iteration and saving: interrupt again to stop at once") })
 	result, err := algorithm(ctx, g, opts)
 	finishing()
+	leave()
 	if bar.Close(); result == nil {
 		return err
 	}

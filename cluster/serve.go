@@ -1,0 +1,97 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/matrixgame/matrixgame/internal/remote"
+)
+
+// abandon stops the tasks of a job that has ended.
+func (w *worker) abandon(m *nats.Msg) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for e, stop := range w.stops {
+		if strings.HasSuffix(m.Subject, "."+e.Job) {
+			stop()
+		}
+	}
+}
+
+// serve does a task, and acknowledges it once the server has the answer. It closes started when the task
+// has its threads.
+func (w *worker) serve(ctx context.Context, m jetstream.Msg, e *envelope, started chan<- struct{}) {
+	ctx, stop := context.WithCancel(ctx)
+	w.mu.Lock()
+	w.stops[e] = stop
+	w.mu.Unlock()
+	defer func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.stops, e)
+		stop()
+	}()
+	go func() {
+		for pause(ctx, ackWait/5) {
+			_ = m.InProgress() // at worst, another worker does the task too
+		}
+	}()
+
+	answer, err := w.do(ctx, e, started)
+	if err == nil {
+		err = w.reply(ctx, e, answer, "")
+	}
+	if err != nil && ctx.Err() == nil {
+		if !errors.Is(err, jetstream.ErrObjectNotFound) { // as for a task that another has answered
+			w.notice("a task failed: %v", err)
+		}
+		err = w.reply(ctx, e, remote.Message{}, fmt.Sprintf("%.1000s", err))
+	}
+	// Whichever of these is lost, the server delivers the task again.
+	switch {
+	case err == nil:
+		_ = m.Ack()
+	case ctx.Err() != nil:
+		_ = m.Nak() // a job that is over has deleted it
+	default:
+		w.notice("the server did not take an answer: %v", err)
+	}
+}
+
+func (w *worker) reply(ctx context.Context, to *envelope, answer remote.Message, failure string) error {
+	subject := answerSubject(to.Job, to.Task)
+	if to.Keep && failure == "" {
+		subject = keptSubject(to.Job, to.Task)
+	} else if to.Keep { // where it cannot replace an answer
+		subject = keptSubject(to.Job, digest(to.Start, to.Task))
+	}
+	return w.send(ctx, subject, &envelope{Job: to.Job, Task: to.Task, Start: to.Start, Worker: &w.self, Failure: failure}, answer, new([]byte))
+}
+
+// do has all the threads to itself while it prepares, and then too unless the task needs only one.
+func (w *worker) do(ctx context.Context, e *envelope, started chan<- struct{}) (answer remote.Message, err error) {
+	held, narrow := cap(w.threads), e.Kind == remote.Traversals
+	if narrow && w.sessions.ready(e) {
+		held = 1
+	}
+	w.take(held)
+	defer func() { w.release(held) }()
+	doer, err := w.sessions.prepare(ctx, e)
+	if narrow {
+		w.release(held - 1)
+		held = 1
+	}
+	if close(started); err != nil {
+		return answer, err
+	}
+	task, err := w.open(ctx, *e)
+	if err != nil {
+		return answer, err
+	}
+	return doer.Do(ctx, task)
+}

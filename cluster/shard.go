@@ -1,0 +1,153 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/game/random"
+	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/internal/remote"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// A shard is a run of a batch's games, and how to solve them.
+type shard struct {
+	First, Games, Rows, Cols int
+	Seed                     *uint64 `json:",omitempty"` // if they are random, and have no payoffs here
+
+	Method                     engine.Method
+	Tol, Exploitability, Floor float64
+	Iterations                 int
+	Time                       time.Duration
+	Trace, Detail              bool
+
+	payoffs []float64 // [game, row, col]
+	start   engine.Strategies
+}
+
+func (s *shard) arrays() []remote.Array {
+	return []remote.Array{remote.Of(&s.payoffs), remote.Of(&s.start.Row), remote.Of(&s.start.Col)}
+}
+
+// A solution is the answer to a shard. It has no value, gap or status, which the coordinator computes.
+type solution struct {
+	Device   string
+	Tier     engine.Tier
+	Repaired int
+
+	play       engine.Strategies
+	iterations []int64
+	lengths    []int64   // [traced game]: of its trace
+	points     []float64 // [point, pointWidth]
+}
+
+const pointWidth = 5
+
+func (s *solution) arrays() []remote.Array {
+	return []remote.Array{remote.Of(&s.play.Row), remote.Of(&s.play.Col), remote.Of(&s.iterations), remote.Of(&s.lengths), remote.Of(&s.points)}
+}
+
+func solutionOf(r *engine.Result) *solution {
+	s := &solution{Device: r.Device, Tier: r.Tier, Repaired: r.Repaired, play: engine.Strategies{Row: r.Row, Col: r.Col}}
+	for _, count := range r.Iterations {
+		s.iterations = append(s.iterations, int64(count))
+	}
+	for _, trace := range r.Trace {
+		s.lengths = append(s.lengths, int64(len(trace)))
+		for _, p := range trace {
+			s.points = append(s.points, float64(p.Iteration), p.Gap, p.Regret, p.RowEntropy, p.ColEntropy)
+		}
+	}
+	return s
+}
+
+// record puts what is not certified into the result, if the solution fits the shard.
+func (s *solution) record(of *shard, r *engine.Result) error {
+	misfit := remote.Malformed("it does not fit the shard")
+	if len(s.play.Row) != of.Games*of.Rows || len(s.play.Col) != of.Games*of.Cols || len(s.lengths) > of.Games || s.Repaired < 0 || s.Repaired > of.Games ||
+		len(r.Iterations) > 0 && (len(s.iterations) != of.Games || slices.Min(s.iterations) < 0) {
+		return misfit
+	}
+	for k := 0; k < of.Games && len(r.Iterations) > 0; k++ {
+		r.Iterations[of.First+k] = int(s.iterations[k])
+	}
+	points := s.points
+	for k, length := range s.lengths {
+		if length < 0 || length > int64(len(points)/pointWidth) {
+			return misfit
+		}
+		var trace []engine.TracePoint
+		for ; length > 0; length, points = length-1, points[pointWidth:] {
+			trace = append(trace, engine.TracePoint{Iteration: int(points[0]), Gap: points[1], Regret: points[2], RowEntropy: points[3], ColEntropy: points[4]})
+		}
+		if of.First+k < len(r.Trace) {
+			r.Trace[of.First+k] = trace
+		}
+	}
+	if s.Tier == engine.DenseTier {
+		r.Tier = s.Tier
+	}
+	return nil
+}
+
+// A shardWorker implements remote.Worker.
+type shardWorker struct {
+	random.Part
+	device *tensor.Device
+	window []float64
+}
+
+// Lend makes the worker an engine.Lender of random games.
+func (w *shardWorker) Lend(payoffs int) []float64 {
+	w.window = kernels.Resized(w.window, payoffs)
+	return w.window
+}
+
+func (*shardWorker) Load(slot int, _ remote.Message) error {
+	return remote.Malformed("a batch shares nothing in slot %d", slot)
+}
+
+func (*shardWorker) Close() error { return nil }
+
+func (w *shardWorker) Do(ctx context.Context, task remote.Message) (answer remote.Message, err error) {
+	var s shard
+	if err := task.Unpack(&s, s.arrays()...); err != nil {
+		return answer, err
+	}
+	if min(s.Games, s.Rows, s.Cols) < 1 || s.Rows > kernels.MaxCells/s.Cols || s.Games > kernels.MaxCells/(s.Rows*s.Cols) ||
+		s.First < 0 || s.First > 1<<60 || s.Seed == nil && len(s.payoffs) != s.Games*s.Rows*s.Cols {
+		return answer, remote.Malformed("it does not hold %d games of %d×%d", s.Games, s.Rows, s.Cols)
+	}
+	if bytes := 8 * (2*s.Rows*s.Cols + 2*s.Games*(s.Rows+s.Cols+3)); bytes > memory.Certain && bytes > memory.Available() {
+		return answer, fmt.Errorf("a shard needs %s of memory, which is not free", memory.Format(float64(bytes)))
+	}
+	opts := engine.Options{
+		Method: s.Method, Tol: s.Tol, Exploitability: s.Exploitability, Floor: s.Floor, Iterations: s.Iterations, Time: s.Time,
+		Trace: s.Trace, Detail: s.Detail, Device: w.device,
+	}
+	if len(s.start.Row) > 0 {
+		opts.Start = &s.start
+	}
+	result, err := w.solve(ctx, &s, opts)
+	if err != nil {
+		return answer, err
+	}
+	found := solutionOf(result)
+	return remote.Pack(found, found.arrays()...)
+}
+
+func (w *shardWorker) solve(ctx context.Context, s *shard, opts engine.Options) (*engine.Result, error) {
+	if s.Seed != nil {
+		w.Part = random.Part{First: s.First, Games: s.Games, Rows: s.Rows, Cols: s.Cols, Seed: *s.Seed, Threads: w.device.Threads()}
+		return engine.SolveStream(ctx, w, opts)
+	}
+	games, err := tensor.Of(s.payoffs, s.Games, s.Rows, s.Cols)
+	if err != nil {
+		return nil, err
+	}
+	return engine.Solve(ctx, games, opts)
+}
