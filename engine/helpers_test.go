@@ -88,5 +88,5 @@ func requireSame(t fataler, got, want kernels.Solutions) {
 }
 
 func regretMethods() []engine.Method {
-	return []engine.Method{engine.RM, engine.RMPlus, engine.Linear, engine.DCFR, engine.PCFRPlus}
+	return []engine.Method{engine.RM, engine.RMPlus, engine.Linear, engine.DCFR, engine.DCFRPlus, engine.PCFRPlus}
 }

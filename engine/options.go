@@ -22,6 +22,7 @@ const (
 	RMPlus   Method = "rm+"
 	Linear   Method = "linear"
 	DCFR     Method = "dcfr"
+	DCFRPlus Method = "dcfr+"
 	PCFRPlus Method = "pcfr+"
 
 	// These two sample a game tree, and need never enumerate it.
@@ -44,7 +45,7 @@ func ParseMethod(name string) (Method, error) {
 		return RMPlus, nil
 	}
 	if _, ok := rules[method]; !ok && method != Simplex && !method.Samples() {
-		return Auto, fmt.Errorf("unknown method %q: choose auto, simplex, rm (cfr), rm+ (cfr+), linear, dcfr, pcfr+, external or outcome", name)
+		return Auto, fmt.Errorf("unknown method %q: choose auto, simplex, rm (cfr), rm+ (cfr+), linear, dcfr, dcfr+, pcfr+, external or outcome", name)
 	}
 	return method, nil
 }

@@ -46,6 +46,8 @@ func textbook(a *mat.Dense, method engine.Method, iterations int) (row, col []fl
 					} else {
 						me.regret[i] /= 2
 					}
+				case engine.DCFRPlus:
+					me.regret[i] = max(0, me.regret[i]+r) * math.Pow(t, 1.75) / (math.Pow(t, 1.75) + 3)
 				case engine.PCFRPlus:
 					prediction = r
 					fallthrough
@@ -55,7 +57,7 @@ func textbook(a *mat.Dense, method engine.Method, iterations int) (row, col []fl
 				me.strategy[i] = max(0, me.regret[i]+prediction)
 			}
 			floats.Scale(1/floats.Sum(me.strategy), me.strategy)
-			power := map[engine.Method]float64{engine.RMPlus: 1, engine.Linear: 1, engine.DCFR: 2, engine.PCFRPlus: 2}[method]
+			power := map[engine.Method]float64{engine.RMPlus: 1, engine.Linear: 1, engine.DCFR: 2, engine.DCFRPlus: 4, engine.PCFRPlus: 2}[method]
 			floats.AddScaled(me.sum, math.Pow(t, power), me.strategy)
 		}
 	}

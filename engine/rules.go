@@ -7,9 +7,6 @@ import (
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
-// DCFRPlus keeps no negative regret, as RMPlus does, and forgets early regret faster than DCFR.
-const DCFRPlus Method = "dcfr+"
-
 // rules gives each regret method's step at iteration t, which counts from 1. All of them
 // alternate between the players.
 var rules = map[Method]func(t float64) kernels.Step{

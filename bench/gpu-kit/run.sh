@@ -2,11 +2,11 @@
 # Verify and measure matrixgame on a GPU box that has no Go. `make gpu-kit` puts this beside the binary.
 set -uo pipefail
 
-all_steps=(machine devices check memcheck racecheck treecheck crossover trees search train holdem flop networks peers)
+all_steps=(machine devices check memcheck racecheck treecheck crossover large trees search train holdem flop networks peers)
 # Seconds. With the grace given to a step that ignores its signal, they come to under 10 minutes.
 declare -A limit=(
 	[machine]=5 [devices]=10 [check]=65 [memcheck]=40 [racecheck]=40 [treecheck]=35
-	[crossover]=115 [trees]=65 [search]=30 [train]=30 [holdem]=20 [flop]=35 [networks]=40 [peers]=55
+	[crossover]=105 [large]=15 [trees]=60 [search]=30 [train]=30 [holdem]=20 [flop]=35 [networks]=40 [peers]=55
 )
 grace=1
 skipped=77
@@ -52,9 +52,17 @@ step_memcheck() { sanitize memcheck; }
 step_racecheck() { sanitize racecheck; }
 
 # The two steps above may run out of time before they reach the trees.
-step_treecheck() { sanitize memcheck --cases tree/advance,search,holdem && sanitize racecheck --cases tree/advance,holdem; }
+step_treecheck() { sanitize memcheck --cases operator,tree/advance,search,holdem && sanitize racecheck --cases tree/advance,holdem; }
 
 step_crossover() { "$matrixgame" bench crossover --json --plot "$out/crossover.svg" >"$out/crossover.json"; }
+
+step_large() {
+	local device
+	: >"$out/large.jsonl"
+	for device in cpu cuda; do
+		"$matrixgame" solve 'random(rows=6000,cols=6000)' --device "$device" --json | sed 's/,"row":.*/}/' | tee -a "$out/large.jsonl" || return
+	done
+}
 
 # Whole solves, with their certificates. The last game has 42 million histories.
 step_trees() {

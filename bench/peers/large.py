@@ -23,9 +23,10 @@ Peer = tuple[str, Callable[[], float]]
 
 
 def highspy_peer(path: Path, _tol: float) -> Peer:
-    """Return highspy's fastest method on a corner of the game. Its answers are good to about 1e-7."""
+    """Return highspy's fastest method, whose answers are good to about 1e-7. The simplex is picked on a corner."""
     games = np.load(path)[None]
-    solver = highs.fastest(games[:, :500, :500])
+    solvers = [highs.fastest(games[:, :300, :300]), *(highs.Solver("interior point", form) for form in (True, False))]
+    solver = max(solvers, key=lambda each: each.solve(games, 0).games_per_second)
     return f"highspy, {solver.method}", lambda: 1 / solver.solve(games, 0).games_per_second
 
 

@@ -17,10 +17,6 @@ import (
 	"github.com/matrixgame/matrixgame/internal/memory"
 )
 
-type pokerCommands struct {
-	Holdem holdemCmd `cmd:"" help:"Solve the turn or the river of heads-up no-limit hold'em."`
-}
-
 type holdemCmd struct {
 	File   string `arg:"" optional:"" help:"A .json file of spots, or a saved .holdem strategy. Flags override what it says."`
 	Output string `short:"o" placeholder:"OUT" help:"Save the strategy as .holdem, or as .json for other programs; for a batch, a folder."`

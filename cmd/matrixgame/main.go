@@ -16,7 +16,7 @@ type root struct {
 	Eval   evalCmd   `cmd:"" help:"Find the exact values and exploitability of a policy."`
 	Search searchCmd `cmd:"" help:"Find the best move in each position, by Monte Carlo tree search."`
 	Train  trainCmd  `cmd:"" help:"Train networks to play a game."`
-	pokerCommands
+	Holdem holdemCmd `cmd:"" help:"Solve the turn or the river of heads-up no-limit hold'em."`
 	Arena  arenaCmd  `cmd:"" help:"Play agents against each other, and say who is ahead."`
 	Play   playCmd   `cmd:"" help:"Play against an agent in the terminal."`
 	Export exportCmd `cmd:"" help:"Write a game as a Gambit .efg file."`

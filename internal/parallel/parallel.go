@@ -63,12 +63,8 @@ func share(ctx context.Context, workers, count, grain int, body func(worker, fro
 	}
 	for worker := 1; worker < workers; worker++ {
 		others.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					raised.CompareAndSwap(nil, new(fmt.Sprintf("%v\n\n%s", cause, debug.Stack())))
-					next.Store(int64(count))
-				}
-			}()
+			defer next.Store(int64(count))
+			defer keepPanic(&raised)
 			work(worker)
 		})
 	}
@@ -83,4 +79,11 @@ func share(ctx context.Context, workers, count, grain int, body func(worker, fro
 		panic(*cause)
 	}
 	return first
+}
+
+// keepPanic, deferred, ends a panic and keeps the first one's message and stack.
+func keepPanic(first *atomic.Pointer[string]) {
+	if cause := recover(); cause != nil {
+		first.CompareAndSwap(nil, new(fmt.Sprintf("%v\n\n%s", cause, debug.Stack())))
+	}
 }

@@ -45,10 +45,10 @@ func TestAWorkersPanicReachesTheCaller(t *testing.T) {
 			t.Errorf("recovered %q", cause)
 		}
 	}()
-	reached := make(chan struct{})
+	reached := make(chan struct{}, 2)
 	_ = For(t.Context(), 2, 2, 1, func(worker, _, _ int) error {
 		if worker == 1 {
-			close(reached)
+			reached <- struct{}{}
 			panic("broken")
 		}
 		<-reached

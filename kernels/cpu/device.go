@@ -19,7 +19,8 @@ import (
 type Device struct {
 	set     *simd.Set
 	threads int
-	workers *sync.Pool // of *worker
+	crew    *parallel.Crew // nil on one thread
+	workers *sync.Pool     // of *worker
 }
 
 // InstructionSets names what this processor runs, the fastest first: some of "avx512",
@@ -44,7 +45,7 @@ func New(instructionSet string, threads int) (*Device, error) {
 	}
 	set := simd.Supported()[k]
 	workers := &sync.Pool{New: func() any { return newWorker(set) }}
-	return &Device{set: set, threads: parallel.Threads(threads), workers: workers}, nil
+	return (&Device{set: set, workers: workers}).WithThreads(threads), nil
 }
 
 // Name is "cpu".
@@ -59,7 +60,9 @@ func (d *Device) Threads() int { return d.threads }
 // WithThreads returns a device like d that uses another number of threads.
 func (d *Device) WithThreads(threads int) *Device {
 	other := *d
-	other.threads = parallel.Threads(threads)
+	if other.threads, other.crew = parallel.Threads(threads), nil; other.threads > 1 {
+		other.crew = parallel.NewCrew(other.threads)
+	}
 	return &other
 }
 

@@ -1,9 +1,6 @@
 package cpu
 
 import (
-	"context"
-
-	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
 )
@@ -25,7 +22,7 @@ func (d *Device) NewOperator(m kernels.Payoffs) (kernels.Operator, error) {
 func (d *Device) Extent(values []float64) (low, high float64) {
 	const grain = 1 << 18
 	bounds := make([]float64, 2*((len(values)+grain-1)/grain))
-	d.share(len(values), grain, func(from, to int) {
+	d.Share(len(values), grain, func(from, to int) {
 		bounds[from/grain*2], bounds[from/grain*2+1] = d.set.Extent(&values[from], to-from)
 	})
 	low, high = bounds[0], bounds[1]
@@ -35,12 +32,16 @@ func (d *Device) Extent(values []float64) (low, high float64) {
 	return low, high
 }
 
-// share is parallel.For, for work that is short and cannot fail.
-func (d *Device) share(count, grain int, body func(from, to int)) {
-	_ = parallel.For(context.Background(), d.threads, count, grain, func(_, from, to int) error {
-		body(from, to)
-		return nil
-	})
+// Share calls body on runs of grain items that together cover 0 to count. It is for work that
+// lasts microseconds, and comes again soon.
+func (d *Device) Share(count, grain int, body func(from, to int)) {
+	if d.crew == nil || count <= grain {
+		for from := 0; from < count; from += grain {
+			body(from, min(from+grain, count))
+		}
+		return
+	}
+	d.crew.Run((count+grain-1)/grain, func(k, _ int) { body(k*grain, min((k+1)*grain, count)) })
 }
 
 type denseOperator struct {
@@ -64,7 +65,7 @@ func (o *denseFocuser) Focus(rows, cols []int32, scale float64) kernels.Focus {
 	d, m, f := o.device, o.matrix, &o.focus
 	stride := roundUp(len(cols), d.set.Single.Lanes)
 	cells := aligned(f.cells, len(rows)*stride)
-	d.share(len(rows), 1+tileCells/stride, func(from, to int) {
+	d.Share(len(rows), 1+tileCells/stride, func(from, to int) {
 		if len(rows) == m.Rows && len(cols) == m.Cols {
 			for i := from; i < to; i++ {
 				d.set.Single.Fill(&cells[i*stride], stride, &m.Values[i*m.Cols], m.Cols, 1, m.Cols, m.Offset, scale, 0)
@@ -134,7 +135,7 @@ func (t *tiles[T]) multiply(x, y, ay, xa []T) {
 		weights = t.unused
 	}
 	copy(t.padded, y)
-	t.device.share(t.down*t.across, 1, func(tile, _ int) {
+	t.device.Share(t.down*t.across, 1, func(tile, _ int) {
 		band, strip := tile/t.across, tile%t.across
 		top, left := band*t.height, strip*tileWidth
 		rowSums := t.rowSums[strip*t.rows+top:][:min(t.height, t.rows-top)]
@@ -154,7 +155,7 @@ func (t *tiles[T]) multiply(x, y, ay, xa []T) {
 
 // addUp sets dst to the sum of the parts, which lie stride apart.
 func (t *tiles[T]) addUp(dst, parts []T, stride int) {
-	t.device.share(len(dst), tileWidth, func(from, to int) {
+	t.device.Share(len(dst), tileWidth, func(from, to int) {
 		sums := dst[from:to]
 		copy(sums, parts[from:to])
 		for start := stride + from; start < len(parts); start += stride {

@@ -24,7 +24,7 @@ func (d *Device) AddProduct(c blas64.General, turn blas.Transpose, a, b blas64.G
 	}
 	multiply := gemm.For(d.set.Name).MultiplyDouble
 	if multiply == nil {
-		d.share(c.Rows, band, func(from, to int) {
+		d.Share(c.Rows, band, func(from, to int) {
 			gonum.Implementation{}.Dgemm(turn, blas.NoTrans, to-from, c.Cols, b.Rows, 1,
 				a.Data[from*rowStep:], a.Stride, b.Data, b.Stride, 1, c.Data[from*c.Stride:], c.Stride)
 		})
@@ -47,7 +47,7 @@ func (d *Device) AddProduct(c blas64.General, turn blas.Transpose, a, b blas64.G
 		}
 		// A task is some strips of one band.
 		bands := (c.Rows + band - 1) / band
-		d.share(bands*strips, 1+(1<<21)/(min(band, c.Rows)*depth*strip), func(from, to int) {
+		d.Share(bands*strips, 1+(1<<21)/(min(band, c.Rows)*depth*strip), func(from, to int) {
 			for task := from; task < to; task++ {
 				top, s := task/strips*band, task%strips
 				corner := &c.Data[top*c.Stride+s*strip]

@@ -14,13 +14,13 @@ type sparseOperator struct {
 }
 
 // sparseGrain is about the entries that a thread takes at once.
-const sparseGrain = 1 << 15
+const sparseGrain = 1 << 14
 
 func (o *sparseOperator) Multiply(x, y, ay, xa []float64) error {
 	m := o.matrix
 	// Sums down the columns are one task, and the first, because their order must be fixed.
 	grain := 1 + sparseGrain*m.Rows/(len(m.Values)+m.Rows)
-	o.device.share(grain+m.Rows, grain, func(from, to int) {
+	o.device.Share(grain+m.Rows, grain, func(from, to int) {
 		if from == 0 && x != nil {
 			clear(xa)
 			for i, weight := range x {
@@ -91,7 +91,13 @@ type sparseFocus struct {
 func (f *sparseFocus) Multiply(player int, dst, src []float32) error {
 	b := &f.sides[player]
 	count := len(b.starts) - 1
-	f.device.share(count, 1+sparseGrain*count/(len(b.entries)+count), func(from, to int) { b.multiply(dst, src, from, to) })
+	f.device.Share(count, 1+sparseGrain*count/(len(b.entries)+count), func(from, to int) { b.multiply(src, from, to) })
+	// Threads that each wrote their own lines of dst would fight over its cache lines.
+	f.device.Share(len(dst), 1<<12, func(from, to int) {
+		for line, rank := range b.ranks[from:to] {
+			dst[from+line] = b.sums[rank]
+		}
+	})
 	return nil
 }
 
@@ -101,9 +107,10 @@ const bundleSize = 8
 // line would wait on each addition, and the processor would guess its end wrong. On cores that
 // gather one element a cycle, assembly gains nothing on this.
 type bundles struct {
-	order   []int32 // the lines, the longest first
-	starts  []int   // [bundle+1]
-	entries []entry // [bundle, position, line]
+	ranks   []int32   // [line]: its place among them all, the longest first
+	sums    []float32 // [rank]
+	starts  []int     // [bundle+1]
+	entries []entry   // [bundle, position, line]
 }
 
 type entry struct {
@@ -121,25 +128,26 @@ func (b *bundles) lay(lengths []int32) (first []int) {
 	for length, count := range slices.Backward(ahead) {
 		ahead[length], longer = longer, longer+count
 	}
-	b.order = kernels.Resized(b.order, len(lengths))
+	b.ranks, b.sums = kernels.Resized(b.ranks, len(lengths)), kernels.Resized(b.sums, roundUp(len(lengths), bundleSize))
+	b.starts, first = zeros(b.starts, 1+len(b.sums)/bundleSize), make([]int, len(lengths))
 	for line, length := range lengths {
-		b.order[ahead[length]] = int32(line)
-		ahead[length]++
-	}
-	b.starts, first = append(b.starts[:0], 0), make([]int, len(lengths))
-	for lines := range slices.Chunk(b.order, bundleSize) {
-		start := b.starts[len(b.starts)-1]
-		for k, line := range lines {
-			first[line] = start + k
+		rank := ahead[length]
+		if b.ranks[line], ahead[length] = rank, rank+1; rank%bundleSize == 0 {
+			b.starts[1+rank/bundleSize] = bundleSize * int(length)
 		}
-		b.starts = append(b.starts, start+bundleSize*int(lengths[lines[0]]))
+	}
+	for k := range len(b.starts) - 1 {
+		b.starts[k+1] += b.starts[k]
+	}
+	for line, rank := range b.ranks {
+		first[line] = b.starts[rank/bundleSize] + int(rank%bundleSize)
 	}
 	b.entries = kernels.Resized(b.entries, b.starts[len(b.starts)-1])
 	clear(b.entries)
 	return first
 }
 
-func (b *bundles) multiply(dst, src []float32, from, to int) {
+func (b *bundles) multiply(src []float32, from, to int) {
 	base := unsafe.Pointer(&src[0])
 	// Focus wrote every index, so none needs a check.
 	term := func(e *entry) float32 { return e.value * *(*float32)(unsafe.Add(base, 4*uintptr(uint32(e.index)))) }
@@ -151,9 +159,6 @@ func (b *bundles) multiply(dst, src []float32, from, to int) {
 			s0, s1, s2, s3 = s0+term(&e[0]), s1+term(&e[1]), s2+term(&e[2]), s3+term(&e[3])
 			s4, s5, s6, s7 = s4+term(&e[4]), s5+term(&e[5]), s6+term(&e[6]), s7+term(&e[7])
 		}
-		sums := [bundleSize]float32{s0, s1, s2, s3, s4, s5, s6, s7}
-		for n, line := range b.order[k*bundleSize : min((k+1)*bundleSize, len(b.order))] {
-			dst[line] = sums[n]
-		}
+		*(*[bundleSize]float32)(b.sums[k*bundleSize:]) = [bundleSize]float32{s0, s1, s2, s3, s4, s5, s6, s7}
 	}
 }

@@ -100,7 +100,7 @@ def solve(  # the options are spelt out, which is faster
             Factors. A tuple of matrices is always a pair (A, B) of both players' payoffs, whose sum must be constant.
             Float32 and float64 in C order are not copied, and must not change during the call.
         tol: The largest gap, as a share of the payoff range. By default 1e-9 when exact and 1e-4 by regret.
-        method: "auto" or "simplex", which are exact, or "rm", "rm+", "linear", "dcfr" or "pcfr+".
+        method: "auto" or "simplex", which are exact, or "rm", "rm+", "linear", "dcfr", "dcfr+" or "pcfr+".
         device: "auto", "cpu", "cuda" or "cuda:N".
         init: Where a regret method begins: an earlier Solution, or (row, col).
         exploitability: The largest half gap, in payoff units.

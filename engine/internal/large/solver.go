@@ -188,7 +188,7 @@ func (s *Solver) start() error {
 		return err
 	}
 	s.offer(s.Last, Matched)
-	s.view.threads = s.Host.Threads()
+	s.view.host = s.Host
 	s.collect()
 	s.aim(lists)
 	s.method = newMatcher(&s.view, s.Rule)

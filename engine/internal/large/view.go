@@ -1,10 +1,8 @@
 package large
 
 import (
-	"context"
-
-	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
 )
 
 // A view is the part of a game on which a method iterates, in shares of the payoff range.
@@ -12,11 +10,11 @@ import (
 // Its products are in float32, but only of the difference from an anchor whose own are known in
 // float64. So their errors shrink as the method converges.
 type view struct {
-	focus   kernels.Focus
-	lists   [2][]int32
-	sides   [2]side
-	threads int
-	parts   [][2]float64
+	focus kernels.Focus
+	lists [2][]int32
+	sides [2]side
+	host  *cpu.Device
+	parts [][2]float64
 }
 
 // A side is one player's vectors over its list. Action i gains base[i] + sign·change[i].
@@ -55,16 +53,15 @@ func (v *view) multiply(player int) error {
 
 // sweep covers a player's list with calls of body, and adds up their results in order.
 func (v *view) sweep(player int, body func(from, to int) (a, b float64)) (a, b float64) {
-	const grain = 1 << 12
+	const grain = 1 << 11
 	count := len(v.lists[player])
 	if count <= grain {
 		return body(0, count)
 	}
 	v.parts = kernels.Resized(v.parts, (count-1)/grain+1)
-	_ = parallel.For(context.Background(), min(v.threads, 1+count/(4*grain)), count, grain, func(_, from, to int) error {
+	v.host.Share(count, grain, func(from, to int) {
 		part := &v.parts[from/grain]
 		part[0], part[1] = body(from, to)
-		return nil
 	})
 	for _, part := range v.parts {
 		a, b = a+part[0], b+part[1]
