@@ -7,20 +7,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/engine/flopeval"
 	"github.com/matrixgame/matrixgame/format/input"
 	"github.com/matrixgame/matrixgame/format/policy"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/game/flop"
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/internal/policies"
 	"github.com/matrixgame/matrixgame/tensor"
-	"github.com/matrixgame/matrixgame/train"
 )
 
 type score struct {
@@ -112,8 +111,13 @@ func evaluate(device *tensor.Device, name string, source policySource, respond b
 			return nil, err
 		}
 		defer play.Close()
-		if madeFor := play.Game(); madeFor != "" && !isNameOf(madeFor, g) {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("the policy was made for %s, not %s", madeFor, g.Info().Name))
+		if mismatch := policies.Mismatch(play.Game(), g); mismatch != "" {
+			r.Warnings = append(r.Warnings, "the policy "+mismatch)
+		}
+		if holdem, ok := g.(*flop.Game); ok && !respond {
+			s, err := play.ScoreFlop(ctx, holdem, flopeval.Options{Threads: device.Threads()})
+			r.Score = scoreOf(s)
+			return r, err
 		}
 		t, err := tree.Compile(ctx, g, tree.Options{Threads: device.Threads()})
 		if err != nil {
@@ -141,59 +145,15 @@ func (r *reply) addResponses(ctx context.Context, t *tree.Tree, probabilities []
 	return errors.Join(err, r.addPolicy(table))
 }
 
-// A tabulator lays a policy out on a tree.
-type tabulator interface {
-	Game() string // that it was made for, if that is known
-	Tabulate(context.Context, *tree.Tree) ([]float64, error)
-	io.Closer
-}
-
-// A table with no players is uniform play.
-type table struct{ policy game.Policy }
-
-func (p table) Game() string { return p.policy.Game }
-func (p table) Close() error { return nil }
-
-func (p table) Tabulate(ctx context.Context, t *tree.Tree) ([]float64, error) {
-	if p.policy.Players == nil {
-		return t.Uniform(), nil
-	}
-	return t.Flatten(ctx, p.policy)
-}
-
-func (s policySource) open(g game.Game, device *tensor.Device) (tabulator, error) {
+func (s policySource) open(g game.Game, device *tensor.Device) (policies.Policy, error) {
 	if s.text != "" {
-		return readTable(strings.NewReader(s.text), g)
+		return policies.Read(strings.NewReader(s.text), g)
 	}
-	if strings.EqualFold(s.name, "uniform") {
-		return table{}, nil
-	}
-	if info, err := os.Stat(s.name); err == nil && info.IsDir() {
-		return train.LoadPolicy(g, train.Options{Dir: s.name, Device: device})
-	}
-	file, err := os.Open(s.name)
+	play, err := policies.Open(s.name, g, device)
 	if err != nil {
-		return nil, err
+		err = fmt.Errorf("%s: %w", s.name, err)
 	}
-	defer file.Close()
-	return readTable(file, g)
-}
-
-func readTable(file io.Reader, g game.Game) (tabulator, error) {
-	tables, err := policy.Read(file)
-	if err != nil {
-		return nil, err
-	}
-	k := slices.IndexFunc(tables, func(p game.Policy) bool { return isNameOf(p.Game, g) })
-	if k < 0 && len(tables) > 1 {
-		return nil, fmt.Errorf("none of the file's %d policies is for %s", len(tables), g.Info().Name)
-	}
-	return table{tables[max(k, 0)]}, nil
-}
-
-func isNameOf(name string, g game.Game) bool {
-	named, err := builtin.Load(name)
-	return name == g.Info().Name || err == nil && named.Info().Name == g.Info().Name
+	return play, err
 }
 
 func savePolicy(text, path string) *job {

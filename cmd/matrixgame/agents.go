@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/matrixgame/matrixgame/agent"
+	"github.com/matrixgame/matrixgame/internal/policies"
 	"github.com/matrixgame/matrixgame/internal/progress"
 	"github.com/matrixgame/matrixgame/tensor"
 	"github.com/matrixgame/matrixgame/train"
@@ -69,17 +70,16 @@ func (v *venue) kind(ctx context.Context, name string) (agent.Kind, error) {
 
 // saved reads a policy as eval does.
 func (v *venue) saved(ctx context.Context, path string) (agent.Kind, error) {
-	reader := evalCmd{Policy: path}
 	if fileOf(path).IsDir() {
 		if record, err := train.ReadRecord(path); err == nil {
-			reader.warnOfGame(v.console, record.Game, v.Game())
+			v.console.warnOfGame(path, record.Game, v.Game())
 		}
 		return v.Run(train.Options{Dir: path})
 	}
-	table, err := reader.readTable(v.Game())
+	play, err := policies.Open(path, v.Game(), v.device)
 	if err != nil {
 		return agent.Kind{}, err
 	}
-	reader.warnOfGame(v.console, table.Game, v.Game())
-	return v.Policy(ctx, *table)
+	v.console.warnOfGame(path, play.Game(), v.Game())
+	return v.Policy(ctx, *play.Table)
 }

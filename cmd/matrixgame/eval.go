@@ -2,21 +2,19 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/engine/flopeval"
 	"github.com/matrixgame/matrixgame/format/policy"
 	"github.com/matrixgame/matrixgame/game"
-	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/game/flop"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
-	"github.com/matrixgame/matrixgame/tensor"
+	"github.com/matrixgame/matrixgame/internal/policies"
+	"github.com/matrixgame/matrixgame/internal/progress"
 	"github.com/matrixgame/matrixgame/train"
 )
 
@@ -54,18 +52,23 @@ func (e *evalCmd) Run(c *console) error {
 	if err := checkOutputs([]fs.FileInfo{fileOf(e.Game), fileOf(e.Policy), fileOf(filepath.Join(e.Policy, train.SettingsFile))}, e.Output, e.BestResponse); err != nil {
 		return err
 	}
-	tabulate, err := e.read(c, g, device)
+	play, err := policies.Open(e.Policy, g, device) // before the tree is compiled, which may take long
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", e.Policy, err)
 	}
+	defer play.Close()
+	c.warnOfGame(e.Policy, play.Game(), g)
 
 	ctx, stop := interruptible()
 	defer stop()
+	if holdem, ok := g.(*flop.Game); ok && e.Output == "" && e.BestResponse == "" {
+		return e.scoreFlop(ctx, c, holdem, play, device.Threads())
+	}
 	t, err := tree.Compile(ctx, g, tree.Options{})
 	if err != nil {
 		return err
 	}
-	probabilities, err := tabulate(ctx, t)
+	probabilities, err := play.Tabulate(ctx, t)
 	if err != nil {
 		return fmt.Errorf("%s: %w", e.Policy, err)
 	}
@@ -77,14 +80,30 @@ func (e *evalCmd) Run(c *console) error {
 		return err
 	}
 	if e.JSON {
-		return c.printJSON(struct {
-			*scoreJSON
-			Infosets []int    `json:"infosets"`
-			Notes    []string `json:"notes,omitempty"`
-		}{scoreObject(g, score), t.InfosetCounts(), notes})
+		return c.printJSON(evalJSON{scoreObject(g, score), t.InfosetCounts(), notes})
 	}
 	printScore(c.out, score)
 	printSaved(c.out, e.Output, e.BestResponse)
+	return nil
+}
+
+type evalJSON struct {
+	*scoreJSON
+	Infosets []int    `json:"infosets"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+func (e *evalCmd) scoreFlop(ctx context.Context, c *console, g *flop.Game, play policies.Policy, threads int) error {
+	bar := progress.New(c.err, "flops")
+	score, err := play.ScoreFlop(ctx, g, flopeval.Options{Threads: threads, Progress: bar.Set})
+	if bar.Close(); err != nil {
+		return fmt.Errorf("%s: %w", e.Policy, err)
+	}
+	if e.JSON {
+		return c.printJSON(evalJSON{scoreObject(g, score), g.Infosets(), nil})
+	}
+	printScore(c.out, score)
+	fmt.Fprintf(c.out, "%.1f mbb/g, both seats summed\n", flop.Millis(score.NashConv))
 	return nil
 }
 
@@ -100,56 +119,10 @@ func (e *evalCmd) checkNames() error {
 	return nil
 }
 
-// A tabulator lays a policy out on a tree.
-type tabulator func(context.Context, *tree.Tree) ([]float64, error)
-
-// read opens the policy before the tree is compiled, which may take long.
-func (e *evalCmd) read(c *console, g game.Game, device *tensor.Device) (tabulator, error) {
-	if strings.EqualFold(e.Policy, "uniform") {
-		return func(_ context.Context, t *tree.Tree) ([]float64, error) { return t.Uniform(), nil }, nil
+func (c *console) warnOfGame(name, madeFor string, g game.Game) {
+	if mismatch := policies.Mismatch(madeFor, g); mismatch != "" {
+		c.warn("%s %s", name, mismatch)
 	}
-	if info := fileOf(e.Policy); info != nil && info.IsDir() {
-		networks, err := train.LoadPolicy(g, train.Options{Dir: e.Policy, Device: device}) // they go with the device
-		if err != nil {
-			return nil, err
-		}
-		e.warnOfGame(c, networks.Game(), g)
-		return networks.Tabulate, nil
-	}
-	table, err := e.readTable(g)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", e.Policy, err)
-	}
-	e.warnOfGame(c, table.Game, g)
-	return func(ctx context.Context, t *tree.Tree) ([]float64, error) { return t.Flatten(ctx, *table) }, nil
-}
-
-func isNameOf(name string, g game.Game) bool {
-	named, err := builtin.Load(name)
-	return name == g.Info().Name || err == nil && named.Info().Name == g.Info().Name
-}
-
-func (e *evalCmd) warnOfGame(c *console, madeFor string, g game.Game) {
-	if madeFor != "" && !isNameOf(madeFor, g) {
-		c.warn("%s was made for %s, not %s", e.Policy, madeFor, g.Info().Name)
-	}
-}
-
-func (e *evalCmd) readTable(g game.Game) (*game.Policy, error) {
-	file, err := os.Open(e.Policy)
-	if err != nil {
-		return nil, errors.Unwrap(err) // without the path
-	}
-	defer file.Close()
-	tables, err := policy.Read(file)
-	if err != nil {
-		return nil, err
-	}
-	k := slices.IndexFunc(tables, func(p game.Policy) bool { return isNameOf(p.Game, g) })
-	if k < 0 && len(tables) > 1 {
-		return nil, fmt.Errorf("none of its %d policies is for %s; the first is for %s", len(tables), g.Info().Name, tables[0].Game)
-	}
-	return &tables[max(k, 0)], nil
 }
 
 func (e *evalCmd) save(ctx context.Context, t *tree.Tree, probabilities []float64) error {

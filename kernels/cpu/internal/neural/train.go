@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/gemm"
 )
@@ -28,9 +29,12 @@ func shardCount(rows int) int {
 // A trainer is the working memory of Train, and the step in hand.
 type trainer struct {
 	*Network
-	crew     crew
-	blocks   []*block  // [thread]
-	partials []float32 // [shard, pitch]
+	crew     *parallel.Crew
+	threads  int // of the crew
+	phase    int
+	perform  func(k, thread int) // task, bound once
+	blocks   []*block            // [thread]
+	partials []float32           // [shard, pitch]
 	pitch    int
 	gradient []float32
 	squares  []float32 // [chunk]
@@ -70,8 +74,9 @@ func (n *Network) Train(ctx context.Context, samples kernels.Samples, lesson ker
 	for len(t.blocks) < threads {
 		t.blocks = append(t.blocks, n.newBlock(len(n.plan.Widths)))
 	}
-	t.crew.start(threads)
-	defer t.crew.stop()
+	if t.threads != threads {
+		t.crew, t.threads = parallel.NewCrew(threads), threads
+	}
 	for k, update := range lesson.Updates {
 		if err := ctx.Err(); err != nil {
 			return k, err
@@ -87,7 +92,7 @@ func (n *Network) prepare(lesson kernels.Lesson) *trainer {
 	if n.trainer == nil {
 		size := n.plan.Parameters
 		t := &trainer{Network: n, pitch: stride(n.plan.Gradient()), gradient: floats(size), squares: make([]float32, (size+chunkSize-1)/chunkSize)}
-		n.trainer, t.crew.task = t, t.task
+		n.trainer, t.perform = t, t.task
 	}
 	t := n.trainer
 	if t.lesson, t.shards = lesson, shardCount(lesson.Rows); len(t.partials) < t.shards*t.pitch {
@@ -98,29 +103,34 @@ func (n *Network) prepare(lesson kernels.Lesson) *trainer {
 
 func (t *trainer) step(update kernels.Update) (loss float32, finite bool) {
 	t.update = update
-	t.crew.run(differentiating, t.shards)
+	t.run(differentiating, t.shards)
 	var weight, squares float32
 	for shard := range t.shards {
 		totals := t.partials[shard*t.pitch+t.plan.Parameters:]
 		loss, weight = loss+totals[0], weight+totals[1]
 	}
 	t.share = kernels.Share(weight)
-	t.crew.run(summing, len(t.squares))
+	t.run(summing, len(t.squares))
 	for _, part := range t.squares {
 		squares += part
 	}
 	loss = loss*t.share + 0*weight // weights whose sum overflows must not pass for none
 	if t.shrink, finite = t.lesson.Shrink(loss, squares); finite {
-		t.crew.run(updating, len(t.squares))
-		t.crew.run(turning, len(t.bands))
+		t.run(updating, len(t.squares))
+		t.run(turning, len(t.bands))
 	}
 	return loss, finite
 }
 
-func (t *trainer) task(phase, k, thread int) {
+func (t *trainer) run(phase, count int) {
+	t.phase = phase
+	t.crew.Run(count, t.perform)
+}
+
+func (t *trainer) task(k, thread int) {
 	at := k * chunkSize
 	size := min(chunkSize, t.plan.Parameters-at)
-	switch phase {
+	switch t.phase {
 	case differentiating:
 		t.differentiate(t.blocks[thread], k)
 	case summing:

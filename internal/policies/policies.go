@@ -1,0 +1,115 @@
+// Package policies opens a policy by the name that a user gives: uniform, a policy file or a run folder.
+package policies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/engine/flopeval"
+	"github.com/matrixgame/matrixgame/format/policy"
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/game/flop"
+	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/tensor"
+	"github.com/matrixgame/matrixgame/train"
+)
+
+// A Policy is a table, a run's networks or, with neither, uniform play.
+type Policy struct {
+	Table    *game.Policy
+	networks *train.Policy
+}
+
+// Open reads a policy for a game. Its errors leave out the name.
+func Open(name string, g game.Game, device *tensor.Device) (p Policy, err error) {
+	if strings.EqualFold(name, "uniform") {
+		return p, nil
+	}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		p.networks, err = train.LoadPolicy(g, train.Options{Dir: name, Device: device})
+		return p, err
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return p, errors.Unwrap(err)
+	}
+	defer file.Close()
+	return Read(file, g)
+}
+
+// Read takes a policy file's only table, or of several the one for the game.
+func Read(file io.Reader, g game.Game) (Policy, error) {
+	tables, err := policy.Read(file)
+	if err != nil {
+		return Policy{}, err
+	}
+	k := slices.IndexFunc(tables, func(p game.Policy) bool { return isNameOf(p.Game, g) })
+	if k < 0 && len(tables) > 1 {
+		return Policy{}, fmt.Errorf("none of its %d policies is for %s; the first is for %s", len(tables), g.Info().Name, tables[0].Game)
+	}
+	return Policy{Table: &tables[max(k, 0)]}, nil
+}
+
+func isNameOf(name string, g game.Game) bool {
+	named, err := builtin.Load(name)
+	return name == g.Info().Name || err == nil && named.Info().Name == g.Info().Name
+}
+
+// Mismatch is what to say of a policy that names another game than g, and else empty.
+func Mismatch(madeFor string, g game.Game) string {
+	if madeFor == "" || isNameOf(madeFor, g) {
+		return ""
+	}
+	return fmt.Sprintf("was made for %s, not %s", madeFor, g.Info().Name)
+}
+
+// Game names the game that the policy was made for, if that is known.
+func (p Policy) Game() string {
+	switch {
+	case p.networks != nil:
+		return p.networks.Game()
+	case p.Table != nil:
+		return p.Table.Game
+	}
+	return ""
+}
+
+// Close frees the networks.
+func (p Policy) Close() error {
+	if p.networks == nil {
+		return nil
+	}
+	return p.networks.Close()
+}
+
+// Tabulate lays the policy out on a tree.
+func (p Policy) Tabulate(ctx context.Context, t *tree.Tree) ([]float64, error) {
+	switch {
+	case p.networks != nil:
+		return p.networks.Tabulate(ctx, t)
+	case p.Table != nil:
+		return t.Flatten(ctx, *p.Table)
+	}
+	return t.Uniform(), nil
+}
+
+// ScoreFlop evaluates the policy in Flop Hold'em, which needs no tree.
+func (p Policy) ScoreFlop(ctx context.Context, g *flop.Game, opts flopeval.Options) (score engine.Score, err error) {
+	if p.networks != nil {
+		return p.networks.EvaluateFlop(ctx, g, opts.Progress)
+	}
+	play := flopeval.Uniform()
+	if p.Table != nil {
+		if play, err = flopeval.FromTable(g, *p.Table); err != nil {
+			return score, err
+		}
+	}
+	return flopeval.Evaluate(ctx, g, play, opts)
+}
