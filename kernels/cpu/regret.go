@@ -36,8 +36,11 @@ type benches[T kernels.Float] struct {
 // pick puts a game in each lane unless its rows are long enough to fill the vectors, and to
 // gain by skipping the actions that are not played.
 func (b *benches[T]) pick(games kernels.Games) bench {
-	const mostBytes = 3200
-	if b.lanes.routines.LaneMatch != nil && games.Cells()*int(unsafe.Sizeof(T(0))) <= mostBytes {
+	r, size, mostBytes := b.lanes.routines, int(unsafe.Sizeof(T(0))), 3200
+	if r.Lanes*size == 64 {
+		mostBytes = 4096
+	}
+	if r.LaneMatch != nil && games.Cells()*size <= mostBytes {
 		return &b.lanes
 	}
 	return &b.rows
