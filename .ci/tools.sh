@@ -23,10 +23,14 @@ for tool in go git micromamba; do
 	fi
 done
 
-# The stand-in CUDA driver is C++, and nvcc needs a host preprocessor.
-if ! command -v g++ >/dev/null || ! command -v make >/dev/null; then
+# The stand-in CUDA driver is C++, nvcc needs a host preprocessor, and reports are tested in a browser.
+missing=()
+for tool in g++ make chromium; do
+	command -v "$tool" >/dev/null || missing+=("$tool")
+done
+if ((${#missing[@]} > 0)); then
 	apt-get update -qq
-	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq g++ make
+	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 fi
 
 tools=$(conda_env tools python=3.12 numpy=2.5.4 scipy=1.18.1 highspy=1.15.1 ruff=0.16.9 mypy=1.20.0 golangci-lint=2.12.2)
