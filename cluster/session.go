@@ -11,6 +11,7 @@ import (
 	"github.com/matrixgame/matrixgame/internal/remote"
 	"github.com/matrixgame/matrixgame/tensor"
 	"github.com/matrixgame/matrixgame/train/alphazero"
+	"github.com/matrixgame/matrixgame/train/deepcfr"
 )
 
 // mostSessions is how many jobs a worker serves in turn without loading their games and networks anew.
@@ -91,6 +92,8 @@ func (all *sessions) begin(ctx context.Context, e *envelope) (remote.Worker, err
 	switch e.Kind {
 	case remote.Sampling:
 		return engine.NewSamplingWorker(g, all.device.Threads())
+	case remote.Traversals:
+		return deepcfr.NewWorker(g, all.device)
 	case remote.SelfPlay:
 		return alphazero.NewWorker(g, all.device)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -79,7 +80,7 @@ func writeRandom(r rig, name string, games, side int) {
 	if err := random.New(games, side, side, 0).Read(payoffs); err != nil {
 		r.Fatal(err)
 	}
-	if err := npy.WriteArchive(file, npy.Floats("games", payoffs, games, side, side)); err != nil {
+	if err := cmp.Or(npy.WriteArchive(file, npy.Floats("games", payoffs, games, side, side)), file.Sync()); err != nil {
 		r.Fatal(err)
 	}
 }

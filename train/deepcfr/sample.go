@@ -9,9 +9,9 @@ import (
 	"github.com/matrixgame/matrixgame/internal/parallel"
 )
 
-// A chunk is the traversals that share tables: as many as fill usualEntries, up to longestChunk. It does not
-// depend on the threads, so no result does.
-const usualEntries, longestChunk = 1 << 15, 1024
+// A chunk is the traversals that share tables: as many as fill usualEntries, up to longestChunk or, if that
+// is more, one part in fewestChunks. It does not depend on the threads or the workers, so no result does.
+const usualEntries, longestChunk, fewestChunks = 1 << 15, 1024, 64
 
 // probe returns the most entries that one traversal of uniform play adds to the tables, on average.
 func probe(ctx context.Context, g game.Game) (crowding float64, err error) {
@@ -43,12 +43,16 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 	if t.Regrets == Carried {
 		t.players[learner].regrets.empty()
 	}
-	chunk, entries := max(1, int(min(longestChunk, usualEntries/t.crowding[learner]))), 0
+	chunk := t.chunk(learner)
 	randoms := make([]*rand.Rand, len(t.players))
 	for p := range randoms {
 		randoms[p] = rand.New(rand.NewPCG(t.Key(iteration, learner, forReservoirs), uint64(p)))
 	}
-	for first := 0; first < t.Traversals; first += chunk * len(t.workers) {
+	done, entries, err := t.delegate(ctx, iteration, learner, chunk, randoms)
+	if err != nil {
+		return err
+	}
+	for first := done; first < t.Traversals; first += chunk * len(t.workers) {
 		busy := t.workers[:min(len(t.workers), (t.Traversals-first+chunk-1)/chunk)]
 		err := parallel.For(ctx, len(busy), len(busy), 1, func(_, k, _ int) error {
 			return busy[k].run(ctx, t.Key(iteration, learner, forTraversals), first+k*chunk, min(first+(k+1)*chunk, t.Traversals))
@@ -58,9 +62,7 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 			found += w.entries()
 		}
 		if entries += found; err == nil {
-			err = parallel.For(ctx, min(len(t.workers), 1+found/wakeEntries), len(t.players), 1, func(_, p, _ int) error {
-				return t.collect(busy, p, t.recipe(iteration), randoms[p])
-			})
+			err = t.eachPlayer(ctx, found, func(p int) error { return t.collect(busy, p, t.recipe(iteration), randoms[p]) })
 		}
 		if err != nil {
 			return err
@@ -70,17 +72,47 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 	return nil
 }
 
+func (t *trainer) chunk(learner int) int {
+	long, filling := t.Traversals/fewestChunks, usualEntries/t.crowding[learner]
+	if t.atlas != nil && len(t.atlas.Tree.Infosets) <= usualEntries { // no number of traversals fills them
+		return max(1, long, int(min(longestChunk, filling)))
+	}
+	return max(1, int(min(float64(max(longestChunk, long)), filling)))
+}
+
 // wakeEntries take several times as long to collect as another thread takes to wake.
 const wakeEntries = 4096
+
+// eachPlayer shares the players among as many threads as some entries are worth.
+func (t *trainer) eachPlayer(ctx context.Context, entries int, do func(p int) error) error {
+	return parallel.For(ctx, min(len(t.workers), 1+entries/wakeEntries), len(t.players), 1, func(_, p, _ int) error { return do(p) })
+}
 
 // collect adds one player's samples to its reservoir.
 func (t *trainer) collect(from []*traverser, p int, by recipe, random *rand.Rand) (err error) {
 	for k := 0; k < len(from) && err == nil; k++ {
-		if w := from[k]; p == w.learner {
-			err = t.players[p].regrets.add(w.tables[p].samples(by), by.weight, random)
-		} else if !t.Single {
-			err = t.players[p].strategies.add(w.tables[p].samples(recipe{}), by.weight, random)
-		}
+		err = t.store(p, from[k].learner, from[k].samples(p, by, t.Single), by, random)
 	}
 	return err
+}
+
+// samples lists the learner's regrets, or another player's strategies if the run keeps those.
+func (w *traverser) samples(p int, by recipe, single bool) []arrival {
+	switch {
+	case p == w.learner:
+		return w.tables[p].samples(by)
+	case single:
+		return nil
+	}
+	return w.tables[p].samples(recipe{})
+}
+
+func (t *trainer) store(p, learner int, arrivals []arrival, by recipe, random *rand.Rand) error {
+	switch {
+	case p == learner:
+		return t.players[p].regrets.add(arrivals, by.weight, random)
+	case t.Single:
+		return nil
+	}
+	return t.players[p].strategies.add(arrivals, by.weight, random)
 }

@@ -28,6 +28,7 @@ type trainer struct {
 	workers []*traverser
 	// crowding is [learner]: the entries that a traversal added to its tables, the last time.
 	crowding []float64
+	shared   bool // workers on other machines have been given every network
 
 	atlas  *train.Atlas    // nil if the tree is too large to score
 	judge  *judge          // nil but in Flop Hold'em
