@@ -234,7 +234,10 @@ func (b *batch) accept(ctx context.Context, s *shard, answer remote.Message) err
 // certify takes a shard into the result, in blocks that stay in the cache.
 func (b *batch) certify(ctx context.Context, s *shard, play *engine.Strategies) error {
 	cells := s.Rows * s.Cols
-	threads := min(len(b.blocks), 1+s.Games*cells>>24) // waking another costs more than a small shard does
+	threads := len(b.blocks)
+	if play != nil && len(b.job.arrivals) == 0 { // one thread is keeping up, and workers may want the other cores
+		threads = min(threads, 1+s.Games*cells>>24)
+	}
 	err := parallel.For(ctx, threads, s.Games, max(1, (1<<16)/cells), func(thread, from, to int) error {
 		var part *engine.Strategies
 		if play != nil {

@@ -103,9 +103,9 @@ func (l *link) lost(*nats.Conn, error) {
 func (l *link) stillLost(_ *nats.Conn, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err = l.explain(err); !l.spurned && !errors.Is(err, errUnreachable) {
+	if !l.spurned && !errors.Is(l.explain(err), errUnreachable) {
 		l.spurned = true
-		l.notice("the server has changed: %v", err)
+		l.notice("the server at %s is now one with another token, or other settings of TLS", l.url)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/matrixgame/matrixgame/cluster"
+	"github.com/matrixgame/matrixgame/internal/standin"
 )
 
 func (r rig) bytesIn(folder string) (total int64) {
@@ -35,6 +36,7 @@ func TestABatchSurvivesKillsOfAWorkerAndOfItsCoordinator(t *testing.T) {
 	coordinator.until("answers", answered(1000))
 	doomed.kill()
 	survivor := r.worker()
+	survivor.says("is connected")
 	coordinator.until("more answers", answered(3000))
 	coordinator.kill()
 
@@ -85,7 +87,7 @@ func sameTraining(t *testing.T, train, model string) map[string]float64 {
 
 func TestWorkersPlayTheGamesOfALocalAlphaZeroRun(t *testing.T) {
 	t.Parallel()
-	sameTraining(t, "train alphazero tic_tac_toe --iterations 7 --games 100 --simulations 8 --hidden 16 --blocks 0 --steps 4 --batch 64 --memory 2000", "model.safetensors")
+	sameTraining(t, "train alphazero tic_tac_toe --iterations 30 --games 100 --simulations 8 --hidden 16 --blocks 0 --steps 4 --batch 64 --memory 2000", "model.safetensors")
 }
 
 func TestOnlyTheTokenAdmits(t *testing.T) {
@@ -162,5 +164,17 @@ func TestGamesFromFilesTravelAsData(t *testing.T) {
 	}
 	for _, file := range []string{"kuhn.efg", "table.csv"} {
 		r.start("solve "+file+" --method external --exploitability 0.02 --time 1m --listen :PORT", "MATRIXGAME_TOKEN=t").ends(exitDone)
+	}
+}
+
+func TestAWorkerUsesItsOwnGPU(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.start("worker --join :PORT --device cuda:0", append(standin.Env(t), "MATRIXGAME_TOKEN=t")...)
+	for _, method := range []string{"simplex", "pcfr+"} {
+		p := r.start("solve random(games=6,rows=9,cols=7) --json --listen :PORT --method "+method, "MATRIXGAME_TOKEN=t")
+		if p.ends(exitDone); !strings.Contains(p.out.String(), `"device":"cuda:0"`) {
+			t.Errorf("%s gives %s", method, &p.out)
+		}
 	}
 }

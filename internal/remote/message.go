@@ -42,7 +42,7 @@ func Of[T Number](slice *[]T) Array {
 	return Array{
 		get: func() []byte { return kernels.Bytes(*slice) },
 		set: func(data []byte) bool {
-			if uintptr(unsafe.Pointer(unsafe.SliceData(data)))%uintptr(size) == 0 {
+			if len(data) >= size && uintptr(unsafe.Pointer(unsafe.SliceData(data)))%uintptr(size) == 0 {
 				*slice = kernels.View[T](data)
 			} else {
 				*slice = make([]T, len(data)/size)
