@@ -68,8 +68,8 @@ ptx:
 	$(MAKE) -B -C kernels/cuda/src NVCC=$(NVCC)
 
 check-generated: generate
-	@changed=$$(git status --porcelain --untracked-files=all -- kernels) && test -z "$$changed" || \
-		{ printf 'After `make generate`, kernels/ differs from the last commit:\n%s\n' "$$changed"; exit 1; }
+	@changed=$$(git status --porcelain --untracked-files=all -- kernels game/random) && test -z "$$changed" || \
+		{ printf 'After `make generate`, generated code differs from the last commit:\n%s\n' "$$changed"; exit 1; }
 
 emulator:
 	$(MAKE) -C kernels/cuda/emulator OUT=$(CURDIR)/build/emulator

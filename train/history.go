@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"math/bits"
 	"os"
 	"path/filepath"
@@ -44,7 +45,7 @@ type Moment struct {
 	Entropies []float64 `json:"entropies"`
 
 	// Current and Average have the actions of the Decisions, end to end. Where no network learns the average,
-	// it is that of Current over all iterations, each weighted by its number. Weight is then their sum.
+	// it is that of Current over all iterations, weighted as the algorithm does. Weight is then their sum.
 	Current []float32 `json:"current"`
 	Average []float32 `json:"average"`
 	Weight  float64   `json:"weight,omitempty"`
@@ -176,9 +177,13 @@ func (h *historian) follow(iteration int) error {
 		if err != nil {
 			return err
 		}
-		h.weight += float64(iteration)
+		weight := float64(iteration)
+		if h.run.carried {
+			weight *= weight
+		}
+		h.weight += weight
 		for k, share := range slices.Concat(current...) {
-			h.mean[k] += (share - h.mean[k]) * float64(iteration) / h.weight
+			h.mean[k] += (share - h.mean[k]) * weight / h.weight
 		}
 	}
 	if iteration%(1<<max(0, bits.Len(uint(iteration))-4)) > 0 {
@@ -201,6 +206,9 @@ func (h *historian) mark(iteration int) error {
 	m := Moment{Iteration: iteration, Current: converted[float32](slices.Concat(current[:len(h.Decisions)]...))}
 	if m.Average = converted[float32](slices.Concat(policy[:len(h.Decisions)]...)); h.weight > 0 {
 		m.Average, m.Weight = converted[float32](h.mean), h.weight
+	}
+	if h.run.carried {
+		regret /= math.Sqrt(float64(max(iteration, 1)))
 	}
 	if hasAdvantages {
 		m.Regret = new(regret / float64(max(1, len(h.probes))))

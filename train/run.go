@@ -30,6 +30,8 @@ type Run struct {
 	device   string
 	fallback error
 
+	carried bool // see Carry
+
 	ending func() bool   // the run has been interrupted, or is out of time
 	idle   time.Duration // of the iteration, with no worker there
 	alone  bool          // it has stopped waiting for workers
@@ -57,6 +59,10 @@ func Open(opts Options, algorithm, game string, settings, defaults any) (r *Run,
 
 // Answer says that the run publishes another kind of network than PolicyNetworks.
 func (r *Run) Answer(kind string) { r.record.Answer = kind }
+
+// Carry says that the advantage networks give the sum of regrets over the root of the iteration, and not their
+// mean, and that the average strategy weighs an iteration by its square.
+func (r *Run) Carry() { r.carried = true }
 
 // Reserve refuses a run that may need more of the host's memory than is free.
 func (r *Run) Reserve(bytes float64, advice string) error {

@@ -12,15 +12,15 @@ import (
 
 // root lists the commands. Each has a method Run(*console) error.
 type root struct {
-	Solve  solveCmd  `cmd:"" help:"Find the equilibrium, value and proof of each game."`
-	Eval   evalCmd   `cmd:"" help:"Find the exact values and exploitability of a policy."`
-	Search searchCmd `cmd:"" help:"Find the best move in each position, by Monte Carlo tree search."`
-	Train  trainCmd  `cmd:"" help:"Train networks to play a game."`
-	Holdem holdemCmd `cmd:"" help:"Solve the turn or the river of heads-up no-limit hold'em."`
-	Arena  arenaCmd  `cmd:"" help:"Play agents against each other, and say who is ahead."`
-	Play   playCmd   `cmd:"" help:"Play against an agent in the terminal."`
-	Export exportCmd `cmd:"" help:"Write a game as a Gambit .efg file."`
-	clusterCommands
+	Solve   solveCmd   `cmd:"" help:"Find the equilibrium, value and proof of each game."`
+	Eval    evalCmd    `cmd:"" help:"Find the exact values and exploitability of a policy."`
+	Search  searchCmd  `cmd:"" help:"Find the best move in each position, by Monte Carlo tree search."`
+	Train   trainCmd   `cmd:"" help:"Train networks to play a game."`
+	Holdem  holdemCmd  `cmd:"" help:"Solve the turn or the river of heads-up no-limit hold'em."`
+	Arena   arenaCmd   `cmd:"" help:"Play agents against each other, and say who is ahead."`
+	Play    playCmd    `cmd:"" help:"Play against an agent in the terminal."`
+	Export  exportCmd  `cmd:"" help:"Write a game as a Gambit .efg file."`
+	Worker  workerCmd  `cmd:"" help:"Do the tasks of a solve or a training on another machine."`
 	Devices devicesCmd `cmd:"" help:"List the CPU and GPUs, or check their kernels."`
 	Bench   benchCmd   `cmd:"" help:"Measure this machine."`
 

@@ -20,7 +20,7 @@ type solveCmd struct {
 	Output string `short:"o" placeholder:"OUT" help:"Save the results as .npz, as .csv (matrices) or as a .json policy file."`
 	jsonFlag
 
-	Method         string         `group:"Solving" default:"auto" placeholder:"M" help:"auto; simplex (exact, for matrices); cfr, cfr+, linear, dcfr or pcfr+ (regret); external or outcome (sampling)."`
+	Method         string         `group:"Solving" default:"auto" placeholder:"M" help:"auto; simplex (exact, for matrices); cfr, cfr+, linear, dcfr, dcfr+ or pcfr+ (regret); external or outcome (sampling)."`
 	Tol            *float64       `group:"Solving" placeholder:"T" help:"Largest gap or NashConv, as a share of the payoff range (default: 1e-9 exact, 1e-8 sparse, 1e-4 regret)."`
 	Exploitability *float64       `group:"Solving" placeholder:"E" help:"Largest half gap, or NashConv over the number of players, in payoff units."`
 	Iterations     *int           `group:"Solving" placeholder:"N" help:"Stop a regret method after N iterations."`

@@ -4,10 +4,6 @@ import (
 	"github.com/matrixgame/matrixgame/cluster"
 )
 
-type clusterCommands struct {
-	Worker workerCmd `cmd:"" help:"Do the tasks of a solve or a training on another machine."`
-}
-
 type workerCmd struct {
 	Join string `required:"" placeholder:"URL" help:"The server: the URL that --listen prints, or that of --cluster."`
 	tokenFlag

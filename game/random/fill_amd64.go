@@ -4,10 +4,7 @@ package random
 
 import "golang.org/x/sys/cpu"
 
-// fillWide writes the games from first on, as a Source would, if the processor can do that eight
-// payoffs at a time:
-//
-//	game[i] = float64(int64(mix(state + (i+1)·gamma)) >> 11) · 2⁻⁵²
+// fillWide is fill, eight payoffs at a time, if the processor can do that.
 func fillWide(dst []float64, cells int, seed uint64, first int) bool {
 	if !cpu.X86.HasAVX512DQ {
 		return false

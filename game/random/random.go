@@ -43,18 +43,26 @@ func (s *Source) Read(dst []float64) error {
 	if len(dst)%cells != 0 || len(dst)/cells > s.games-s.next {
 		return fmt.Errorf("cannot read %d payoffs: %d games of %d are left", len(dst), s.games-s.next, cells)
 	}
-	key, first := mix(s.seed+gamma), s.next
+	first := s.next
 	s.next += len(dst) / cells
 	return parallel.For(context.Background(), s.Threads, len(dst)/cells, 1+(1<<16)/cells, func(_, from, to int) error {
-		for k := from; k < to; k++ {
-			state, game := mix(key+gamma*uint64(first+k)), dst[k*cells:][:cells]
-			for i := range game {
-				state += gamma
-				game[i] = float64(int64(mix(state))>>11) * 0x1p-52
-			}
+		if part := dst[from*cells : to*cells]; !fillWide(part, cells, s.seed, first+from) {
+			fill(part, cells, s.seed, first+from)
 		}
 		return nil
 	})
+}
+
+// fill writes the games from first on.
+func fill(dst []float64, cells int, seed uint64, first int) {
+	key := mix(seed + gamma)
+	for k := range len(dst) / cells {
+		state, game := mix(key+gamma*uint64(first+k)), dst[k*cells:][:cells]
+		for i := range game {
+			state += gamma
+			game[i] = float64(int64(mix(state))>>11) * 0x1p-52
+		}
+	}
 }
 
 // gamma and mix are SplitMix64. Its state is a counter, so a game costs nothing to seed and

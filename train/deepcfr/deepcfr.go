@@ -101,6 +101,9 @@ func Train(ctx context.Context, g game.Game, settings Settings, opts train.Optio
 	if err := cmp.Or(settings.Validate(), settings.Complete(settings.Traversals, settings.Snapshots)); err != nil {
 		return nil, err
 	}
+	if settings.Regrets == Carried {
+		run.Carry()
+	}
 	t, err := newTrainer(ctx, run, g, settings, crowding)
 	if err != nil {
 		return nil, err
