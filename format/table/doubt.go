@@ -144,5 +144,6 @@ func (e edge) looksLikeLabels(t *Table, otherSideLabelled bool) bool {
 	if n == 2 {
 		return e.others > 1 && (fromZero || e.dwarfs(t) || steps && restHasFractions || otherSideLabelled && restIsSquare)
 	}
-	return fromZero || restIsSquare || restHasFractions || e.dwarfs(t) || otherSideLabelled && (even || n > 3)
+	return fromZero || restIsSquare || restHasFractions || e.dwarfs(t) || otherSideLabelled && (even || n > 3) ||
+		even && math.Abs(step) >= 5 && e.standsOut(t)
 }

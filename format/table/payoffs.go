@@ -154,7 +154,7 @@ func (p *payoffs) checkUnits() error {
 	}
 	switch p.Percent = percent.text != ""; {
 	case p.Percent && large.text != "":
-		return fmt.Errorf("%s: %s has no percent sign, and %s has: write all payoffs in one way", p.name(large.i, large.j), quote(large.text), quote(percent.text))
+		return fmt.Errorf("%s: %s has no percent sign, and %s has: write all payoffs in one way, or %s", p.name(large.i, large.j), quote(large.text), quote(percent.text), settleLabels)
 	case money.text != "" && other.text != "":
 		return fmt.Errorf("%s: %s lacks the currency of %s: write all payoffs in one way, or %s", p.name(other.i, other.j), quote(other.text), quote(money.text), settleLabels)
 	}
