@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,16 +127,20 @@ func checkRange(spread float64) error {
 	return nil
 }
 
+// functionRoom is the bytes of a small game of some 6,000 actions a side. Nothing else bounds that of a function.
+const functionRoom = 1 << 30
+
 // SolveFunction solves a game that is given by a function, which it calls from several goroutines.
 // It grows a small game, and asks only for the rows and columns of the actions that it plays.
-// The range is that of those payoffs. The Result has one game.
+// The range is that of those payoffs. A game that plays many thousands of actions is Missed.
+// The Result has one game.
 func SolveFunction(ctx context.Context, rows, cols int, payoff func(row, col int) float64, opts Options) (*Result, error) {
 	if payoff == nil {
 		return nil, errors.New("the payoff function is nil")
 	}
 	return solveOne(ctx, FunctionTier, [2]int{rows, cols}, productJob(rows, cols, 0), opts, func(limited context.Context, s *largeSolve) error {
 		f := large.NewFunction(ctx, rows, cols, payoff, s.Host.Threads())
-		s.Game, s.Spread, s.offset, s.Room = f, func() float64 { return f.High - f.Low }, f.Offset, math.MaxInt
+		s.Game, s.Spread, s.offset, s.Room = f, func() float64 { return f.High - f.Low }, f.Offset, functionRoom
 		return s.Grow(limited)
 	})
 }
@@ -143,6 +148,7 @@ func SolveFunction(ctx context.Context, rows, cols int, payoff func(row, col int
 // SolveLowRank solves an approximation of a dense game: the means of its rows and columns, and
 // a randomised SVD of the rest with the given rank. The value and gap are those of the game
 // itself. As with Iterations, there is no tolerance to miss unless the options set one.
+// With a rank too high to save time, it solves the game itself.
 func SolveLowRank(ctx context.Context, a mat.Matrix, rank int, opts Options) (*Result, error) {
 	t, err := tensorOf(a)
 	if err != nil {
@@ -154,8 +160,9 @@ func SolveLowRank(ctx context.Context, a mat.Matrix, rank int, opts Options) (*R
 		return nil, err
 	case rank < 1:
 		return nil, fmt.Errorf("the rank is %d: it must be at least 1", rank)
-	case rank >= min(game.Rows, game.Cols)-1:
-		return Solve(ctx, t, opts) // the approximation would be the game
+	case rank >= min(game.Rows, game.Cols)-1, // the approximation would be the game
+		rank > max(256, min(game.Rows, game.Cols)/16): // or take far longer to find, in steps that cannot be interrupted
+		return Solve(ctx, t, opts)
 	}
 	job := productJob(game.Rows, game.Cols, game.Cells())
 	job.Product.Products = 1
@@ -164,7 +171,7 @@ func SolveLowRank(ctx context.Context, a mat.Matrix, rank int, opts Options) (*R
 		if math.IsNaN(spread) {
 			err = findBadCell(m)
 		}
-		if err := errors.Join(err, checkRange(spread), s.take(m, spread)); err != nil {
+		if err := cmp.Or(err, checkRange(spread), s.take(m, spread)); err != nil {
 			return err
 		}
 		u, v, err := large.Factor(limited, s.Host, m, 1/max(spread, 0x1p-900), rank)

@@ -71,9 +71,8 @@ func (p *plan) newLargeSolve(device kernels.Device, host *cpu.Device, bytes int,
 
 // next is the power of two after done, unless the solve has stalled or used its iterations.
 func (s *largeSolve) next(done int) int {
-	const rounding = 1e-15
 	p, milestone := s.plan, done >= firstMilestone && done&(done-1) == 0
-	if p.hasTol && (milestone && s.watch.stalled(s.Best.Gap(), done) || s.Best.Gap() <= rounding*s.Spread()) {
+	if p.hasTol && (milestone && s.watch.stalled(s.Best.Gap(), done) || s.Best.Gap() <= large.Rounding*s.Spread()) {
 		return 0
 	}
 	if next := 1 << bits.Len(uint(done)); p.Iterations == 0 || next < p.Iterations || s.tier == DenseTier {
@@ -151,14 +150,18 @@ func (s *largeSolve) take(m kernels.Payoffs, spread float64) error {
 	return err
 }
 
+// limit ends with the plan's time, if it has one.
+func (s *largeSolve) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.plan.Time > 0 {
+		return context.WithDeadline(ctx, s.plan.deadline)
+	}
+	return ctx, func() {}
+}
+
 // run calls solve within the plan's time, writes the best answer to out, and frees the operators.
 func (s *largeSolve) run(ctx context.Context, out kernels.Solutions, solve func(context.Context) error) error {
-	limited := ctx
-	if s.plan.Time > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithDeadline(ctx, s.plan.deadline)
-		defer cancel()
-	}
+	limited, cancel := s.limit(ctx)
+	defer cancel()
 	err := solve(limited)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = s.EnsureAnswer()

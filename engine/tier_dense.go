@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"math"
 	"runtime"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/matrixgame/matrixgame/engine/internal/large"
 	"github.com/matrixgame/matrixgame/internal/parallel"
@@ -62,13 +64,33 @@ func (s *largeSolve) dense(ctx context.Context, game kernels.Games, out kernels.
 		if s.Sparse {
 			s.tier = SparseTier
 		}
-		if out.Status[0] == Solved || s.plan.Time > 0 {
+		if out.Status[0] == Solved || s.plan.Time > 0 && time.Now().After(s.plan.deadline) {
 			return nil
 		}
+	} else {
+		setUniform(out.Row)
+		setUniform(out.Col)
+		if err := s.Host.Certify(ctx, game, s.plan.tol, out); err != nil {
+			return err
+		}
 	}
-	s.Solver, s.operators, s.tier = large.Solver{Host: s.Host, Source: large.Pivoted}, nil, ""
+	return s.pivotWhole(ctx, game, out)
+}
+
+// pivotWhole replaces the answer, unless time runs out first.
+func (s *largeSolve) pivotWhole(ctx context.Context, game kernels.Games, out kernels.Solutions) error {
+	s.Solver, s.operators = large.Solver{Host: s.Host, Source: s.Source, Iterations: s.Iterations}, nil
 	runtime.GC() // for the tableau to take the focus's place
-	s.repaired, err = pivotOne(ctx, s.Host, game, s.plan.tol, out)
+	limited, cancel := s.limit(ctx)
+	defer cancel()
+	var whole kernels.Solutions
+	whole.Resize(1, game.Rows, game.Cols)
+	repaired, err := pivotOne(limited, s.Host, game, s.plan.tol, whole)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return ctx.Err()
+	}
+	out.CopyFrom(whole)
+	s.tier, s.Source, s.repaired = "", large.Pivoted, repaired
 	return err
 }
 

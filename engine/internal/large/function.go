@@ -13,7 +13,7 @@ import (
 )
 
 // A Function game asks for its payoffs, less the first. A product costs a row or column for each
-// action that is played, and was not played in the product before.
+// action that is played, and was not kept from the product before.
 type Function struct {
 	ctx     context.Context // of the one solve that it serves
 	actions [2]int
@@ -42,6 +42,7 @@ func (f *Function) Multiply(x, y, ay, xa []float64) error {
 
 func (f *Function) combine(player int, strategy, sums []float64) error {
 	clear(sums)
+	const mostKept = 1 << 24 // payoffs, for each player
 	lines := map[int][]float64{}
 	for action, p := range strategy {
 		if p == 0 {
@@ -61,7 +62,9 @@ func (f *Function) combine(player int, strategy, sums []float64) error {
 			}
 			f.Low, f.High = min(f.Low, slices.Min(line)), max(f.High, slices.Max(line))
 		}
-		lines[action] = line
+		if (len(lines)+1)*len(line) <= mostKept {
+			lines[action] = line
+		}
 		floats.AddScaled(sums, p, line)
 	}
 	f.lines[player] = lines

@@ -58,6 +58,23 @@ func (s Stored) Block(ctx context.Context, dst blas64.General, rows, cols []int3
 	})
 }
 
+// saddle looks in a sparse game for a row that never loses and a column that never concedes. Most
+// games with few entries have both, and so many other equilibria that iterating crawls.
+func (s Stored) saddle() (row, col int, found bool) {
+	for ; row < s.Rows; row++ {
+		if _, values := s.Row(row); slices.ContainsFunc(values, func(payoff float64) bool { return payoff < 0 }) {
+			continue
+		}
+		concedes := make([]bool, s.Cols)
+		for k, j := range s.Columns {
+			concedes[j] = concedes[j] || s.Values[k] > 0
+		}
+		col = slices.Index(concedes, false)
+		return row, col, col >= 0
+	}
+	return 0, 0, false
+}
+
 // A Factored game is U·Vᵀ, both dense.
 type Factored struct{ U, V Stored }
 

@@ -11,7 +11,7 @@ import (
 // gauge finds what PDHG needs to know of the payoffs, from products with random vectors. An
 // action's pace is about one over the squared length of its row or column, so that actions with
 // small payoffs keep up. The norm, which comes out a little low, is that of the payoffs so scaled.
-func (v *view) gauge() (paces [2][]float64, norm float64, err error) {
+func (v *view) gauge(first int) (paces [2][]float64, norm float64, err error) {
 	const probes, powers = 12, 30
 	rng := rand.New(rand.NewPCG(1, 1))
 	var roots, vectors [2][]float64 // of the paces
@@ -37,8 +37,8 @@ func (v *view) gauge() (paces [2][]float64, norm float64, err error) {
 		}
 		return length, err
 	}
-	for player, list := range v.lists {
-		squares := make([]float64, len(list))
+	for _, player := range [2]int{first, 1 - first} {
+		squares := make([]float64, len(v.lists[player]))
 		for range probes {
 			randomise(1 - player)
 			if _, err := stretch(player); err != nil {
@@ -49,6 +49,9 @@ func (v *view) gauge() (paces [2][]float64, norm float64, err error) {
 			}
 		}
 		paces[player] = pacesOf(squares)
+		if player == first {
+			hurry(paces[player], v.sides[player].anchor)
+		}
 		for k, pace := range paces[player] {
 			roots[player][k] = math.Sqrt(pace)
 		}
@@ -58,6 +61,20 @@ func (v *view) gauge() (paces [2][]float64, norm float64, err error) {
 		norm, err = stretch(n % 2)
 	}
 	return paces, norm, err
+}
+
+// frozen is a pace at which an action hardly moves.
+const frozen = 1e-3
+
+// hurry keeps an action that is played from being frozen by one huge payoff. That payoff then
+// slows the other player's action, which is the one that has to stay rare.
+func hurry(paces, strategy []float64) {
+	even := floats.Dot(strategy, strategy)
+	for k, pace := range paces {
+		if share := min(1, strategy[k]/even); pace < frozen*share*share {
+			paces[k] = share * share
+		}
+	}
 }
 
 // pacesOf leaves at 1 the actions whose squared length differs from the usual by no more than

@@ -82,13 +82,23 @@ func (g *grower) extend() (grew bool) {
 	return true
 }
 
+// done says whether Best will do. The range of a factored game is only a bound, which a constant
+// among the factors makes so loose that any answer meets it. So the small game's range counts too.
+func (g *grower) done() bool {
+	if !g.careful || !g.Solved() {
+		return g.Solved()
+	}
+	low, high := g.Host.Extent(g.payoffs)
+	return g.Best.Gap() <= max(g.Tol.Limit(high-low), Rounding*g.Spread())
+}
+
 // grow runs rounds on the game itself, for as long as more allows.
 func (s *Solver) grow(ctx context.Context, g *grower, more func() bool) error {
 	for g.fits() && more() {
 		if err := g.solve(ctx); err != nil {
 			return err
 		}
-		if s.offer(g.candidate, Pivoted); s.Solved() || !g.extend() {
+		if s.offer(g.candidate, Pivoted); g.done() || !g.extend() {
 			break
 		}
 	}
@@ -100,7 +110,7 @@ func (s *Solver) grow(ctx context.Context, g *grower, more func() bool) error {
 func (s *Solver) Grow(ctx context.Context) error {
 	s.begin()
 	g := s.newGrower(s.Game, s.seeds())
-	g.careful = true
+	g.careful, s.Source = true, Pivoted
 	return s.grow(ctx, g, func() bool { return true })
 }
 

@@ -21,6 +21,7 @@ type pdhg struct {
 	origin, point, stepped [2][]float64 // z₀, z and T(z)
 	thresholds             [2]float64   // of the last projections
 
+	leader             int // the player whose paces are gauged first
 	done, sinceRestart int
 	first, last        float64 // lengths of a step: after the restart, and at the last look
 }
@@ -34,7 +35,7 @@ func (p *pdhg) resume(_ [2][]int32, moved bool) error {
 		p.play(1, p.point[1])
 		return nil
 	}
-	paces, norm, err := p.gauge()
+	paces, norm, err := p.gauge(p.leader)
 	if err != nil {
 		return err
 	}
@@ -47,6 +48,13 @@ func (p *pdhg) resume(_ [2][]int32, moved bool) error {
 	}
 	p.restart()
 	return nil
+}
+
+// thaw says whether some action is so slow that it may be what holds the solve up. The next gauge
+// then begins with the other player.
+func (p *pdhg) thaw() bool {
+	p.leader = 1 - p.leader
+	return min(floats.Min(p.paces[0]), floats.Min(p.paces[1])) < frozen
 }
 
 func (p *pdhg) restart() {

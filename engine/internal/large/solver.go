@@ -21,6 +21,9 @@ const (
 	Pivoted
 )
 
+// Rounding is the share of the range below which a gap is noise.
+const Rounding = 1e-15
+
 // A Solver solves one game once.
 type Solver struct {
 	Game Game
@@ -54,6 +57,7 @@ type Solver struct {
 	margin    float64 // for a shortlist
 	spent     float64 // the cost of the iterations
 	tried     float64 // and of the attempts to finish
+	lastGap   float64 // at the last milestone
 	exchanged bool    // a tableau has been tried
 }
 
@@ -98,8 +102,12 @@ func (s *Solver) EnsureAnswer() error {
 	if s.Best != nil && !math.IsInf(s.Best.Gap(), 0) {
 		return nil
 	}
+	return s.certifyPure(0, 0)
+}
+
+func (s *Solver) certifyPure(row, col int) error {
 	play := newCandidate(s.Game.Actions()).Play
-	play[0][0], play[1][0] = 1, 1
+	play[0][row], play[1][col] = 1, 1
 	return s.Certify(play)
 }
 
@@ -136,6 +144,12 @@ const warmUp = 64
 // iterations have doubled. It gives up when they have cost as much as patience times pivoting on
 // the whole game would.
 func (s *Solver) Solve(ctx context.Context, patience float64) error {
+	if stored, ok := s.Game.(Stored); ok && s.Sparse {
+		if row, col, found := stored.saddle(); found {
+			s.Source = Pivoted
+			return s.certifyPure(row, col)
+		}
+	}
 	s.begin()
 	g, rounds, gap := s.newGrower(s.Game, s.seeds()), 0, math.Inf(1)
 	err := s.grow(ctx, g, func() bool {
@@ -235,11 +249,17 @@ func (s *Solver) Regret() float64 {
 
 func area(lists [2][]int32) float64 { return float64(len(lists[0])) * float64(len(lists[1])) }
 
-// refocus chooses the view anew if it lacks what matters, or at a milestone would shrink enough.
+// refocus chooses the view anew if it lacks what matters, or at a milestone would shrink enough or is stuck.
 func (s *Solver) refocus(milestone bool) error {
 	lists, moved := s.view.lists, overlooks(s.Last, s.view.lists)
 	if moved {
 		s.margin *= 1.5
+	}
+	if milestone {
+		if p, stepping := s.method.(*pdhg); stepping && s.Iterations > 4*warmUp && s.Best.Gap() > 0.8*s.lastGap {
+			moved = p.thaw() || moved
+		}
+		s.lastGap = s.Best.Gap()
 	}
 	if moved || milestone {
 		if shorter, _ := s.shortlist(s.Last); moved || area(shorter) < 0.8*area(lists) || s.Iterations == warmUp {
