@@ -191,28 +191,20 @@ func (l *endgameLoop) run(ctx context.Context, g *endgame.Game) error {
 	if l.recording() {
 		l.point = 1
 	}
-	var pace time.Duration // of one iteration
+	var pace pacer
 	for limit := endgameLimit(l.Options); ; {
-		length := 1
-		if wait := responsive; pace > 0 {
-			if l.Time > 0 {
-				wait = min(wait, time.Until(l.deadline))
-			}
-			length = max(1, min(int(wait/pace), limit-l.done, l.check-l.done, l.point-l.done))
-		}
+		length := pace.length(l.plan, min(limit, l.check, l.point)-l.done)
 		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.age+l.done)
 		for k := range l.steps {
 			if l.done+k >= firstTreeMilestone && g.Cells() <= tinyEndgame && l.Method == DefaultEndgameMethod {
 				l.steps[k].Predict = 1
 			}
 		}
-		began := time.Now()
-		// A round that was cut short would leave no strategy.
-		if err := l.solver.Advance(context.WithoutCancel(ctx), l.steps); err != nil {
+		if err := pace.advance(ctx, l.solver.Advance, l.steps); err != nil {
 			return err
 		}
-		pace, l.done = time.Since(began)/time.Duration(length)+1, l.done+length
-		if l.report(&l.meter, l.done, limit, 0); l.done >= limit || ctx.Err() != nil || l.Time > 0 && time.Until(l.deadline) < pace {
+		l.done += length
+		if l.report(&l.meter, l.done, limit, 0); l.done >= limit || ctx.Err() != nil || l.Time > 0 && time.Until(l.deadline) < pace.each {
 			return nil
 		}
 		if over, err := l.look(g, limit); over || err != nil {

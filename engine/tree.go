@@ -13,9 +13,6 @@ import (
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
-// responsive is the longest that a round should keep an interruption waiting.
-const responsive = 100 * time.Millisecond
-
 // A treeLoop is the stopping loop for trees. All variants advance in step.
 type treeLoop struct {
 	*gamePlan
@@ -123,7 +120,7 @@ func (l *treeLoop) begin() error {
 // run iterates until every variant has ended, the budget is spent or ctx ends. The last variants to
 // end are left running in the checkpoint, so that a tighter tolerance can take them further.
 func (l *treeLoop) run(ctx context.Context, limit int) error {
-	var pace time.Duration // of one iteration
+	var pace pacer
 	for {
 		next := l.done - l.done%checkInterval(l.done)
 		checking := l.done > 0 && l.done == next
@@ -137,7 +134,7 @@ func (l *treeLoop) run(ctx context.Context, limit int) error {
 				break
 			}
 		}
-		if l.done >= limit || ctx.Err() != nil || l.Time > 0 && pace > 0 && time.Now().After(l.deadline) {
+		if l.done >= limit || ctx.Err() != nil || l.Time > 0 && pace.each > 0 && time.Now().After(l.deadline) {
 			break
 		}
 		if l.keeper.due() {
@@ -145,23 +142,15 @@ func (l *treeLoop) run(ctx context.Context, limit int) error {
 				return err
 			}
 		}
-		length := 1
-		if wait := responsive; pace > 0 {
-			if l.Time > 0 {
-				wait = min(wait, time.Until(l.deadline))
-			}
-			length = max(1, min(int(wait/pace), limit-l.done, longestRound))
-		}
-		if length = min(length, l.point-l.done); l.hasTol || l.glimpsing(l.began) {
+		length := pace.length(l.plan, min(limit, l.point)-l.done)
+		if l.hasTol || l.glimpsing(l.began) {
 			length = min(length, next+checkInterval(l.done)-l.done)
 		}
 		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.done)
-		began := time.Now()
-		// A round that was cut short would leave nothing to save.
-		if err := l.solver.Advance(context.WithoutCancel(ctx), l.steps); err != nil {
+		if err := pace.advance(ctx, l.solver.Advance, l.steps); err != nil {
 			return err
 		}
-		pace, l.done = time.Since(began)/time.Duration(length)+1, l.done+length
+		l.done += length
 		l.report(&l.meter, l.done, limit, 0)
 	}
 	if l.keeper.dueAtEnd(ctx) {
