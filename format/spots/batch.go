@@ -51,6 +51,9 @@ func read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.Contains(names, "format_version") && slices.Contains(names, "nodes") {
+		return nil, fmt.Errorf("it is a strategy for other programs: to open one again, save it as %s", Extension)
+	}
 	f := &File{Single: slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, "board") })}
 	if f.Single {
 		names, members = []string{strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}, []json.RawMessage{data}

@@ -158,6 +158,7 @@ func TestBadTextIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "empty", "AA:0": "empty", "AsAs": "As appears twice", "QQ,AKx": `"AKx"`, "AA:50": "weight", "AA:NaN": "weight",
 		"AAs": "suited", "A5s-K2s": "alike", "A5s-A2o": "alike", "AA-A2": "alike", "é": "not a hand", "-": "not a hand",
+		"QQ;AKo:0,75": `"AKo:0,75" could be`, "AKo: 0,25\nQQ": `"AKo:0,25" could be`, "AKo:0,5": "with a point",
 	} {
 		if _, err := poker.ParseRange(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", text, err, want)
@@ -166,6 +167,14 @@ func TestBadTextIsNamed(t *testing.T) {
 	for text, want := range map[string]string{"AsKd as": "As appears twice", "AsK": `"K"`, "As1x": `"1x"`} {
 		if _, err := poker.ParseCards(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestAWeightOfZeroMayComeBeforeAPair(t *testing.T) {
+	for _, text := range []string{"AA:0, 99", "AA:0.0,99", "AA:0,99:1", "AA:0,99-99"} {
+		if r, err := poker.ParseRange(text); err != nil || strings.Count(r.String(), "9") != 12 {
+			t.Errorf("%q: %v, %v", text, r, err)
 		}
 	}
 }

@@ -19,6 +19,9 @@ const MaxRangeBytes = 1 << 20
 // looseJoint matches a colon or a dash with the spaces around it.
 var looseJoint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[ \t]*([:-])[ \t]*`) })
 
+// decimalComma matches what may be one weight, as in AKo:0,75, or none for AKo and then the hand 75.
+var decimalComma = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^,;\s]*:0,\d+%?)(?:[,;\s]|$)`) })
+
 func isSeparator(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
 
 // ParseRange reads entries in any letter case, set apart by commas, semicolons or white space:
@@ -36,6 +39,11 @@ func ParseRange(text string) (*Range, error) {
 	}
 	if text = strings.ReplaceAll(text, "–", "-"); strings.ContainsAny(text, " \t") {
 		text = looseJoint().ReplaceAllString(text, "$1")
+	}
+	if strings.Contains(text, ":0,") {
+		if found := decimalComma().FindStringSubmatch(text); found != nil {
+			return nil, fmt.Errorf("%.40q could be one weight or two entries: write a weight with a point, or a space after the comma", found[1])
+		}
 	}
 	r := new(Range)
 	var decidedBy [Hands]int // the size of an entry

@@ -1,6 +1,7 @@
 package endgame
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -32,6 +33,8 @@ func ParseSizes(text string) (Sizes, error) {
 	sizes, list := Sizes{}, words(text)
 	if len(list) == 1 && list[0] == "none" {
 		return sizes, nil
+	} else if len(list) == 0 {
+		return nil, errors.New("the list has no size: if that is meant, write none")
 	}
 	for _, word := range list {
 		size, ok := parseSize(word)
