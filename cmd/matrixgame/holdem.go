@@ -13,7 +13,6 @@ import (
 
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/spots"
-	"github.com/matrixgame/matrixgame/game/poker/endgame"
 	"github.com/matrixgame/matrixgame/internal/memory"
 )
 
@@ -65,14 +64,14 @@ func (h *holdemCmd) Run(c *console) error {
 	if err != nil {
 		return usageError{err}
 	}
-	job, err := h.read(c)
-	if err != nil {
-		return err
-	}
 	if opts.Device, err = h.open(); err != nil {
 		return err
 	}
 	defer opts.Device.Close()
+	job, err := h.read(c, opts)
+	if err != nil {
+		return err
+	}
 	if err := h.checkOutputs(job); err != nil {
 		return err
 	}
@@ -150,15 +149,7 @@ func (h *holdemCmd) outputOf(job *holdemJob, s holdemSpot) string {
 
 // solve states the memory, and then finishes each spot as it is solved, so that a batch keeps no strategies.
 func (r *holdemReport) solve(ctx context.Context, c *console, opts engine.EndgameOptions) (err error) {
-	var games []*endgame.Game
-	for _, s := range r.job.spots {
-		games, opts.Targets = append(games, s.game), append(opts.Targets, s.target)
-	}
-	opts.From = r.job.from
-	if r.bytes, err = engine.EndgameMemory(games, opts); err != nil {
-		return err
-	}
-	if line := "memory: " + memory.Format(float64(r.bytes)); r.cmd.JSON {
+	if line := "memory: " + memory.Format(float64(r.job.bytes)); r.cmd.JSON {
 		c.warn("%s", line)
 	} else {
 		fmt.Fprintln(c.out, line)
@@ -167,9 +158,29 @@ func (r *holdemReport) solve(ctx context.Context, c *console, opts engine.Endgam
 	defer bar.Close()
 	began := time.Now()
 	defer func() { r.elapsed = time.Since(began) }()
-	return engine.SolveEndgames(ctx, games, opts, func(k int, res *engine.EndgameResult) error {
-		return r.finish(context.WithoutCancel(ctx), k, res, opts.Device.Threads())
-	})
+	done, all := 0, len(r.job.spots)
+	for _, part := range r.job.parts {
+		for k := 0; k < len(part) && part[k].game == nil; k++ {
+			if part[k], err = r.cmd.compile(r.job, part[k].text); err != nil {
+				return err
+			}
+		}
+		games, own := r.job.problem(part, opts)
+		if opts.Time > 0 {
+			own.Time = max(1, (opts.Time-time.Since(began))/time.Duration(all-done)*time.Duration(len(part)))
+		}
+		if opts.Progress != nil {
+			own.Progress = func(share float64) { opts.Progress((float64(done) + share*float64(len(part))) / float64(all)) }
+		}
+		err = engine.SolveEndgames(ctx, games, own, func(k int, res *engine.EndgameResult) error {
+			return r.finish(context.WithoutCancel(ctx), done+k, res, opts.Device.Threads())
+		})
+		if dropGames(part); err != nil {
+			return err
+		}
+		done += len(part)
+	}
+	return nil
 }
 
 // reopen proves a saved strategy afresh.
@@ -179,6 +190,7 @@ func (r *holdemReport) reopen(ctx context.Context, threads int) (err error) {
 	if res.Score, err = engine.EvaluateEndgame(ctx, res.Strategy, threads); err != nil {
 		return err
 	}
-	res.Report, r.bytes = engine.Report{Method: engine.Method(origin.Method), Device: "cpu", Elapsed: time.Since(began)}, 4*len(res.Strategy.Weights)
+	res.Trace = []engine.Glimpse{{Iteration: origin.Iterations, Gap: res.NashConv}}
+	res.Report, r.job.bytes = engine.Report{Method: engine.Method(origin.Method), Device: "cpu", Elapsed: time.Since(began)}, 4*len(res.Strategy.Weights)
 	return r.finish(ctx, 0, res, threads)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/spots"
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
 )
@@ -14,8 +15,11 @@ import (
 // A holdemJob is the input of the command, read and checked.
 type holdemJob struct {
 	spots []holdemSpot
+	parts [][]holdemSpot // runs of the spots, of which one at a time has its games
+	bytes int            // that the solver takes
 	batch bool
 	files []string // that were read
+	line  endgame.Line
 
 	saved  *endgame.Strategy // if it answers the question as it is
 	origin spots.Origin
@@ -23,6 +27,7 @@ type holdemJob struct {
 }
 
 type holdemSpot struct {
+	text     spots.Text
 	name     string
 	game     *endgame.Game
 	target   float64
@@ -38,12 +43,21 @@ func (h *holdemCmd) text() spots.Text {
 	}
 }
 
-func (h *holdemCmd) read(c *console) (*holdemJob, error) {
+// partBytes is about what the games of one part take. Those of a whole batch of turns could take 30 GB.
+const partBytes = 32 << 20
+
+func bytesOf(g *endgame.Game) int {
+	const ranges, board, node = 22 << 10, 6 << 10, 100
+	return ranges + board*len(g.Boards) + node*len(g.Nodes)
+}
+
+// read checks every spot before any is solved, and keeps the games of the first part.
+func (h *holdemCmd) read(c *console, opts engine.EndgameOptions) (*holdemJob, error) {
 	line, err := endgame.ParseLine(h.Line)
 	if err != nil {
 		return nil, fmt.Errorf("--line: %w", err)
 	}
-	job, texts := &holdemJob{files: []string{h.File}}, []spots.Text{{}}
+	job, texts := &holdemJob{files: []string{h.File}, line: line}, []spots.Text{{}}
 	switch {
 	case hasExtension(h.File, spots.Extension):
 		if job.saved, job.origin, err = spots.Load(h.File); err != nil {
@@ -62,16 +76,20 @@ func (h *holdemCmd) read(c *console) (*holdemJob, error) {
 			c.warn("%s: these fields are ignored: %s", h.File, strings.Join(file.Ignored, ", "))
 		}
 	}
-	for _, text := range texts {
-		text = text.With(h.text())
-		s, err := h.compile(job, text, line)
-		if err != nil && job.batch {
-			err = fmt.Errorf("spot %q: %w", text.Name, err)
-		}
-		if err != nil {
+	job.spots = make([]holdemSpot, len(texts))
+	first, held := 0, 0
+	for k, text := range texts {
+		s := &job.spots[k]
+		if *s, err = h.compile(job, text.With(h.text())); err != nil {
 			return nil, err
 		}
-		job.spots, job.files = append(job.spots, s), append(job.files, text.Files()...)
+		job.files = append(job.files, s.text.Files()...)
+		if held += bytesOf(s.game); held >= partBytes || k == len(texts)-1 {
+			if err := job.addPart(job.spots[first:k+1], opts); err != nil {
+				return nil, err
+			}
+			first, held = k+1, 0
+		}
 	}
 	if h.Exploitability != "" || h.Iterations != nil || h.Method != "auto" {
 		job.saved = nil
@@ -80,10 +98,39 @@ func (h *holdemCmd) read(c *console) (*holdemJob, error) {
 	return job, nil
 }
 
+func (job *holdemJob) addPart(part []holdemSpot, opts engine.EndgameOptions) error {
+	bytes, err := engine.EndgameMemory(job.problem(part, opts))
+	if job.parts, job.bytes = append(job.parts, part), max(job.bytes, bytes); len(job.parts) > 1 {
+		dropGames(part)
+	}
+	return err
+}
+
+// problem is a part as the engine takes it.
+func (job *holdemJob) problem(part []holdemSpot, opts engine.EndgameOptions) (games []*endgame.Game, _ engine.EndgameOptions) {
+	opts.From = job.from
+	for _, s := range part {
+		games, opts.Targets = append(games, s.game), append(opts.Targets, s.target)
+	}
+	return games, opts
+}
+
+func dropGames(part []holdemSpot) {
+	for k := range part {
+		part[k].game = nil
+	}
+}
+
 // compile makes a spot's game, with the line in it or mapped to it. A saved strategy that lacks the line
 // no longer answers the job.
-func (h *holdemCmd) compile(job *holdemJob, text spots.Text, line endgame.Line) (s holdemSpot, err error) {
+func (h *holdemCmd) compile(job *holdemJob, text spots.Text) (s holdemSpot, err error) {
+	defer func() {
+		if s.text = text; err != nil && job.batch {
+			err = fmt.Errorf("spot %q: %w", text.Name, err)
+		}
+	}()
 	var spot endgame.Spot
+	line := job.line
 	if spot, s.target, err = text.Parse(); err != nil {
 		return s, err
 	}

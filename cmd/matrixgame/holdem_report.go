@@ -17,7 +17,6 @@ type holdemReport struct {
 	cmd     *holdemCmd
 	job     *holdemJob
 	results []spotResult
-	bytes   int
 	elapsed time.Duration // of a whole batch
 	cut     bool          // it was cut short
 	colour  bool
@@ -26,7 +25,8 @@ type holdemReport struct {
 type spotResult struct {
 	holdemSpot
 	watch.Endgame
-	nodes []*endgame.View // [branch], if they are to be printed
+	census endgame.Census
+	nodes  []*endgame.View // [branch], if they are to be printed
 }
 
 // finish saves a spot's strategy, and keeps what is to be shown of it.
@@ -41,8 +41,10 @@ func (r *holdemReport) finish(ctx context.Context, k int, res *engine.EndgameRes
 			return err
 		}
 	}
-	result := spotResult{holdemSpot: spot, Endgame: watch.Endgame{Name: spot.name, Game: spot.game, EndgameResult: *res}}
-	result.Strategy = nil
+	result := spotResult{holdemSpot: spot, Endgame: watch.Endgame{Name: spot.name, Spot: spot.game.Spot, EndgameResult: *res}, census: spot.game.Census()}
+	if result.Strategy = nil; len(r.results) > 1 {
+		result.game, result.Spot = nil, endgame.Spot{Board: spot.game.Board, Pot: spot.game.Pot, Stack: spot.game.Stack} // all that a table shows
+	}
 	printed, drawn := !r.job.batch || h.Line != "" || h.Hands, h.Report != "" && k < engine.MostDetailed
 	look := func(line endgame.Line) *endgame.View {
 		var v *endgame.View
@@ -69,7 +71,7 @@ func (r *holdemReport) finish(ctx context.Context, k int, res *engine.EndgameRes
 
 // forgetUnsolved drops the spots that an interruption kept from starting, and counts the others.
 func (r *holdemReport) forgetUnsolved() int {
-	r.results = slices.DeleteFunc(r.results, func(s spotResult) bool { return s.Game == nil })
+	r.results = slices.DeleteFunc(r.results, func(s spotResult) bool { return s.Spot.Board == nil })
 	return len(r.results)
 }
 
@@ -152,7 +154,7 @@ type spotsJSON struct {
 }
 
 func (r *holdemReport) object() any {
-	all := spotsJSON{batchJSON: batchJSON{Games: len(r.results), Failed: r.failed()}, MemoryBytes: r.bytes}
+	all := spotsJSON{batchJSON: batchJSON{Games: len(r.results), Failed: r.failed()}, MemoryBytes: r.job.bytes}
 	whole, iterations := engine.Report{Method: r.results[0].Method, Device: "cpu", Elapsed: r.elapsed}, 0
 	for _, s := range r.results {
 		all.Results, all.MaxGap = append(all.Results, s.object(r.cut)), max(all.MaxGap, number(s.NashConv))
@@ -161,7 +163,7 @@ func (r *holdemReport) object() any {
 		}
 	}
 	if !r.job.batch {
-		all.Results[0].MemoryBytes = r.bytes
+		all.Results[0].MemoryBytes = r.job.bytes
 		return all.Results[0]
 	}
 	all.effortJSON = effortObject(whole, all.Failed == 0 && !r.cut)
@@ -170,12 +172,11 @@ func (r *holdemReport) object() any {
 }
 
 func (s spotResult) object(cut bool) spotJSON {
-	census := s.Game.Census()
 	object := spotJSON{
-		Name: s.name, effortJSON: effortObject(s.Report, s.Status == engine.Solved && !cut), Board: poker.Names(s.Game.Board),
+		Name: s.name, effortJSON: effortObject(s.Report, s.Status == engine.Solved && !cut), Board: poker.Names(s.Spot.Board),
 		Values: numbers(s.Values), BestResponses: numbers(s.BestResponses), NashConv: number(s.NashConv),
 		Exploitability: number(s.Exploitability()), PotShare: number(s.PotShare()),
-		Infosets: census.Infosets, DecisionNodes: census.Decisions, TerminalNodes: census.Terminals,
+		Infosets: s.census.Infosets, DecisionNodes: s.census.Decisions, TerminalNodes: s.census.Terminals,
 	}
 	object.Iterations = &s.Iterations
 	for b, v := range s.nodes {

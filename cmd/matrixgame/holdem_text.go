@@ -54,7 +54,7 @@ func (r *holdemReport) printText(out io.Writer) error {
 }
 
 func (r *holdemReport) printSpot(w io.Writer, s spotResult) {
-	g, census, how := s.Game, s.Game.Census(), fmt.Sprintf(" on %s in %v", s.Device, s.Elapsed.Round(time.Microsecond))
+	g, census, how := s.game, s.census, fmt.Sprintf(" on %s in %v", s.Device, s.Elapsed.Round(time.Microsecond))
 	if r.job.saved != nil {
 		how = ", saved"
 	}
@@ -73,7 +73,7 @@ func (r *holdemReport) printBatch(w io.Writer) {
 	lines := [][]string{{"spot", "board", "OOP's value", "exploitability", "iterations", "seconds", "device"}}
 	for _, s := range r.results {
 		lines = append(lines, []string{
-			s.name, poker.Names(s.Game.Board), chips(s.Values[0]), fmt.Sprintf("%.3g%%", 100*s.PotShare()), strconv.Itoa(s.Iterations),
+			s.name, poker.Names(s.Spot.Board), chips(s.Values[0]), fmt.Sprintf("%.3g%%", 100*s.PotShare()), strconv.Itoa(s.Iterations),
 			fmt.Sprintf("%.3f", s.Elapsed.Seconds()), s.Device,
 		})
 	}

@@ -14,13 +14,13 @@ import (
 // An Endgame is what is kept of one hold'em spot, once its strategy has gone.
 type Endgame struct {
 	Name string
-	Game *endgame.Game
+	Spot endgame.Spot // of one among several, only the board, the pot and the stack are read
 	engine.EndgameResult
 	Views []*endgame.View // the nodes to draw
 }
 
 // PotShare is the exploitability as a share of the starting pot.
-func (e Endgame) PotShare() float64 { return e.Exploitability() / float64(e.Game.Pot) }
+func (e Endgame) PotShare() float64 { return e.Exploitability() / float64(e.Spot.Pot) }
 
 // Endgames is the Account of one spot, or of a batch.
 type Endgames []Endgame
@@ -30,7 +30,7 @@ func (all Endgames) Series() result.Series {
 	lines := func(yield func([]float64) bool) {
 		for k, e := range all {
 			for _, point := range e.Trace {
-				if !yield([]float64{float64(k), float64(point.Iteration), point.Gap / 2, point.Gap / 2 / float64(e.Game.Pot)}) {
+				if !yield([]float64{float64(k), float64(point.Iteration), point.Gap / 2, point.Gap / 2 / float64(e.Spot.Pot)}) {
 					return
 				}
 			}
@@ -43,9 +43,8 @@ func (all Endgames) Series() result.Series {
 func (all Endgames) Page() report.Page {
 	page := report.Page{Title: fmt.Sprintf("%s hold'em spots", report.Count(len(all)))}
 	if len(all) == 1 {
-		e, g := all[0], all[0].Game
-		page.Title = "Hold'em on " + spaced(g.Board)
-		page.Subtitle = fmt.Sprintf("Pot %s, stack %s, bets %v, raises %v", report.Count(g.Pot), report.Count(g.Stack), g.Bets, g.Raises)
+		e := all[0]
+		page.Title, page.Subtitle = "Hold'em on "+spaced(e.Spot.Board), describeSpot(e.Spot)
 		page.Sections = append(page.Sections, append(report.Facts{
 			{Name: "Exploitability", Value: report.Number(100*e.PotShare(), 3) + "%", Note: verdict("of the pot", e.Status)},
 			{Name: "Value to OOP", Value: report.Number(e.Values[0], 5), Note: "net chips"},
@@ -54,7 +53,7 @@ func (all Endgames) Page() report.Page {
 		table := report.Table{Title: "Spots", Columns: []string{"spot", "board", "pot", "stack", "value to OOP", "exploitability", "iterations"}}
 		for _, e := range all {
 			table.Rows = append(table.Rows, []string{
-				e.Name, spaced(e.Game.Board), report.Count(e.Game.Pot), report.Count(e.Game.Stack), report.Number(e.Values[0], 5),
+				e.Name, spaced(e.Spot.Board), report.Count(e.Spot.Pot), report.Count(e.Spot.Stack), report.Number(e.Values[0], 5),
 				report.Number(100*e.PotShare(), 3) + "%", report.Count(e.Iterations),
 			})
 		}
@@ -62,15 +61,18 @@ func (all Endgames) Page() report.Page {
 	}
 	var lines []report.Series
 	grids := report.Group{Title: "Strategies", Note: "A cell is as tall as its share of the range that is still there. Point at it for the numbers."}
+	if len(all) > engine.MostDetailed {
+		grids.Note = fmt.Sprintf("Picked: the first %d spots. %s", engine.MostDetailed, grids.Note)
+	}
 	for _, e := range all[:min(len(all), engine.MostDetailed)] {
 		line, prefix := report.Series{}, ""
 		if len(all) > 1 {
 			line.Name, prefix = e.Name, e.Name+": "
 		}
 		for _, point := range e.Trace {
-			line.X, line.Y = append(line.X, float64(point.Iteration)), append(line.Y, 50*point.Gap/float64(e.Game.Pot))
+			line.X, line.Y = append(line.X, float64(point.Iteration)), append(line.Y, 50*point.Gap/float64(e.Spot.Pot))
 		}
-		if len(e.Trace) > 0 {
+		if len(e.Trace) > 1 {
 			lines = append(lines, line)
 		}
 		for _, v := range e.Views {
@@ -86,6 +88,27 @@ func (all Endgames) Page() report.Page {
 		page.Sections = append(page.Sections, curves("Exploitability", "In per cent of the pot.", true, lines...))
 	}
 	return page
+}
+
+// describeSpot names all that shapes the tree. Without the locks, a page would pass for that of an equilibrium.
+func describeSpot(s endgame.Spot) string {
+	text := fmt.Sprintf("Pot %s, stack %s, bets %v, raises %v", report.Count(s.Pot), report.Count(s.Stack), s.Bets, s.Raises)
+	if s.RiverBets != nil {
+		text += fmt.Sprint(", river bets ", s.RiverBets)
+	}
+	if s.RiverRaises != nil {
+		text += fmt.Sprint(", river raises ", s.RiverRaises)
+	}
+	if s.Merge > 0 {
+		text += ", merged within " + report.Percent(s.Merge)
+	}
+	for _, line := range s.Extra {
+		text += fmt.Sprintf("; with the bets of %q", line)
+	}
+	for _, lock := range s.Locks {
+		text += "; locked " + lock.Line.Where()
+	}
+	return text
 }
 
 func spaced(cards []poker.Card) string {
