@@ -35,6 +35,9 @@ type endgameLoop struct {
 	trace              []Glimpse
 	course
 	noted []float32 // the sums whose NashConv is Noted
+
+	threads int            // for the certificate
+	proven  *EndgameResult // if one was found within the tolerance
 }
 
 func endgameBounds(g *endgame.Game) tree.Bounds {
@@ -57,12 +60,13 @@ func mostOfEndgame(g *endgame.Game, opts Options) int {
 	return endgameLimit(opts)
 }
 
-// endgameNeeds allows rough cells down to a tolerance at which they cost no iterations.
+// endgameNeeds allows rough cells down to a tolerance that they reach even with lopsided ranges. With deep
+// stacks the rounding of the all-ins sets that, and not the pot.
 func endgameNeeds(g *endgame.Game, opts Options) kernels.HoldemNeeds {
-	const roughShare, roughIterations = 5e-5, 1000
+	const ofPot, ofStack, roughIterations = 5e-4, 2e-5, 1000
 	first, rough := rules[opts.Method](1), mostOfEndgame(g, opts) <= roughIterations
 	if tol, hasTol := opts.tolerance(); hasTol {
-		rough = tol.Limit(endgameBounds(g).Range())/2 >= roughShare*float64(g.Pot)
+		rough = tol.Limit(endgameBounds(g).Range())/2 >= max(ofPot*float64(g.Pot), ofStack*float64(g.Stack))
 	}
 	paced := opts.Method == DefaultEndgameMethod
 	if paced && g.Cells() <= tinyEndgame {
@@ -105,6 +109,7 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 		}
 		// The certificate rounds otherwise, and must still be within the limit.
 		l = &endgameLoop{gamePlan: p, meter: meter{plan: p.plan, games: 1}, began: began, age: age, allowed: 0.995 * p.limit(endgameBounds(g))}
+		l.threads = run.Host.Threads()
 		if l.solver, err = device.Deal(g, needs); err != nil {
 			return err
 		}
@@ -112,7 +117,7 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 		if !run.OnGPU() { // a GPU keeps its own account
 			arranging = time.Since(loading)
 		}
-		if err = l.run(ctx, g); err == nil {
+		if err = l.run(ctx, g); err == nil && l.proven == nil {
 			sums, err = l.finish()
 		}
 		return err
@@ -120,16 +125,13 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 	if err != nil {
 		return nil, err
 	}
-	result := &EndgameResult{Iterations: l.done, Trace: l.trace}
-	if result.Strategy, err = endgame.NewStrategy(g, sums); err != nil {
-		return nil, err
+	result := l.proven
+	if result == nil {
+		if result, err = l.certify(g, sums); err != nil {
+			return nil, err
+		}
 	}
-	judged := GameSolution{}
-	if judged.Score, err = EvaluateEndgame(context.WithoutCancel(ctx), result.Strategy, run.Host.Threads()); err != nil {
-		return nil, err
-	}
-	p.judge(&judged, endgameBounds(g))
-	if result.Score, result.Status = judged.Score, judged.Status; p.recording() {
+	if result.Iterations, result.Trace = l.done, l.trace; p.recording() {
 		result.Trace = append(result.Trace, Glimpse{l.done, result.NashConv, math.NaN()})
 	}
 	result.Report = Report{
@@ -249,7 +251,10 @@ func (l *endgameLoop) look(g *endgame.Game, limit int) (over bool, err error) {
 // weigh applies the stopping rules, and plans the next check.
 func (l *endgameLoop) weigh(g *endgame.Game, gap float64, limit int) (over bool, err error) {
 	if gap <= l.allowed {
-		return true, nil
+		if over, err = l.confirm(g); over || err != nil {
+			return over, err
+		}
+		gap = 2 * l.allowed // it is lost in the rounding: look again after a third as many iterations more
 	}
 	// A look costs nearly an iteration, and a solve has only a hundred or two. So the next comes when
 	// NashConv could first be low enough, if it fell as fast as it ever does.
@@ -267,6 +272,36 @@ func (l *endgameLoop) weigh(g *endgame.Game, gap float64, limit int) (over bool,
 		l.noted, err = l.solver.Sums(false)
 	}
 	return over, err
+}
+
+// confirm asks the certificate whether the tolerance is met, since the solver's float32 may say so too soon.
+// A large game has no memory for the copy that this takes, and takes the solver's word.
+func (l *endgameLoop) confirm(g *endgame.Game) (bool, error) {
+	if g.Cells() >= smallEndgame {
+		return true, nil
+	}
+	sums, err := l.solver.Sums(false)
+	if err != nil {
+		return false, err
+	}
+	result, err := l.certify(g, sums)
+	if err == nil && result.Status == Solved {
+		l.proven = result
+	}
+	return l.proven != nil, err
+}
+
+func (l *endgameLoop) certify(g *endgame.Game, sums []float32) (*EndgameResult, error) {
+	strategy, err := endgame.NewStrategy(g, sums)
+	if err != nil {
+		return nil, err
+	}
+	var judged GameSolution
+	if judged.Score, err = EvaluateEndgame(context.Background(), strategy, l.threads); err != nil {
+		return nil, err
+	}
+	l.judge(&judged, endgameBounds(g))
+	return &EndgameResult{Score: judged.Score, Strategy: strategy, Status: judged.Status}, nil
 }
 
 // finish returns the last sums, or the noted ones if those are better.

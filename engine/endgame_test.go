@@ -85,6 +85,25 @@ func TestATinyGameReachesATightTarget(t *testing.T) {
 	}
 }
 
+// The first two stall in 16 bits. In the others, float32 finds the target met before the certificate does.
+func TestRoundingDoesNotEndASolveEarly(t *testing.T) {
+	const wide = "22+,A2+,K2+,Q5+,J7+"
+	for _, c := range []struct {
+		board, stack, oop, ip spots.Field
+		share                 float64
+	}{
+		{"Qs8c7hQd4s", "300", "AA,KK:0.01", wide, 6.03e-5},
+		{"Qh4c8dAcKd", "10000", wide, "AA,KK:0.01", 5e-5},
+		{"QsQcKh5h5s", "4000", "any", "AA,KK:0.01", 2e-5},
+		{"8s8dKs3sJc", "100", wide, "AK,AQ:0.02", 2e-5},
+	} {
+		text := spots.Text{Board: c.board, Pot: "100", Stack: c.stack, OOP: c.oop, IP: c.ip, Bets: "50%,allin", Raises: "allin"}
+		if r := solveSpot(t, text, engine.EndgameOptions{PotShare: c.share}); !(r.PotShare() <= c.share) {
+			t.Errorf("%s: %v of the pot", c.board, r.PotShare())
+		}
+	}
+}
+
 func TestLocksAreExploited(t *testing.T) {
 	for lock, want := range map[string]float64{"b100 -> fold=rest": 50, "b100 -> call=rest": 50, "check=33": 0, "b100=33": 0} {
 		text := polarised
