@@ -3,6 +3,7 @@ package engine_test
 import (
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -96,6 +97,21 @@ func TestFunctionsAndOraclesOfEveryFamily(t *testing.T) {
 			}
 			requireSolved(t, asBatch(t, a), &result, 1e-9)
 		}
+	}
+}
+
+func TestFunctionThatPlaysEveryActionIsTakenWhole(t *testing.T) {
+	const side = 500
+	var calls atomic.Int64
+	result := must(engine.SolveFunction(t.Context(), side, side, func(i, j int) float64 {
+		if calls.Add(1); i == j {
+			return 1
+		}
+		return 0
+	}, engine.Options{}))(t)
+	requireNear(t, "value and gap", []float64{result.Value[0], result.Gap[0]}, []float64{1.0 / side, 0}, 1e-12)
+	if calls.Load() > 20*side*side {
+		t.Errorf("%d calls", calls.Load())
 	}
 }
 

@@ -67,6 +67,12 @@ func (g *grower) extend() (grew bool) {
 	if !grew || g.answer.Status[0] != kernels.Solved && !g.careful {
 		return false
 	}
+	// In a game such as hide and seek, each round finds only one action.
+	const mostWhole = 1 << 22 // payoffs
+	if n := g.game.Actions(); g.careful && n[0]*n[1] <= mostWhole && g.tried > pivotCost(n[0], n[1]) {
+		g.lists = [2][]int32{evenly(n[0], n[0]), evenly(n[1], n[1])}
+		return true
+	}
 	shrink := c.Gap() < g.record/2
 	if shrink {
 		g.record = c.Gap()
