@@ -4,10 +4,10 @@ package openspiel
 import (
 	"encoding/json"
 	"errors"
+	"github.com/matrixgame/matrixgame/internal/checkout"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -73,8 +73,11 @@ type contents struct {
 
 func read(t testing.TB) (file contents) {
 	t.Helper()
-	_, here, _, _ := runtime.Caller(0)
-	data, err := os.ReadFile(filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "data", "openspiel.json"))
+	root, err := checkout.Root()
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, err := os.ReadFile(filepath.Join(root, "..", "shared", "data", "openspiel.json"))
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("there is no ../shared/data/openspiel.json")
 	}

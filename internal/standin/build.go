@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"github.com/matrixgame/matrixgame/internal/checkout"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -21,9 +22,6 @@ const (
 	emulatorDir    = "kernels/cuda/emulator"
 	projectKernels = "kernels/cuda/src/*.cu"
 )
-
-// startDir is read at start-up because a test may change folder.
-var startDir, errStartDir = os.Getwd()
 
 // Dir returns the folder that holds libcuda.so.1, having built it if it was stale. It skips the
 // test where the stand-in cannot be built or loaded. An ASan build also needs what Env sets.
@@ -58,7 +56,7 @@ func (l Library) unavailable() string {
 }
 
 func (l Library) build() (string, error) {
-	root, err := moduleRoot()
+	root, err := checkout.Root()
 	if err != nil {
 		return "", err
 	}
@@ -101,18 +99,6 @@ func noteInputs(dir string) error {
 		}
 		return err
 	})
-}
-
-func moduleRoot() (string, error) {
-	if errStartDir != nil {
-		return "", errStartDir
-	}
-	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, emulatorDir, "Makefile")); err == nil {
-			return dir, nil
-		}
-	}
-	return "", fmt.Errorf("no folder above %s holds %s", startDir, emulatorDir)
 }
 
 func buildSetting(key string) string {

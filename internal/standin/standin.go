@@ -13,6 +13,7 @@ package standin
 
 import (
 	"flag"
+	"github.com/matrixgame/matrixgame/internal/checkout"
 	"os"
 	"os/exec"
 	"regexp"
@@ -113,7 +114,7 @@ func (l Library) Command(t *testing.T, env ...string) *exec.Cmd {
 		}
 	}
 	cmd := exec.CommandContext(t.Context(), self, args...)
-	cmd.Dir = startDir
+	cmd.Dir = checkout.Start()
 	cmd.Env = append(l.Env(t, env...), childTest+"="+t.Name(), childSettings+"="+strings.Join(env, "\n"))
 	return cmd
 }
