@@ -62,6 +62,9 @@ func TestAFlopRunOfVersion1(t *testing.T) {
 }
 
 func TestFlopResumedEqualsUnbroken(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is long")
+	}
 	settings := small()
 	settings.Traversals, settings.Memory, settings.Batch, settings.Steps = 300, 2000, 64, 5
 	traintest.CheckResume(t, func(ctx context.Context, opts train.Options) (*train.Result, error) {
