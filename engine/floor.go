@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 )
@@ -82,9 +83,5 @@ func unfloor(dst, strategy []float64, floor float64) {
 	for i := range dst {
 		dst[i] = max(0, strategy[i]-floor)
 	}
-	if total := floats.Sum(dst); total > 0 {
-		floats.Scale(1/total, dst)
-	} else {
-		setUniform(dst)
-	}
+	tree.Normalise(dst)
 }

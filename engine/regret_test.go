@@ -177,3 +177,15 @@ func TestFloor(t *testing.T) {
 		requireNear(t, string(method), []float64{result.Value[0], result.Gap[0], float64(result.Status[0])}, []float64{value, 1./7 - value, 0}, 10*within)
 	}
 }
+
+// With an odd number of actions, every other game lies at another alignment.
+func TestAStartDoesNotDependOnItsPlaceInTheBatch(t *testing.T) {
+	const count, rows, cols = 20, 7, 9
+	games := uniform(t, count, rows, cols)
+	rough := must(engine.Solve(t.Context(), games, engine.Options{Method: engine.RM, Iterations: 50}))(t)
+	opts := engine.Options{Method: engine.RMPlus, Iterations: 64, Start: &engine.Strategies{Row: rough.Row, Col: rough.Col}}
+	all := must(engine.Solve(t.Context(), games, opts))(t)
+	opts.Start = &engine.Strategies{Row: rough.Row[rows:], Col: rough.Col[cols:]}
+	rest := must(tensor.Of(games.Data()[rows*cols:], count-1, rows, cols))(t)
+	requireSame(t, must(engine.Solve(t.Context(), rest, opts))(t).Solutions, all.Slice(1, count))
+}

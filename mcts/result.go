@@ -3,9 +3,8 @@ package mcts
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
@@ -108,7 +107,7 @@ func (w *worker) reportChoice(k int, n *kernels.Node, edges []kernels.Edge, rand
 			r.Policy[e.Action] = float64(weights[i])
 		}
 	}
-	floats.Scale(1/floats.Sum(r.Policy), r.Policy)
+	tree.Normalise(r.Policy)
 	if r.Action = int(edges[chosen].Action); w.roots[k].Explore && (w.Method == PUCT || r.Proven) {
 		r.Action = game.Pick(r.Policy, random.uniform())
 	}

@@ -75,6 +75,7 @@ func (t *Tree) Normalise(weights []float64) {
 }
 
 // Normalise scales the weights of one information set to probabilities.
+// It adds in order, where the rounding of gonum's sum depends on the slice's address.
 func Normalise(weights []float64) {
 	total := 0.0
 	for _, weight := range weights {

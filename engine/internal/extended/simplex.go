@@ -8,8 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
@@ -153,9 +152,6 @@ func (t *tableau) extract(x, y []float64) {
 				strategy[i] = 0
 			}
 		}
-		total := floats.Sum(strategy)
-		for i := range strategy {
-			strategy[i] /= total
-		}
+		tree.Normalise(strategy)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
@@ -35,18 +36,11 @@ func (m *matcher) resume(old [2][]int32, moved bool) error {
 			for _, vector := range []*[]float64{&m.regret[player], &m.current[player], &m.sums[player]} {
 				*vector = carry(*vector, old[player], list)
 			}
-			normalise(m.current[player])
+			tree.Normalise(m.current[player])
 		}
 		m.play(player, m.current[player])
 	}
 	return nil
-}
-
-func normalise(weights []float64) {
-	if floats.Sum(weights) <= 0 {
-		floats.AddConst(1, weights)
-	}
-	floats.Scale(1/floats.Sum(weights), weights)
 }
 
 func (m *matcher) iterate() error {
