@@ -72,7 +72,7 @@ func (v *View) Name() string { return game.InfosetName(v.state, v.Player) }
 func (v *View) ActionName(action int) string { return game.ActionName(v.state, v.Player, action) }
 
 // Text describes the game as the player sees it. It is empty unless the state is a game.Displayer.
-func (v *View) Text() string { return shown(v.state, v.Player) }
+func (v *View) Text() string { return game.View(v.state, v.Player) }
 
 // Encode is that of game.Encoder, and says whether the game has features.
 func (v *View) Encode(dst []float32) bool {
@@ -104,18 +104,11 @@ type Ending struct {
 
 // Text describes the end of a game other than a matrix as the player sees it, with any cards that are
 // shown. It is empty unless the state is a game.Displayer.
-func (e *Ending) Text() string { return shown(e.state, e.Player) }
+func (e *Ending) Text() string { return game.View(e.state, e.Player) }
 
 // A Move is one choice of a player.
 type Move struct {
 	Key         []byte  // of the information set
 	Choice, Of  int     // the position of the action among so many legal ones
 	Probability float64 // with which it was chosen, after any rule
-}
-
-func shown(s game.State, player int) string {
-	if displayer, ok := s.(game.Displayer); ok {
-		return displayer.View(player)
-	}
-	return ""
 }

@@ -70,13 +70,7 @@ func (b *Bot) Close() error {
 // Seed derives a seed from another and a number. Different pairs give unrelated results.
 func Seed(seed uint64, number int) uint64 { return scramble(scramble(seed) + uint64(number)) }
 
-// scramble is SplitMix64.
-func scramble(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
+func scramble(x uint64) uint64 { return kernels.Mix(x, 0) }
 
 func uniform(bits uint64) float64 { return float64(int64(bits>>11)) * 0x1p-53 }
 

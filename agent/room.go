@@ -188,6 +188,9 @@ func (r *Room) examples(ctx context.Context, a *atlas) ([]game.State, error) {
 // a share of the payoff range.
 func (r *Room) solve(ctx context.Context, a *atlas, tol float64) ([]float64, error) {
 	const unpromisedIterations = 1000
+	if r.options.Equilibrium != nil || r.IsMatrix() && a.Variants[0].Solvable() {
+		tol = 0 // one answer serves every tolerance
+	}
 	entry, _ := r.solutions.LoadOrStore(tol, new(lazy[[]float64]))
 	return entry.(*lazy[[]float64]).get(ctx, func() ([]float64, error) {
 		options, solvable := engine.Options{Device: r.options.Device, Progress: r.options.Progress}, a.Variants[0].Solvable()

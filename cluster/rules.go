@@ -48,9 +48,9 @@ func (c *Cluster) Open(ctx context.Context, g game.Game) (*Job, error) {
 	if err := tree.CheckInfo(g); err != nil {
 		return nil, err
 	}
-	r := rules{Form: ownForm}
+	r := rules{Form: ownForm, Fingerprint: fingerprint(g)}
 	matrix, _ := builtin.Matrix("", 1, 1, []float64{0}, nil, nil) // for its type
-	if twin, err := builtin.Load(g.Info().Name); err == nil && reflect.TypeOf(twin) == reflect.TypeOf(g) && fingerprint(twin) == fingerprint(g) {
+	if twin, err := builtin.Load(g.Info().Name); err == nil && reflect.TypeOf(twin) == reflect.TypeOf(g) && fingerprint(twin) == r.Fingerprint {
 		r.Form = builtinForm
 	} else if reflect.TypeOf(g) == reflect.TypeOf(matrix) {
 		r.tabulate(g)
@@ -63,11 +63,11 @@ func (c *Cluster) OpenGambit(ctx context.Context, g game.Game, text []byte, enco
 	if err := tree.CheckInfo(g); err != nil {
 		return nil, err
 	}
-	return c.openRules(ctx, g, rules{Form: gambitForm, text: text, Encoding: encoding})
+	return c.openRules(ctx, g, rules{Form: gambitForm, text: text, Encoding: encoding, Fingerprint: fingerprint(g)})
 }
 
 func (c *Cluster) openRules(ctx context.Context, g game.Game, r rules) (*Job, error) {
-	r.Name, r.Fingerprint = g.Info().Name, fingerprint(g)
+	r.Name = g.Info().Name
 	m, err := remote.Pack(r, remote.Of(&r.payoffs), remote.Of(&r.text))
 	if err != nil {
 		return nil, err
@@ -160,8 +160,9 @@ func fingerprint(g game.Game) uint64 {
 		}
 	}
 	fmt.Fprint(sum, info.Players, info.Actions, info.Features)
+	turns := game.InTurns(g)
 	for range plays {
-		s := game.InTurns(g).Start()
+		s := turns.Start()
 		for range tree.MaxDepth {
 			turn := s.Turn()
 			if turn == game.Terminal {

@@ -122,7 +122,7 @@ func (w *shardWorker) Do(ctx context.Context, task remote.Message) (answer remot
 		s.First < 0 || s.First > 1<<60 || s.Seed == nil && len(s.payoffs) != s.Games*s.Rows*s.Cols {
 		return answer, remote.Malformed("it does not hold %d games of %d×%d", s.Games, s.Rows, s.Cols)
 	}
-	if bytes := 8 * (2*s.Rows*s.Cols + 2*s.Games*(s.Rows+s.Cols+3)); bytes > memory.Certain && bytes > memory.Available() {
+	if bytes := 8 * (2*s.Rows*s.Cols + 2*s.Games*(s.Rows+s.Cols+3)); memory.Lacks(bytes) {
 		return answer, fmt.Errorf("a shard needs %s of memory, which is not free", memory.Format(float64(bytes)))
 	}
 	opts := engine.Options{

@@ -73,9 +73,9 @@ func (a *Assembly) Accept(ctx context.Context, first int, payoffs []float64, pla
 	for k := range games.Count {
 		one, cells := out.Slice(k, k+1), payoffs[k*games.Cells():][:games.Cells()]
 		if one.Status[0] == Invalid {
-			at := slices.IndexFunc(cells, notFinite)
+			cell, _ := firstBadCell(first+k, cells, games.Cols)
 			a.mu.Lock()
-			a.result.BadCells = append(a.result.BadCells, BadCell{first + k, at / games.Cols, at % games.Cols, cells[at]})
+			a.result.BadCells = append(a.result.BadCells, cell)
 			a.mu.Unlock()
 			continue
 		}

@@ -159,13 +159,22 @@ func (b *batch) findBadCells(c *chunk) error {
 		if err := c.games.Read(payoffs, int(k)); err != nil {
 			return err
 		}
-		cell := slices.IndexFunc(payoffs, notFinite)
-		if cell < 0 {
+		cell, found := firstBadCell(c.first+int(k), payoffs, c.games.Cols)
+		if !found {
 			return fmt.Errorf("%s called game %d invalid, but its payoffs are finite", b.run.Device.Name(), c.first+int(k))
 		}
-		b.result.BadCells = append(b.result.BadCells, BadCell{c.first + int(k), cell / c.games.Cols, cell % c.games.Cols, payoffs[cell]})
+		b.result.BadCells = append(b.result.BadCells, cell)
 	}
 	return nil
+}
+
+// firstBadCell finds the first NaN or infinite payoff of a game.
+func firstBadCell(game int, payoffs []float64, cols int) (cell BadCell, found bool) {
+	at := slices.IndexFunc(payoffs, notFinite)
+	if at < 0 {
+		return cell, false
+	}
+	return BadCell{game, at / cols, at % cols, payoffs[at]}, true
 }
 
 func notFinite(a float64) bool { return math.IsNaN(a) || math.IsInf(a, 0) }

@@ -94,12 +94,7 @@ func EvaluateEndgame(ctx context.Context, s *endgame.Strategy, threads int) (Sco
 		return Score{}, errors.New("the strategy is nil")
 	}
 	values, best, err := s.Score(ctx, threads)
-	score := Score{Values: values[:], BestResponses: best[:]}
-	for p, value := range values {
-		best[p] = max(best[p], value)
-		score.NashConv += best[p] - value
-	}
-	return score, err
+	return ScoreOf(values[:], best[:]), err
 }
 
 // EndgameMemory is the most bytes that SolveEndgames takes at one time on the CPU. A strategy that is

@@ -114,8 +114,8 @@ func longestRow(m kernels.Payoffs) (length float64, err error) {
 
 // findBadCell returns a BadCell for the first NaN or infinite payoff of a dense matrix.
 func findBadCell(m kernels.Payoffs) error {
-	if cell := slices.IndexFunc(m.Values, notFinite); cell >= 0 {
-		return BadCell{Row: cell / m.Cols, Col: cell % m.Cols, Payoff: m.Values[cell]}
+	if cell, found := firstBadCell(0, m.Values, m.Cols); found {
+		return cell
 	}
 	return nil
 }
@@ -178,7 +178,7 @@ func SolveLowRank(ctx context.Context, a mat.Matrix, rank int, opts Options) (*R
 		if err != nil {
 			return err
 		}
-		whole, tol := s.Solver, s.Tol
+		whole := s.Solver
 		s.Tol = kernels.Tolerance{Share: DefaultExactTol / 10, Absolute: kernels.NoBound}
 		if err = s.takeFactors([2]kernels.Payoffs{u, v}); err == nil {
 			err = s.Grow(limited)
@@ -187,7 +187,7 @@ func SolveLowRank(ctx context.Context, a mat.Matrix, rank int, opts Options) (*R
 			whole.Source = large.Pivoted
 			err = whole.Certify(s.Best.Play)
 		}
-		s.Solver, s.Tol = whole, tol
+		s.Solver = whole
 		return err
 	})
 }

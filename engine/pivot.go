@@ -12,11 +12,9 @@ import (
 
 // pivot solves a chunk exactly: fast on the device, and then with care where that missed.
 func (b *batch) pivot(ctx context.Context, device kernels.Device, c *chunk, games kernels.Games) error {
-	limited := ctx
+	limited, cancel := b.within(ctx)
+	defer cancel()
 	if b.Time > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithDeadline(ctx, c.deadline)
-		defer cancel()
 		for k := range c.out.Status {
 			c.out.Status[k], c.out.Gap[k] = Missed, math.NaN()
 		}
@@ -85,8 +83,8 @@ func pivotOne(ctx context.Context, host kernels.Device, game kernels.Games, tol 
 
 // repairCarefully solves one game on the host in extended precision, and keeps the better answer.
 func repairCarefully(ctx context.Context, host kernels.Device, game kernels.Games, tol kernels.Tolerance, answer kernels.Solutions) error {
-	payoffs := make([]float64, game.Cells())
-	if err := game.Read(payoffs, 0); err != nil {
+	payoffs, err := payoffsOf(game)
+	if err != nil {
 		return err
 	}
 	var careful kernels.Solutions
@@ -101,4 +99,14 @@ func repairCarefully(ctx context.Context, host kernels.Device, game kernels.Game
 		answer.CopyFrom(careful)
 	}
 	return nil
+}
+
+// payoffsOf gives one game in float64. It copies only one that is in float32 or on a GPU.
+func payoffsOf(game kernels.Games) ([]float64, error) {
+	if game.Single {
+		payoffs := kernels.Resized[float64](nil, game.Cells())
+		return payoffs, game.Read(payoffs, 0)
+	}
+	data, err := game.Fetch(0)
+	return kernels.View[float64](data), err
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"sync"
@@ -53,6 +54,14 @@ func withAnyPlan(opts Options, games int, call func(*plan) error) (err error) {
 		p.deadline = time.Now().Add(opts.Time)
 	}
 	return call(p)
+}
+
+// within ends with the plan's time, if it has one.
+func (p *plan) within(ctx context.Context) (context.Context, context.CancelFunc) {
+	if p.Time > 0 {
+		return context.WithDeadline(ctx, p.deadline)
+	}
+	return ctx, func() {}
 }
 
 // job is that of a batch.

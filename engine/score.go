@@ -158,3 +158,13 @@ func (s *scorer) score(t *tree.Tree, variant int, policy []float64) Score {
 	}
 	return score
 }
+
+// ScoreOf keeps both slices, and raises a best response that rounding has left below its player's value.
+func ScoreOf(values, bestResponses []float64) Score {
+	score := Score{Values: values, BestResponses: bestResponses}
+	for player, value := range values {
+		bestResponses[player] = max(bestResponses[player], value)
+		score.NashConv += bestResponses[player] - value
+	}
+	return score
+}

@@ -150,17 +150,9 @@ func (s *largeSolve) take(m kernels.Payoffs, spread float64) error {
 	return err
 }
 
-// limit ends with the plan's time, if it has one.
-func (s *largeSolve) limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	if s.plan.Time > 0 {
-		return context.WithDeadline(ctx, s.plan.deadline)
-	}
-	return ctx, func() {}
-}
-
 // run calls solve within the plan's time, writes the best answer to out, and frees the operators.
 func (s *largeSolve) run(ctx context.Context, out kernels.Solutions, solve func(context.Context) error) error {
-	limited, cancel := s.limit(ctx)
+	limited, cancel := s.plan.within(ctx)
 	defer cancel()
 	err := solve(limited)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {

@@ -81,7 +81,7 @@ func (s *largeSolve) dense(ctx context.Context, game kernels.Games, out kernels.
 func (s *largeSolve) pivotWhole(ctx context.Context, game kernels.Games, out kernels.Solutions) error {
 	s.Solver, s.operators = large.Solver{Host: s.Host, Source: s.Source, Iterations: s.Iterations}, nil
 	runtime.GC() // for the tableau to take the focus's place
-	limited, cancel := s.limit(ctx)
+	limited, cancel := s.plan.within(ctx)
 	defer cancel()
 	var whole kernels.Solutions
 	whole.Resize(1, game.Rows, game.Cols)
@@ -100,15 +100,7 @@ func ordinary(spread float64) bool { return !math.IsNaN(spread) && kernels.Unit(
 // densePayoffs views a game in float64, with its least payoff as the offset.
 func densePayoffs(host *cpu.Device, game kernels.Games) (m kernels.Payoffs, spread float64, err error) {
 	m = kernels.Payoffs{Rows: game.Rows, Cols: game.Cols}
-	if game.Single {
-		m.Values = kernels.Resized(m.Values, game.Cells())
-		err = game.Read(m.Values, 0)
-	} else {
-		var data []byte
-		data, err = game.Fetch(0)
-		m.Values = kernels.View[float64](data)
-	}
-	if err != nil {
+	if m.Values, err = payoffsOf(game); err != nil {
 		return m, 0, err
 	}
 	low, high := host.Extent(m.Values)

@@ -40,7 +40,7 @@ type treeProgress struct {
 func (p *gamePlan) iterate(ctx context.Context, t *tree.Tree) (*GameResult, error) {
 	const bytesEach = 96 // of a variant's sequence: the state, the result and a copy in transit
 	needed := float64(bytesEach*t.Sequences()+16*kernels.CoefficientCount(t)) * float64(len(t.Variants)-1)
-	if needed > memory.Certain && needed > float64(memory.Available()) {
+	if memory.Lacks(needed) {
 		return nil, fmt.Errorf("%d variants take %s, and %s is free: split the batch", len(t.Variants), memory.Format(needed), memory.Format(float64(memory.Available())))
 	}
 	limit := p.iterationLimit()

@@ -17,3 +17,11 @@ func ActionName(s State, player, action int) string {
 	}
 	return strconv.Itoa(action)
 }
+
+// View is a state as a player sees it, or empty if it has no description.
+func View(s State, player int) string {
+	if displayer, ok := s.(Displayer); ok {
+		return displayer.View(player)
+	}
+	return ""
+}

@@ -89,12 +89,7 @@ func (s *turnState) InfosetName(player int) string { return InfosetName(s.State,
 
 func (s *turnState) ActionName(player, action int) string { return ActionName(s.State, player, action) }
 
-func (s *turnState) View(player int) string {
-	if displayer, ok := s.State.(Displayer); ok {
-		return displayer.View(player)
-	}
-	return ""
-}
+func (s *turnState) View(player int) string { return View(s.State, player) }
 
 func (s *turnState) Encode(player int, dst []float32) {
 	if encoder, ok := s.State.(Encoder); ok {

@@ -1,6 +1,9 @@
 package kernels
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Float is an element type of payoffs.
 type Float interface{ float32 | float64 }
@@ -86,6 +89,11 @@ func (g Games) Read(dst []float64, k int) error {
 		dst[i] = float64(a)
 	}
 	return nil
+}
+
+// Finite says whether no number is NaN or infinite.
+func Finite[T Float](numbers []T) bool {
+	return !slices.ContainsFunc(numbers, func(x T) bool { return 0*x != 0 })
 }
 
 // Bytes views a slice of plain numbers as its bytes.

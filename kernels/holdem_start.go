@@ -3,6 +3,7 @@ package kernels
 import (
 	"slices"
 
+	"github.com/matrixgame/matrixgame/game/poker"
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
 )
 
@@ -21,12 +22,12 @@ func (p *HoldemPlan) Warm(start *HoldemStart, set func(first int, regrets, sums 
 		reach[player] = slices.Repeat([]float64{1}, p.Boards[0].Width(player))
 	}
 	w := warmer{HoldemPlan: p, HoldemStart: start, set: set}
+	positions := [2][poker.Hands]uint16{p.Boards[0].Positions(0), p.Boards[0].Positions(1)}
 	for k := 1; k < len(p.Boards); k++ {
 		w.parents = append(w.parents, [2][]uint16{})
 		for player, hands := range p.Boards[k].Hands {
-			positions := p.Boards[0].Positions(player)
 			for _, h := range hands {
-				w.parents[k-1][player] = append(w.parents[k-1][player], positions[h])
+				w.parents[k-1][player] = append(w.parents[k-1][player], positions[player][h])
 			}
 		}
 	}

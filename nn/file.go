@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/matrixgame/matrixgame/format/safetensors"
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // FormatVersion is the version of a File.
@@ -64,7 +65,7 @@ func (f File) Write(w io.Writer) error {
 		for _, snapshot := range f.Parameters {
 			data = append(data, snapshot[t.From:t.To]...)
 		}
-		if !finite(data) {
+		if !kernels.Finite(data) {
 			return fmt.Errorf("nn: tensor %s has a number that is not finite", t.Name)
 		}
 		out.Tensors[t.Name] = safetensors.Tensor{Shape: f.shapeOf(t, count), Data: data}
@@ -122,7 +123,7 @@ func (f File) checkTensors(in safetensors.File, tensors []Tensor, snapshots int)
 		if want := f.shapeOf(t, snapshots); !ok || !slices.Equal(found.Shape, want) {
 			return fmt.Errorf("nn: the file has no tensor %s of shape %v", t.Name, want)
 		}
-		if !finite(found.Data) {
+		if !kernels.Finite(found.Data) {
 			return fmt.Errorf("nn: the file's tensor %s has a number that is not finite", t.Name)
 		}
 	}

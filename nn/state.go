@@ -20,14 +20,10 @@ func (o Optimiser) check(size int) error {
 	if o.Steps < 0 || len(o.First) != len(o.Second) || len(o.First) != size && len(o.First)+o.Steps > 0 {
 		return fmt.Errorf("nn: an optimiser with %d and %d moments after %d steps is not one for %d parameters", len(o.First), len(o.Second), o.Steps, size)
 	}
-	if !finite(o.First) || !finite(o.Second) || slices.ContainsFunc(o.Second, func(x float32) bool { return x < 0 }) {
+	if !kernels.Finite(o.First) || !kernels.Finite(o.Second) || slices.ContainsFunc(o.Second, func(x float32) bool { return x < 0 }) {
 		return errors.New("nn: the optimiser has a moment that is wrongly negative, NaN or infinite")
 	}
 	return nil
-}
-
-func finite(numbers []float32) bool {
-	return !slices.ContainsFunc(numbers, func(x float32) bool { return x-x != 0 })
 }
 
 // Reset implements Model.

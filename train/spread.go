@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/matrixgame/matrixgame/internal/remote"
+	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/tensor"
 )
@@ -134,7 +135,7 @@ func CheckSamples(shape nn.Shape, rows int, s nn.Samples) error {
 	switch {
 	case len(s.Features) != rows*shape.Inputs || len(s.Targets) != rows*shape.Outputs || len(s.Legal) != len(s.Targets) || shape.Value && len(s.Values) != rows:
 		return remote.Malformed("its samples do not fit the game")
-	case !remote.Finite(s.Features) || !remote.Finite(s.Targets) || !remote.Finite(s.Values) || slices.ContainsFunc(s.Legal, func(mark float32) bool { return mark != 0 && mark != 1 }):
+	case !kernels.Finite(s.Features) || !kernels.Finite(s.Targets) || !kernels.Finite(s.Values) || slices.ContainsFunc(s.Legal, func(mark float32) bool { return mark != 0 && mark != 1 }):
 		return remote.Malformed("a sample has a number that is not finite, or a legal mark that is neither 0 nor 1")
 	}
 	return nil

@@ -81,8 +81,6 @@ func (r *holdemReport) printBatch(w io.Writer) {
 }
 
 func (r *holdemReport) printNode(w io.Writer, v *endgame.View) {
-	player := int(v.Node.Player)
-	all, classes := v.Summarise(player)
 	if len(v.Moves) == 0 {
 		oop, _ := v.Summarise(0)
 		next := map[bool]string{true: "The river comes", false: "The hand ends"}[v.Node.Kind == endgame.Deal]
@@ -92,6 +90,8 @@ func (r *holdemReport) printNode(w io.Writer, v *endgame.View) {
 		}
 		return
 	}
+	player := int(v.Node.Player)
+	all, classes := v.Summarise(player)
 	fmt.Fprintf(w, "%s acts %s. Pot %d, value %s.\n", endgame.PlayerName(player), v.Line.Where(), v.Pot, chips(all.Value))
 	if all.Shares == nil {
 		fmt.Fprintln(w, "The strategies never come here, so there are no ranges to draw; --hands lists what each hand would do.")

@@ -160,14 +160,9 @@ func (w *walker) conclude(parts []outcome) engine.Score {
 	w.beyond, w.value = sum.best, sum.value
 	cards, everyone := float64(w.game.Deck().Len()), slices.Repeat([]float64{1}, len(w.hands))
 	deals := cards * (cards - 1) * (cards - 2) * (cards - 3) / 4
-	score := engine.Score{Values: make([]float64, 2), BestResponses: make([]float64, 2)}
+	best := make([]float64, 2)
 	for player := range 2 {
-		score.BestResponses[player] = floats.Dot(w.sizes, w.respond(w.game.Nodes()[0], player, everyone, everyone)) / deals
+		best[player] = floats.Dot(w.sizes, w.respond(w.game.Nodes()[0], player, everyone, everyone)) / deals
 	}
-	score.Values[0], score.Values[1] = w.value/deals, 0-w.value/deals
-	for player, value := range score.Values {
-		score.BestResponses[player] = max(value, score.BestResponses[player]) // only rounding could make it less
-		score.NashConv += score.BestResponses[player] - value
-	}
-	return score
+	return engine.ScoreOf([]float64{w.value / deals, 0 - w.value/deals}, best)
 }

@@ -139,7 +139,13 @@ func (s *sheet) endHeader() error { return s.end("format_version") }
 func (s *sheet) endLine() error { return s.end(strconv.Itoa(Version)) }
 
 func (s *sheet) end(last string) error {
-	s.line = append(append(s.line, last...), '\n')
+	s.words(last)
+	return s.newline()
+}
+
+// newline takes the place of the last field's comma, and writes the line.
+func (s *sheet) newline() error {
+	s.line[len(s.line)-1] = '\n'
 	_, err := s.Write(s.line)
 	s.line = s.line[:0]
 	return err

@@ -23,19 +23,13 @@ type Series struct {
 // WriteCSV writes the names, and then the lines.
 func (s Series) WriteCSV(w io.Writer) error {
 	out := newSheet(w)
-	end := func() error {
-		out.line[len(out.line)-1] = '\n'
-		_, err := out.Write(out.line)
-		out.line = out.line[:0]
-		return err
-	}
 	out.words(s.Keys...)
 	out.words(s.Figures...)
 	out.words("format_version")
 	for _, name := range s.Details {
 		out.words(inert(name))
 	}
-	if err := end(); err != nil {
+	if err := out.newline(); err != nil {
 		return err
 	}
 	for line := range s.Lines {
@@ -52,7 +46,7 @@ func (s Series) WriteCSV(w io.Writer) error {
 				out.words(strconv.Itoa(SeriesVersion))
 			}
 		}
-		if err := end(); err != nil {
+		if err := out.newline(); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ func checkEntries(count int) error {
 	if count > MaxEntries {
 		return fmt.Errorf("%d entries are past the limit of %d", count, MaxEntries)
 	}
-	if need := count * entryBytes; need > memory.Certain && need > memory.Available() {
+	if need := count * entryBytes; memory.Lacks(need) {
 		return fmt.Errorf("%d entries need %s of memory, and %s is free", count, memory.Format(float64(need)), memory.Format(float64(memory.Available())))
 	}
 	return nil

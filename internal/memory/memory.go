@@ -24,6 +24,9 @@ func Available() int {
 	return int(available)
 }
 
+// Lacks says whether so many bytes are more than is available. It does not ask about a few.
+func Lacks[T int | float64](bytes T) bool { return bytes > Certain && bytes > T(Available()) }
+
 // Format writes a number of bytes for people.
 func Format(bytes float64) string {
 	if bytes < 1e9 {

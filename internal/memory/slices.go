@@ -20,3 +20,10 @@ func Roomy[T any](s []T, more int) []T {
 
 // Extended is like Roomy, but appends so many zeros.
 func Extended[T any](s []T, more int) []T { return append(Roomy(s, more), make([]T, more)...) }
+
+// Aligned returns zeros that start on a cache line.
+func Aligned(count int) []float32 {
+	const line = 16 // elements
+	s := Make[float32](count + line)
+	return s[-uintptr(unsafe.Pointer(&s[0]))/4%line:][:count]
+}

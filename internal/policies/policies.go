@@ -58,8 +58,11 @@ func Read(file io.Reader, g game.Game) (Policy, error) {
 }
 
 func isNameOf(name string, g game.Game) bool {
+	if name == g.Info().Name {
+		return true
+	}
 	named, err := builtin.Load(name)
-	return name == g.Info().Name || err == nil && named.Info().Name == g.Info().Name
+	return err == nil && named.Info().Name == g.Info().Name
 }
 
 // Mismatch is what to say of a policy that names another game than g, and else empty.

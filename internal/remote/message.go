@@ -78,11 +78,6 @@ func (m Message) Unpack(header any, arrays ...Array) error {
 	return nil
 }
 
-// Finite says whether no number is NaN or infinite.
-func Finite[T kernels.Float](numbers []T) bool {
-	return !slices.ContainsFunc(numbers, func(x T) bool { return 0*x != 0 })
-}
-
 // word is the size of a length, and what each part is padded to.
 const word = 8
 

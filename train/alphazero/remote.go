@@ -114,7 +114,7 @@ func (w *worker) Do(ctx context.Context, task remote.Message) (answer remote.Mes
 			return answer, err
 		}
 	}
-	if bytes := w.explorer.Bytes(e.To-e.From) + (e.To-e.From)*usualMoves*nn.MemoryBytes(w.lessons.shape, 1); bytes > memory.Certain && bytes > memory.Available() {
+	if bytes := w.explorer.Bytes(e.To-e.From) + (e.To-e.From)*usualMoves*nn.MemoryBytes(w.lessons.shape, 1); memory.Lacks(bytes) {
 		return answer, fmt.Errorf("%d games of self-play need %s of memory, which is not free", e.To-e.From, memory.Format(float64(bytes)))
 	}
 	w.lessons = lessons{shape: w.lessons.shape} // the last answer may still be on its way

@@ -10,6 +10,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/remote"
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // An errand is the header of a task, whose arrays are the table's regrets.
@@ -129,7 +130,7 @@ func (h *Hub) merge(answer remote.Answer) error {
 	if err := answer.Unpack(&got, changes.parts()...); err != nil {
 		return err
 	}
-	if got.Iterations != count || got.Nodes > 1<<50 || !got.fits(s.info.Players) || !remote.Finite(changes.numbers) || changes.each(s.info.Players, h.add) != nil {
+	if got.Iterations != count || got.Nodes > 1<<50 || !got.fits(s.info.Players) || !kernels.Finite(changes.numbers) || changes.each(s.info.Players, h.add) != nil {
 		return remote.Malformed("%w", errMisfit)
 	}
 	s.Iterations, s.Nodes = s.Iterations+count, s.Nodes+got.Nodes

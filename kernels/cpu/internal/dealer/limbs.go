@@ -3,6 +3,7 @@ package dealer
 import (
 	"sync"
 
+	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/internal/parallel"
 )
 
@@ -112,4 +113,4 @@ func (s *Solver) spareStack() []float32 {
 	}
 }
 
-func (s *Solver) newStack() []float32 { return lines((s.width + 1) * s.set.Lanes) }
+func (s *Solver) newStack() []float32 { return memory.Aligned((s.width + 1) * s.set.Lanes) }

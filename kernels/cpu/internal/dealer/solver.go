@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"unsafe"
 
 	"github.com/matrixgame/matrixgame/game/poker"
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
@@ -111,21 +110,13 @@ func (s *Solver) Bytes() int {
 	return bytes
 }
 
-// lines returns zeros that begin at a cache line.
-func lines(count int) []float32 {
-	const line = 64
-	s := memory.Make[float32](count + line/4)
-	skip := int(-uintptr(unsafe.Pointer(&s[0]))%line) / 4
-	return s[skip:][:count:count]
-}
-
 // Allocate makes the solver ready.
 func (s *Solver) Allocate() {
 	g := s.plan.Game
-	s.regrets = lines(g.Cells())
+	s.regrets = memory.Aligned(g.Cells())
 	if s.played, s.sums = s.regrets, s.regrets; !s.packed {
-		if s.sums = lines(g.Cells()); s.needs.Predicts {
-			s.played = lines(g.Cells())
+		if s.sums = memory.Aligned(g.Cells()); s.needs.Predicts {
+			s.played = memory.Aligned(g.Cells())
 		}
 	}
 	if start := s.needs.Start; start != nil {

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
+	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/hands"
 )
 
@@ -61,8 +62,8 @@ type walker struct {
 }
 
 func (s *Solver) newWalker(reaches, worths int) *walker {
-	rows := lines((reaches + 1 + worths) * s.stride / 4)
-	return &walker{Solver: s, base: &rows[reaches*s.stride/4], reach: s.newStack(), won: s.newStack(), tally: lines(hands.Tallies * s.set.Lanes)}
+	rows := memory.Aligned((reaches + 1 + worths) * s.stride / 4)
+	return &walker{Solver: s, base: &rows[reaches*s.stride/4], reach: s.newStack(), won: s.newStack(), tally: memory.Aligned(hands.Tallies * s.set.Lanes)}
 }
 
 func (w *walker) row(r row) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(w.base), r)) }

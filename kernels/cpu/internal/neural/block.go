@@ -1,6 +1,7 @@
 package neural
 
 import (
+	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/gemm"
 )
@@ -37,7 +38,7 @@ func (n *Network) newBlock(slots int) *block {
 	b := &block{Network: n, slots: make([]slot, slots)}
 	for k := 1; k < slots; k++ {
 		width := n.plan.Widths[k]
-		cells := floats(blockRows * stride(width))
+		cells := memory.Aligned(blockRows * stride(width))
 		b.slots[k] = slot{cells, &cells[0], width, (width + n.set.Lanes - 1) &^ (n.set.Lanes - 1), stride(width)}
 	}
 	return b

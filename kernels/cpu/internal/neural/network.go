@@ -5,8 +5,8 @@ package neural
 import (
 	"context"
 	"sync"
-	"unsafe"
 
+	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/gemm"
@@ -36,13 +36,13 @@ const bandRows = 64
 func New(plan *kernels.Plan, set *gemm.Set, threads int) *Network {
 	n := &Network{plan: plan, set: set, threads: threads, turned: make([][]float32, len(plan.Forward))}
 	for part := range n.parts {
-		n.parts[part] = floats(plan.Parameters)
+		n.parts[part] = memory.Aligned(plan.Parameters)
 	}
 	widest := max(blockRows, mostShards)
 	for k, op := range plan.Forward {
 		out := plan.Widths[op.Out]
 		if widest = max(widest, out); op.Kind == kernels.Linear {
-			n.turned[k] = floats(plan.Widths[op.In] * stride(out))
+			n.turned[k] = memory.Aligned(plan.Widths[op.In] * stride(out))
 			for first := 0; first < out; first += bandRows {
 				n.bands = append(n.bands, band{k, first})
 			}
@@ -75,12 +75,6 @@ const line = 16
 
 // stride is an odd number of cache lines, which spreads a column over every set of the cache.
 func stride(cols int) int { return (cols+line-1)/line*line | line }
-
-// floats returns zeros that start on a cache line.
-func floats(count int) []float32 {
-	s := kernels.Resized[float32](nil, count+line)
-	return s[-uintptr(unsafe.Pointer(&s[0]))/4%line:][:count]
-}
 
 // Read implements kernels.Network.
 func (n *Network) Read(part kernels.Part, dst []float32) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/gemm"
@@ -91,12 +92,12 @@ func (n *Network) Train(ctx context.Context, samples kernels.Samples, lesson ker
 func (n *Network) prepare(lesson kernels.Lesson) *trainer {
 	if n.trainer == nil {
 		size := n.plan.Parameters
-		t := &trainer{Network: n, pitch: stride(n.plan.Gradient()), gradient: floats(size), squares: make([]float32, (size+chunkSize-1)/chunkSize)}
+		t := &trainer{Network: n, pitch: stride(n.plan.Gradient()), gradient: memory.Aligned(size), squares: make([]float32, (size+chunkSize-1)/chunkSize)}
 		n.trainer, t.perform = t, t.task
 	}
 	t := n.trainer
 	if t.lesson, t.shards = lesson, shardCount(lesson.Rows); len(t.partials) < t.shards*t.pitch {
-		t.partials = floats(t.shards * t.pitch)
+		t.partials = memory.Aligned(t.shards * t.pitch)
 	}
 	return t
 }
