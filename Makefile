@@ -7,6 +7,9 @@ GO_MODULES := . kernels/cpu/gen
 KIT := build/gpu-kit
 KIT_LIMIT_KB := 48800
 
+# The linter's cache is keyed by content but holds paths, so one shared between checkouts reports on another's files.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/build/lint-cache
+
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 DIST ?= dist
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
