@@ -155,7 +155,7 @@ func (p *gamePlan) hurried(g *endgame.Game, run *tensor.Run) bool {
 func (p *gamePlan) warmStart(from *endgame.Strategy, g *endgame.Game) (start *kernels.HoldemStart, age int, err error) {
 	var steps [12]kernels.Step
 	start = &kernels.HoldemStart{Regret: 2}
-	for _, step := range schedule(steps[:], p.Method, 0) {
+	for _, step := range rules[p.Method].Schedule(steps[:], 0) {
 		start.Clock.Tick(step)
 	}
 	start.Strategy, err = from.Carry(g)
@@ -196,7 +196,7 @@ func (l *endgameLoop) run(ctx context.Context, g *endgame.Game) error {
 	var pace pacer
 	for limit := endgameLimit(l.Options); ; {
 		length := pace.length(l.plan, min(limit, l.check, l.point)-l.done)
-		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.age+l.done)
+		l.steps = rules[l.Method].Schedule(kernels.Resized(l.steps, length), l.age+l.done)
 		for k := range l.steps {
 			if l.done+k >= firstTreeMilestone && g.Cells() <= tinyEndgame && l.Method == DefaultEndgameMethod {
 				l.steps[k].Predict = 1

@@ -192,7 +192,7 @@ func (m *matcher) roundLength(b *batch, c *chunk, pace time.Duration) int {
 }
 
 func (m *matcher) schedule(b *batch, length int) {
-	m.round.Steps = schedule(kernels.Resized(m.round.Steps, length), b.Method, m.round.Done)
+	m.round.Steps = rules[b.Method].Schedule(kernels.Resized(m.round.Steps, length), m.round.Done)
 	for k := 0; k < length && b.start != nil; k++ {
 		aged := rules[b.Method](float64(warmAge + m.round.Done + k + 1))
 		m.round.Steps[k].Positive, m.round.Steps[k].Negative = aged.Positive, aged.Negative

@@ -146,7 +146,7 @@ func (l *treeLoop) run(ctx context.Context, limit int) error {
 		if l.hasTol || l.glimpsing(l.began) {
 			length = min(length, next+checkInterval(l.done)-l.done)
 		}
-		l.steps = schedule(kernels.Resized(l.steps, length), l.Method, l.done)
+		l.steps = rules[l.Method].Schedule(kernels.Resized(l.steps, length), l.done)
 		if err := pace.advance(ctx, l.solver.Advance, l.steps); err != nil {
 			return err
 		}

@@ -84,10 +84,7 @@ func (w matrixWork) check(d *Device, job Job) error {
 	if w.kind == Pivoting {
 		err = d.gpu.Pivot(ctx, games, tol, claimed)
 	} else {
-		round := kernels.Round{Steps: make([]kernels.Step, 1024), Fresh: true, Ran: make([]int32, count)}
-		for t := range round.Steps {
-			round.Steps[t] = kernels.Step{Positive: 1, Weight: float64(t + 1)}
-		}
+		round := kernels.Round{Steps: kernels.Rule(kernels.RMPlus).Schedule(make([]kernels.Step, 1024), 0), Fresh: true, Ran: make([]int32, count)}
 		tol.Share = 1e-2
 		err = d.gpu.Advance(ctx, games, round, tol, claimed)
 	}

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,7 +16,7 @@ const (
 	scoutIterations = 32
 	// In uniform games, an action that is played seldom trails the value by more than this many
 	// of the scout's gaps.
-	scoutMargin     = 4.5
+	scoutMargin     = 4.25
 	shortlistTries  = 3
 	shortlistAtMost = 0.7 // of the payoffs
 )
@@ -48,8 +47,8 @@ func (b *rowBench[T]) scout(ctx context.Context, g *game, steps []kernels.Step) 
 // solveLarge tries the shortlist of a game that a few pivots do not solve.
 func (w *worker) solveLarge(ctx context.Context, g *game) (solved bool, err error) {
 	few, s := 8+min(g.rows, g.cols)/16, &w.shortlist
-	for t := float64(len(s.steps) + 1); t <= scoutIterations; t++ {
-		s.steps = append(s.steps, kernels.Step{Positive: t * math.Sqrt(t) / (t*math.Sqrt(t) + 1), Weight: t * t})
+	if s.steps == nil {
+		s.steps = kernels.Rule(kernels.DCFRPlus).Schedule(make([]kernels.Step, scoutIterations), 0)
 	}
 	try, scout := w.exact.try, w.precise.rows.scout
 	if g.set.Single != nil {

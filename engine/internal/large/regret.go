@@ -13,13 +13,13 @@ import (
 // A matcher is regret matching by any rule.
 type matcher struct {
 	*view
-	rule                  func(t float64) kernels.Step
+	rule                  kernels.Rule
 	done                  int
 	count                 float64 // of the iterations, discounted as regret is
 	regret, current, sums [2][]float64
 }
 
-func newMatcher(v *view, rule func(t float64) kernels.Step) *matcher {
+func newMatcher(v *view, rule kernels.Rule) *matcher {
 	m := &matcher{view: v, rule: rule}
 	for player, list := range v.lists {
 		m.current[player] = slices.Clone(v.sides[player].anchor)

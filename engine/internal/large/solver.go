@@ -41,7 +41,7 @@ type Solver struct {
 	// Exact solves one small game, and if careful repairs a miss.
 	Exact func(ctx context.Context, game kernels.Games, careful bool, out kernels.Solutions) error
 	// Rule is that of regret matching.
-	Rule func(t float64) kernels.Step
+	Rule kernels.Rule
 	// Next is when to look at the gap again, at the latest, after so many iterations. The solve
 	// ends if that is not later.
 	Next func(iterations int) int
