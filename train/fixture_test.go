@@ -2,11 +2,13 @@ package train_test
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/nntest"
 	"github.com/matrixgame/matrixgame/train"
 	"github.com/matrixgame/matrixgame/train/alphazero"
@@ -29,16 +31,18 @@ func TestRunFoldersOfVersion1(t *testing.T) {
 
 		first := 0
 		opts.Resume, opts.Progress = true, func(m train.Metrics) { first = cmp.Or(first, m.Iteration) }
-		switch record.Algorithm {
-		case deepcfr.Algorithm:
-			_, err = deepcfr.Train(t.Context(), g, deepcfr.Settings{}, opts)
-		case alphazero.Algorithm:
-			_, err = alphazero.Train(t.Context(), g, alphazero.Settings{}, opts)
-		default:
-			_, err = selfplay.Train(t.Context(), g, selfplay.Settings{}, opts)
-		}
-		if err != nil || first != 3 {
+		if _, err := resume(t.Context(), record, g, opts); err != nil || first != 3 {
 			t.Errorf("%s goes on at iteration %d: %v", name, first, err)
 		}
 	}
+}
+
+func resume(ctx context.Context, record train.Record, g game.Game, opts train.Options) (*train.Result, error) {
+	switch record.Algorithm {
+	case deepcfr.Algorithm:
+		return deepcfr.Train(ctx, g, deepcfr.Settings{}, opts)
+	case alphazero.Algorithm:
+		return alphazero.Train(ctx, g, alphazero.Settings{}, opts)
+	}
+	return selfplay.Train(ctx, g, selfplay.Settings{}, opts)
 }

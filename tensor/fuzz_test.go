@@ -1,0 +1,30 @@
+package tensor_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/matrixgame/matrixgame/internal/damage"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// A profile that is accepted gives every estimate a number.
+func FuzzProfile(f *testing.F) {
+	sound, err := os.ReadFile("testdata/crossover-v1.json")
+	if err != nil {
+		f.Fatal(err)
+	}
+	damage.Fuzz(f, 30, func(t *testing.T, h *damage.Harm) {
+		install(t, string(sound), string(h.Apply(sound)))
+		p, err := tensor.LoadProfile()
+		if err != nil {
+			return
+		}
+		for _, kind := range []tensor.Kind{tensor.Pivoting, tensor.Matching, tensor.Trees} {
+			p.Threshold(kind, 10, 2, p.ColdStart)
+		}
+		if onCPU, onGPU := p.Estimate(job(1000, 20), 2, false); !(onCPU >= 0 && onGPU >= 0) {
+			t.Errorf("it estimates %v and %v seconds", onCPU, onGPU)
+		}
+	})
+}
