@@ -72,7 +72,7 @@ func (b *batch) solve(ctx context.Context, games kernels.Games, first int) error
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	began, setup := time.Now(), b.run.Setup
+	before := b.run.Elapsed()
 	for from := 0; from < games.Count; {
 		to := min(from+b.chunkSize(games), games.Count)
 		c := &chunk{games: games.Slice(from, to), out: b.result.Slice(first+from, first+to), first: first + from}
@@ -89,7 +89,7 @@ func (b *batch) solve(ctx context.Context, games kernels.Games, first int) error
 		c.reach(1)
 		from = to
 	}
-	b.result.Elapsed += max(0, time.Since(began)-(b.run.Setup-setup))
+	b.result.Elapsed += max(0, b.run.Elapsed()-before)
 	b.noteDevice()
 	return nil
 }

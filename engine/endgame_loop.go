@@ -91,7 +91,7 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 	if err != nil {
 		return nil, err
 	}
-	began, setup, needs := time.Now(), run.Setup, endgameNeeds(g, p.Options)
+	began, needs := time.Now(), endgameNeeds(g, p.Options)
 	p.deadline = began.Add(p.Time - min(p.Time/2, certifying(g, run.Host.Threads())))
 	age := 0
 	if from != nil && p.hurried(g, run) {
@@ -136,7 +136,7 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 	}
 	result.Report = Report{
 		Method: p.Method, Device: run.Device.Name(), Fallback: run.Fallback, Setup: run.Setup + arranging,
-		Elapsed: max(0, time.Since(began)-(run.Setup-setup)-arranging),
+		Elapsed: max(0, run.Elapsed()-arranging),
 	}
 	return result, ctx.Err()
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -209,7 +208,7 @@ func solveOne(ctx context.Context, tier Tier, actions [2]int, job tensor.Job, op
 		if err != nil {
 			return err
 		}
-		began, setup, m := time.Now(), run.Setup, &meter{plan: p, games: 1}
+		m := &meter{plan: p, games: 1}
 		var s *largeSolve
 		if err := run.Do(func(device kernels.Device) error {
 			s = p.newLargeSolve(device, run.Host, 4*job.Product.Entries, m)
@@ -220,7 +219,7 @@ func solveOne(ctx context.Context, tier Tier, actions [2]int, job tensor.Job, op
 		}
 		m.reach(1)
 		result.Report = Report{
-			Device: run.Device.Name(), Elapsed: time.Since(began) - (run.Setup - setup),
+			Device: run.Device.Name(), Elapsed: run.Elapsed(),
 			Setup: run.Setup, Repaired: oneIf(s.repaired), Fallback: run.Fallback,
 		}
 		if tier == FunctionTier {

@@ -28,7 +28,10 @@ func SolveRagged[T tensor.Float](ctx context.Context, games []*tensor.Tensor[T],
 	result := &RaggedResult{Games: make([]Solution, len(games))}
 	err = withPlan(opts, len(games), func(p *plan) error {
 		result.Method, result.Device = p.Method, "cpu"
-		return p.solveGroups(ctx, groups)
+		before := p.Device.Setup()
+		err := p.solveGroups(ctx, groups)
+		result.Elapsed = max(0, time.Since(began)-(p.Device.Setup()-before))
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -37,7 +40,6 @@ func SolveRagged[T tensor.Float](ctx context.Context, games []*tensor.Tensor[T],
 		result.add(g)
 	}
 	slices.SortFunc(result.BadCells, func(a, b BadCell) int { return a.Game - b.Game })
-	result.Elapsed = max(0, time.Since(began)-result.Setup)
 	return result, nil
 }
 

@@ -54,8 +54,7 @@ func (p *gamePlan) iterate(ctx context.Context, t *tree.Tree) (*GameResult, erro
 	if err != nil {
 		return nil, err
 	}
-	began, setup := time.Now(), run.Setup
-	p.deadline = began.Add(p.Time)
+	p.deadline = time.Now().Add(p.Time)
 	l := new(treeLoop)
 	var arranging time.Duration
 	err = run.Do(func(device kernels.Device) (err error) { // again, on the CPU, if a GPU fails
@@ -82,7 +81,7 @@ func (p *gamePlan) iterate(ctx context.Context, t *tree.Tree) (*GameResult, erro
 	result := &GameResult{Tree: t, Infosets: t.InfosetCounts(), Solutions: l.solutions(), Followed: l.followed}
 	result.Report = Report{
 		Method: p.Method, Device: run.Device.Name(), Fallback: run.Fallback, Setup: p.compiling + run.Setup + arranging,
-		Elapsed: max(0, time.Since(began)-(run.Setup-setup)-arranging-p.keeper.spent),
+		Elapsed: max(0, run.Elapsed()-arranging-p.keeper.spent),
 	}
 	return result, ctx.Err()
 }

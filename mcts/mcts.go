@@ -115,23 +115,25 @@ func (s *Searcher) Search(ctx context.Context, positions []Position) ([]Result, 
 	if err := s.prepare(positions); err != nil {
 		return nil, err
 	}
+	preparing := time.Since(began)
 	run, err := s.device.Start(s.job(len(positions)))
 	if err != nil {
 		return nil, err
 	}
+	began = time.Now().Add(-preparing) // starting a device does not count against Options.Time
 	var failure error // of anything but the device, and so no reason to try another
 	err = run.Do(func(device kernels.Device) error {
 		if s.rules.joint {
 			device = run.Host
 		}
 		s.report.Device = device.Name()
-		if failure = s.searchOn(ctx, device, positions, began.Add(run.Setup)); errors.As(failure, &deviceError{}) {
+		if failure = s.searchOn(ctx, device, positions, began); errors.As(failure, &deviceError{}) {
 			return failure
 		}
 		return nil
 	})
 	s.report.Method, s.report.Setup, s.report.Fallback = s.options.Method, run.Setup, run.Fallback
-	if s.report.Elapsed = time.Since(began) - run.Setup; err == nil {
+	if s.report.Elapsed = preparing + run.Elapsed(); err == nil {
 		err = failure
 	}
 	if err != nil {

@@ -15,10 +15,8 @@ type chooser struct {
 	forgone float64 // seconds that a running GPU would have saved so far
 	failure error   // why there is no GPU to use
 	checked map[Kind]bool
-
-	// For the next run to report.
-	startup time.Duration
-	news    error
+	vetting time.Duration // spent on starting and checking the GPU, beyond its own account
+	news    error         // for the next run to report
 }
 
 // SetProfile replaces the profile by which an automatic device chooses.
@@ -67,15 +65,14 @@ func (d *Device) startGPU() {
 	if d.gpu != nil || d.failure != nil {
 		return
 	}
-	began := time.Now()
+	defer d.countAsSetup(time.Now(), d.setup())
 	d.gpu, d.failure = cuda.Open(0, d.cpu.Threads())
 	if d.failure == nil {
 		if !d.given {
 			d.profile = ProfileFor(d.gpu.Info())
 		}
-		d.checked, d.accounted = map[Kind]bool{}, d.gpu.Setup()
+		d.checked = map[Kind]bool{}
 	}
-	d.startup += time.Since(began)
 	if !errors.Is(d.failure, cuda.ErrNoDriver) && !errors.Is(d.failure, cuda.ErrNoDevice) {
 		d.news = d.failure // having no GPU is no news
 	}
@@ -86,11 +83,15 @@ func (d *Device) checkGPU(job Job) {
 	if d.failure != nil || d.checked[job.Kind] {
 		return
 	}
-	began, before := time.Now(), d.gpu.Setup()
+	defer d.countAsSetup(time.Now(), d.setup())
 	if err := works[job.Kind].check(d, job); err != nil {
 		d.failure = fmt.Errorf("%s failed its check against the CPU: %w", d.gpu.Name(), err)
 		d.news = d.failure
 	}
 	d.checked[job.Kind] = true
-	d.startup, d.accounted = d.startup+time.Since(began), d.accounted+d.gpu.Setup()-before
+}
+
+// countAsSetup makes the setup grow by all the time since it stood at before.
+func (d *Device) countAsSetup(began time.Time, before time.Duration) {
+	d.vetting += max(0, time.Since(began)-(d.setup()-before))
 }

@@ -30,10 +30,10 @@ type Device struct {
 	auto   bool
 	closed atomic.Bool
 
-	mu        sync.Mutex
-	gpu       *cuda.Device  // nil until started
-	accounted time.Duration // the GPU's setup that runs have reported
-	chooser                 // used only if auto
+	mu       sync.Mutex
+	gpu      *cuda.Device  // nil until started
+	reported time.Duration // the setup that runs have told of
+	chooser                // used only if auto
 }
 
 // Open returns the device with the name "auto", "cpu", "cuda" or "cuda:N". A named GPU starts at
@@ -83,6 +83,20 @@ func (d *Device) GPU() *cuda.Device {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.gpu
+}
+
+// Setup is all the time so far spent on starting the GPU and its kernels, and on checking them.
+func (d *Device) Setup() time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.setup()
+}
+
+func (d *Device) setup() time.Duration {
+	if d.gpu == nil {
+		return d.vetting
+	}
+	return d.vetting + d.gpu.Setup()
 }
 
 // place calls allocate with the GPU if there is one, which it starts if need be.

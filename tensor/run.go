@@ -21,6 +21,8 @@ type Run struct {
 	owner    *Device
 	gpu      *cuda.Device // nil on the CPU
 	mayLeave bool
+	began    time.Time
+	earlier  time.Duration // the part of Setup from before it began
 }
 
 // Start chooses where a job runs.
@@ -36,30 +38,35 @@ func (d *Device) Start(job Job) (*Run, error) {
 		r.Host = d.cpu.WithThreads(1)
 	}
 	r.Device = r.Host
+	defer func() { r.began, r.earlier = time.Now(), r.Setup }()
 	if r.mayLeave && (job.Serial || works[job.Kind].tiny(job)) {
 		return r, nil
 	}
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	before, chosen := d.setup(), true
 	if r.mayLeave {
-		chosen := d.choose(job)
-		r.Setup, r.Fallback, d.startup, d.news = d.startup, d.news, 0, nil
-		if !chosen {
-			return r, nil
-		}
+		chosen = d.choose(job)
+		r.Fallback, d.news = d.news, nil
 	}
-	if d.gpu != nil {
+	if chosen && d.gpu != nil {
 		r.Device, r.gpu = d.gpu, d.gpu
 		r.account()
+	} else { // the GPU's earlier setup belongs to the runs that use it
+		r.Setup = d.setup() - before
+		d.reported += r.Setup
 	}
 	return r, nil
 }
 
+// Elapsed is the time since Start, without the setup in it.
+func (r *Run) Elapsed() time.Duration { return max(0, time.Since(r.began)-(r.Setup-r.earlier)) }
+
 // account needs the owner's lock.
 func (r *Run) account() {
-	total := r.gpu.Setup()
-	r.Setup, r.owner.accounted = r.Setup+total-r.owner.accounted, total
+	total := r.owner.setup()
+	r.Setup, r.owner.reported = r.Setup+total-r.owner.reported, total
 }
 
 // OnGPU says whether Device is a GPU.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/matrixgame/matrixgame/internal/standin"
 	"github.com/matrixgame/matrixgame/tensor"
@@ -72,5 +73,21 @@ func TestRoundTripOnAGPU(t *testing.T) {
 	if standin.Run(t, "MATRIXGAME_STANDIN_DEVICES=2") {
 		checkRoundTrip(t, open(t, "cuda:1"), true)
 		checkRoundTrip(t, open(t, tensor.Auto), true)
+	}
+}
+
+func TestAnEarlierStartIsReportedOnceAndNotTakenFromAJobsTime(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	device := open(t, "cuda")
+	for _, want := range []time.Duration{device.Setup(), 0} {
+		run, err := device.Start(job(1, 3))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if run.Setup != want || run.Elapsed() <= 0 {
+			t.Errorf("setup %v, not %v, and elapsed %v", run.Setup, want, run.Elapsed())
+		}
 	}
 }

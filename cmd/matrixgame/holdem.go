@@ -156,8 +156,8 @@ func (r *holdemReport) solve(ctx context.Context, c *console, opts engine.Endgam
 	}
 	bar := r.cmd.watchSolve(c, &opts.Options, "exploitability", 2)
 	defer bar.Close()
-	began := time.Now()
-	defer func() { r.elapsed = time.Since(began) }()
+	began, setup := time.Now(), opts.Device.Setup()
+	defer func() { r.elapsed = max(0, time.Since(began)-(opts.Device.Setup()-setup)) }()
 	done, all := 0, len(r.job.spots)
 	for _, part := range r.job.parts {
 		for k := 0; k < len(part) && part[k].game == nil; k++ {

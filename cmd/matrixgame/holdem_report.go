@@ -17,7 +17,7 @@ type holdemReport struct {
 	cmd     *holdemCmd
 	job     *holdemJob
 	results []spotResult
-	elapsed time.Duration // of a whole batch
+	elapsed time.Duration // of a whole batch, without starting a device
 	cut     bool          // it was cut short
 	colour  bool
 }
@@ -159,7 +159,7 @@ func (r *holdemReport) object() any {
 	for _, s := range r.results {
 		all.Results, all.MaxGap = append(all.Results, s.object(r.cut)), max(all.MaxGap, number(s.NashConv))
 		if iterations = max(iterations, s.Iterations); s.Device != "cpu" {
-			whole.Device, whole.Setup, whole.Elapsed = s.Device, whole.Setup+s.Setup, whole.Elapsed-s.Setup
+			whole.Device, whole.Setup = s.Device, whole.Setup+s.Setup
 		}
 	}
 	if !r.job.batch {
