@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,8 @@ type buffer struct {
 	size   int
 	ptr    driver.Ptr
 	host   []byte
-	graph  *driver.Graph // if not nil, it uses the memory and is freed with it
+	graph  *driver.Graph  // if not nil, it uses the memory and is freed with it
+	stream *driver.Stream // likewise
 }
 
 type pinnedBuffer struct{ *buffer }
@@ -128,7 +130,19 @@ func (d *Device) freeBuffers() error {
 }
 
 func (b *buffer) release() error {
-	return errors.Join(b.graph.Destroy(), b.device.context.Free(b.ptr), b.device.context.FreeHost(b.host))
+	return errors.Join(b.stream.Destroy(), b.graph.Destroy(), b.device.context.Free(b.ptr), b.device.context.FreeHost(b.host))
+}
+
+// alongside runs f without waiting for the device's turn, and then waits for the buffer's stream.
+// f may use only that stream and kernels that were loaded earlier.
+func (b *buffer) alongside(f func() error) error {
+	d := b.device
+	d.beside.RLock()
+	defer d.beside.RUnlock()
+	if !d.holds(b) {
+		return errNotHeld
+	}
+	return d.context.Do(func() error { return cmp.Or(f(), b.stream.Sync()) })
 }
 
 func (b *buffer) Free() error {

@@ -66,7 +66,8 @@ func List() ([]Info, error) {
 	return infos, nil
 }
 
-// Device implements kernels.Device. It runs one call at a time, on several streams.
+// Device implements kernels.Device. It runs one call at a time, on several streams, and beside
+// that the calls on buffers that have a stream of their own.
 type Device struct {
 	info    Info
 	props   driver.Properties
@@ -81,6 +82,8 @@ type Device struct {
 	control *driver.Stream // carries stop past the running kernels
 	stop    driver.Ptr     // a word that long kernels watch
 	closed  bool
+
+	beside sync.RWMutex // read-held by calls that take no turn, for which Close must wait
 
 	mu      sync.Mutex
 	buffers map[*buffer]bool
@@ -181,6 +184,8 @@ func (d *Device) exclusively(ctx context.Context, f func() error) error {
 // Close implements kernels.Device. It waits for the call that is running.
 func (d *Device) Close() error {
 	err := d.exclusively(context.Background(), func() error {
+		d.beside.Lock()
+		defer d.beside.Unlock()
 		d.closed = true
 		// Others may hold the same context, so its end cannot be relied on to free these.
 		var errs []error

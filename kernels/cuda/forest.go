@@ -1,8 +1,10 @@
 package cuda
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -24,10 +26,12 @@ type searchArguments struct {
 	kernels.SearchRule
 }
 
-// A forest implements kernels.Forest. All its tensors are in one buffer.
+// A forest implements kernels.Forest. All its tensors are in one buffer, whose pinned memory mirrors
+// a wave. Each of a search's threads has a forest, so none waits for the device's turn.
 type forest struct {
 	*buffer
-	args searchArguments
+	args                 searchArguments
+	selects, backs, tops driver.Function
 }
 
 func bytesOf[T any](count int) int {
@@ -42,31 +46,46 @@ func (d *Device) NewForest(plan kernels.ForestPlan) (kernels.Forest, error) {
 	}
 	f := &forest{args: searchArguments{capacity: int32(plan.Nodes), width: int32(plan.Width), leaves: int32(plan.Leaves), SearchRule: plan.SearchRule}}
 	a, nodes, leaves := &f.args, plan.Trees*plan.Nodes, plan.Trees*plan.Leaves
-	parts := []part{
-		{at: &a.nodes, bytes: bytesOf[kernels.Node](nodes)}, {at: &a.edges, bytes: bytesOf[kernels.Edge](nodes * plan.Width)},
-		{at: &a.searches, bytes: bytesOf[kernels.Search](plan.Trees)}, {at: &a.candidates, bytes: bytesOf[kernels.Candidate](plan.Trees * plan.Width)},
+	wave := []part{
 		{at: &a.picks, bytes: bytesOf[kernels.Pick](leaves)}, {at: &a.foundNodes, bytes: bytesOf[kernels.Node](leaves)},
 		{at: &a.foundEdges, bytes: bytesOf[kernels.Edge](leaves * plan.Width)},
 	}
+	parts := slices.Concat(wave, []part{
+		{at: &a.nodes, bytes: bytesOf[kernels.Node](nodes)}, {at: &a.edges, bytes: bytesOf[kernels.Edge](nodes * plan.Width)},
+		{at: &a.searches, bytes: bytesOf[kernels.Search](plan.Trees)}, {at: &a.candidates, bytes: bytesOf[kernels.Candidate](plan.Trees * plan.Width)},
+	})
 	err := d.exclusively(context.Background(), func() (err error) {
+		for name, function := range map[string]*driver.Function{"search_select": &f.selects, "search_backup": &f.backs, "search_roots": &f.tops} {
+			k, err := d.load(name)
+			if err != nil {
+				return err
+			}
+			*function = k.function
+		}
 		defer d.addSetup(time.Now())
-		if f.buffer, err = d.zeroed(sizeOf(parts), 0); err == nil {
+		if f.buffer, err = d.zeroed(sizeOf(parts), sizeOf(wave)); err == nil {
 			err = place(d.control, f.ptr, parts)
+		}
+		if err == nil {
+			f.stream, err = d.context.NewStream()
 		}
 		return d.settle(err)
 	})
 	if err != nil {
+		if f.buffer != nil {
+			_ = f.Free() // the first error is the one to tell
+		}
 		return nil, err
 	}
 	return f, nil
 }
 
-// An operation queues something on the device's control stream.
+// An operation queues something on the forest's stream.
 type operation func() error
 
 // do queues the operations in order, and waits for them.
 func (f *forest) do(operations ...operation) error {
-	return f.device.using(context.Background(), f.buffer, func() error {
+	return f.alongside(func() error {
 		for _, queue := range operations {
 			if err := queue(); err != nil {
 				return err
@@ -77,22 +96,21 @@ func (f *forest) do(operations ...operation) error {
 }
 
 func up[T any](f *forest, to driver.Ptr, data []T) operation {
-	return func() error { return f.device.control.Upload(to, kernels.Bytes(data)) }
+	return func() error { return f.stream.Upload(to, kernels.Bytes(data)) }
 }
 
 func down[T any](f *forest, data []T, from driver.Ptr) operation {
-	return func() error { return f.device.control.Download(kernels.Bytes(data), from) }
+	return func() error { return f.stream.Download(kernels.Bytes(data), from) }
 }
 
 // launch has blocks of one warp, which spreads a small batch over many multiprocessors.
-func (f *forest) launch(name string) operation {
+func (f *forest) launch(kernel driver.Function) operation {
 	return func() error {
-		k, err := f.device.load(name)
-		if err != nil || f.args.trees == 0 {
-			return err
+		if f.args.trees == 0 {
+			return nil
 		}
 		args := f.args
-		return f.device.control.Launch(k.function, driver.Grid{Blocks: divideUp(int(args.trees), warp), Threads: warp}, unsafe.Pointer(&args))
+		return f.stream.Launch(kernel, driver.Grid{Blocks: divideUp(int(args.trees), warp), Threads: warp}, unsafe.Pointer(&args))
 	}
 }
 
@@ -122,20 +140,28 @@ func (f *forest) Store(tree int, nodes []kernels.Node, edges []kernels.Edge) err
 func (f *forest) Step(w kernels.Wave, more bool) error {
 	a := &f.args
 	leaves := int(a.trees) * int(a.leaves)
-	operations := []operation{
-		up(f, a.picks, w.Picks[:leaves]), up(f, a.foundNodes, w.Nodes[:leaves]), up(f, a.foundEdges, w.Edges[:leaves*int(a.width)]),
-		f.launch("search_backup"),
+	picks := kernels.Bytes(w.Picks[:leaves])
+	send := func() error {
+		copy(f.host, picks)
+		copy(f.host[a.foundNodes-f.ptr:], kernels.Bytes(w.Nodes[:leaves]))
+		edges := int(a.foundEdges - f.ptr)
+		return f.stream.Upload(f.ptr, f.host[:edges+copy(f.host[edges:], kernels.Bytes(w.Edges[:leaves*int(a.width)]))])
 	}
-	if more {
-		operations = append(operations, f.launch("search_select"), down(f, w.Picks[:leaves], a.picks))
+	if !more {
+		return f.do(send, f.launch(f.backs))
 	}
-	return f.do(operations...)
+	fetch := func() error {
+		err := cmp.Or(f.stream.Download(f.host[:len(picks)], a.picks), f.stream.Sync())
+		copy(picks, f.host)
+		return err
+	}
+	return f.do(send, f.launch(f.backs), f.launch(f.selects), fetch)
 }
 
 func (f *forest) Roots(searches []kernels.Search, candidates []kernels.Candidate, nodes []kernels.Node, edges []kernels.Edge) error {
 	a := &f.args
 	trees, cells := int(a.trees), int(a.trees)*int(a.width)
-	return f.do(f.launch("search_roots"), down(f, searches[:trees], a.searches), down(f, candidates[:cells], a.candidates),
+	return f.do(f.launch(f.tops), down(f, searches[:trees], a.searches), down(f, candidates[:cells], a.candidates),
 		down(f, nodes[:trees], a.foundNodes), down(f, edges[:cells], a.foundEdges))
 }
 

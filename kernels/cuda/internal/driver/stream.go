@@ -21,9 +21,9 @@ func (c *Context) NewStream() (*Stream, error) {
 	return &Stream{driver: c.driver, handle: handle}, nil
 }
 
-// Destroy waits for the stream's work and frees the stream. Destroying it twice does nothing.
+// Destroy waits for the stream's work and frees the stream. Destroying nil, or twice, does nothing.
 func (s *Stream) Destroy() error {
-	if s.driver == nil {
+	if s == nil || s.driver == nil {
 		return nil
 	}
 	synced := s.Sync()
