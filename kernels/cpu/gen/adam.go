@@ -5,12 +5,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// These two mirror package kernels, which this module does not import.
-const (
-	adamEpsilon = 1e-8
-	leastMoment = 1e-30
-)
-
 func scaleGradient(v vectors) {
 	v.function("scale", "func(x *T, count int, factor T) (squares T)")
 	x, factor, squares := word("x"), v.splat(argument("factor")), v.zero()
@@ -35,11 +29,11 @@ func adamStep(v vectors) {
 		m, s := v.mul(beta1, indexed(first, j, 4)), v.mul(beta2, indexed(second, j, 4))
 		v.addProduct(m, rest1, g)
 		v.addProduct(s, v.mul(rest2, g), g)
-		v.keep(m, v.greater(v.max(v.sub(v.zero(), m), m), v.constant(leastMoment)))
-		v.keep(s, v.greater(s, v.constant(leastMoment)))
+		v.keep(m, v.greater(v.max(v.sub(v.zero(), m), m), v.constant(kernels.number("LeastMoment"))))
+		v.keep(s, v.greater(s, v.constant(kernels.number("LeastMoment"))))
 		v.store(indexed(first, j, 4), m)
 		v.store(indexed(second, j, 4), s)
-		divisor, p := v.load(v.constant(adamEpsilon)), v.mul(keep, indexed(parameters, j, 4))
+		divisor, p := v.load(v.constant(kernels.number("AdamEpsilon"))), v.mul(keep, indexed(parameters, j, 4))
 		v.addProduct(divisor, v.rootOf(s), correction)
 		v.subProduct(p, rate, v.div(m, divisor))
 		v.store(indexed(parameters, j, 4), p)

@@ -9,8 +9,8 @@ import (
 func emitGEMM(pool *constants) {
 	for _, wide := range []bool{false, true} {
 		v := vectors{wide: wide, single: true, pool: pool}
-		gemm(v)
-		gemm(v.double())
+		multiply(v)
+		multiply(v.double())
 		gemmTranspose(v)
 		layerNorm(v)
 		layerNormBack(v)
@@ -23,26 +23,25 @@ func emitGEMM(pool *constants) {
 	}
 }
 
-// tileHeight rows of two vectors, or of four in AVX-512, fill the registers.
-const tileHeight = 6
+var tileHeight = gemm.integer("TileRows")
 
 // A tiler walks over C in strips of columns, and down each strip in tiles that stay in
 // registers. Every cell is one chain of fused multiply-adds, whatever tile it falls in.
 type tiler struct {
 	vectors
-	aRows          [tileHeight]Mem // from a base yet to be filled in
-	aStep, bStride reg.GPVirtual   // in bytes, like all that follow
+	aRows          []Mem         // from a base yet to be filled in
+	aStep, bStride reg.GPVirtual // in bytes, like all that follow
 	cStride        Mem
 	column         Mem // where the strip starts
 }
 
-func gemm(v vectors) {
+func multiply(v vectors) {
 	v.function("multiply", "func(c, a, b, bias, add, gate *T, rows, cols, depth, cStride, aRow, aStep, bStride int, relu bool)")
 	t := tiler{vectors: v, aStep: times("aStep", v.size()), bStride: times("bStride", v.size()), cStride: AllocLocal(8), column: AllocLocal(8)}
 	MOVQ(times("cStride", v.size()), t.cStride)
 	MOVQ(U32(0), t.column)
 	one, five := times("aRow", v.size()), times("aRow", 5*v.size())
-	t.aRows = [...]Mem{{}, indexed(nil, one, 1), indexed(nil, one, 2), indexed(nil, tripled(one), 1), indexed(nil, one, 4), indexed(nil, five, 1)}
+	t.aRows = []Mem{{}, indexed(nil, one, 1), indexed(nil, one, 2), indexed(nil, tripled(one), 1), indexed(nil, one, 4), indexed(nil, five, 1)}
 
 	// One or two rows need wider tiles to hide the latency of an addition.
 	left := word("cols")

@@ -7,23 +7,15 @@ import (
 )
 
 // The fields of a hands.Holding and of hands.Stakes, in bytes, and the numbers that go with them.
-const (
-	holdingHigh = 2 * iota
-	holdingLow
-	holdingSame
-	holdingParent
-	holdingBytes
-)
+var (
+	holdingHigh, holdingLow    = 2 * hands.integer("High"), 2 * hands.integer("Low")
+	holdingSame, holdingParent = 2 * hands.integer("Same"), 2 * hands.integer("Parent")
+	holdingBytes, holdingUnit  = hands.size("Holding"), hands.integer("Unit")
 
-const (
-	stakeShown = 64 * iota
-	stakeAll
-	stakeSame
-)
+	stakeBytes                      = 4 * hands.integer("MostLanes")
+	stakeShown, stakeAll, stakeSame = stakeBytes * hands.integer("OfShown"), stakeBytes * hands.integer("OfAll"), stakeBytes * hands.integer("OfSame")
 
-const (
-	holdingUnit = 8
-	deckSize    = 52
+	deckSize = poker.integer("Cards")
 )
 
 func emitHands(pool *constants) {

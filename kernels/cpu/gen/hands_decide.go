@@ -8,35 +8,11 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The fields of hands.Node and of hands.Rates.
-const (
-	nodeRegrets = 8 * iota
-	nodePlayed
-	nodeSums
-	nodeBase
-	nodeRow
-	nodeRows
-	nodeActions
-	nodeWidth
-	nodeRates
-	nodePaces
-)
+var (
+	nodeField, rateField = hands.fields("Node"), hands.fields("Rates")
 
-const (
-	ratePositive = 4 * iota
-	rateNegative
-	ratePredict
-	rateKeep
-	rateGain
-	rateDither
-)
-
-// These mirror packages kernels, endgame and hands.
-const (
-	leastHandRegret = 0x1p-63
-	leastHandReach  = 0x1p-24
-	leastHandSum    = 0x1p-100
-	handBlockBytes  = 64
+	leastHandRegret, leastHandReach = kernels.number("LeastRegret"), kernels.number("LeastReach")
+	leastHandSum, handBlockBytes    = hands.number("LeastSum"), 4 * endgame.integer("Block")
 )
 
 // A cellField is where R or S lies in a packed cell: 16 bits from shift on, of which so many are the
@@ -47,8 +23,8 @@ type cellField struct {
 }
 
 var (
-	regretCells = cellField{shift: 16, fraction: 10, least: leastHandRegret}
-	sumCells    = cellField{shift: 0, fraction: 11, least: 0x1p-31}
+	regretCells = cellField{shift: 16, fraction: hands.integer("RegretFraction"), least: float32(leastHandRegret)}
+	sumCells    = cellField{shift: 0, fraction: hands.integer("SumFraction"), least: float32(hands.number("LeastPacked"))}
 )
 
 // shifted moves the bits of each lane up, or for a negative count down.
@@ -81,7 +57,7 @@ func (v vectors) unpacker(f cellField) func(cell vector) vector {
 
 // packer returns a function that puts a number in its field of a cell.
 func (v vectors) packer(f cellField, rates reg.Register) func(cell, x vector) vector {
-	dither, least := v.shifted(v.splat(at(rates, rateDither)), -9-f.fraction), v.hoisted(v.constant(float64(f.least)))
+	dither, least := v.shifted(v.splat(at(rates, rateField("Dither"))), -9-f.fraction), v.hoisted(v.constant(float64(f.least)))
 	var mask Op
 	if v.wide {
 		mask = v.load(v.integer(0xffff << f.shift))
@@ -125,7 +101,7 @@ type action struct {
 func (v vectors) decision(name string) *decision {
 	v.function(name, "func(node *byte)")
 	d := &decision{vectors: v, node: word("node"), cell: GP64()}
-	d.base, d.row = d.field(nodeBase), d.field(nodeRow)
+	d.base, d.row = d.field(nodeField("Base")), d.field(nodeField("Row"))
 	return d
 }
 
@@ -138,17 +114,17 @@ func (d *decision) eachVector(body func(own Mem)) {
 	for _, actions := range []int{2, 3, unrolledActions, 0} {
 		next, others := d.label("other"), GP64()
 		if d.offsets = nil; actions > 0 {
-			CMPQ(at(d.node, nodeActions), U8(actions))
+			CMPQ(at(d.node, nodeField("Actions")), U8(actions))
 			JNE(LabelRef(next))
-			for rows := d.field(nodeRows); len(d.offsets) < actions; {
+			for rows := d.field(nodeField("Rows")); len(d.offsets) < actions; {
 				offset := GP64()
 				MOVLQSX(at(rows, 4*len(d.offsets)), offset)
 				d.offsets = append(d.offsets, offset)
 			}
 		}
-		IMUL3Q(U32(handBlockBytes), at(d.node, nodeActions), others)
+		IMUL3Q(U32(handBlockBytes), at(d.node, nodeField("Actions")), others)
 		SUBQ(U32(handBlockBytes), others)
-		d.repeat(at(d.node, nodeWidth), handBlockBytes/4, func() {
+		d.repeat(at(d.node, nodeField("Width")), handBlockBytes/4, func() {
 			for range handBlockBytes / d.bytes() {
 				body(at(d.row, 0))
 				advance(d.bytes(), d.base, d.row, d.cell)
@@ -175,9 +151,9 @@ func (d *decision) eachAction(body func(a action)) {
 		return
 	}
 	cell := copyOf(d.cell)
-	d.sweep(at(d.node, nodeActions), 1, func(k reg.GPVirtual) {
+	d.sweep(at(d.node, nodeField("Actions")), 1, func(k reg.GPVirtual) {
 		body(action{
-			-1, rowOf(d.base, indexed(d.field(nodeRows), k, 4)),
+			-1, rowOf(d.base, indexed(d.field(nodeField("Rows")), k, 4)),
 			func(array reg.Register) Mem { return indexed(array, cell, 1) },
 			func(paces reg.Register) Mem { return indexed(paces, k, 4) },
 		})
@@ -195,10 +171,10 @@ type weigher struct {
 func (d *decision) weigher(packed, current bool) *weigher {
 	if packed {
 		unpack := d.unpacker(choose(current, regretCells, sumCells))
-		return &weigher{cells: d.field(nodeRegrets), of: func(cell Mem) vector { return unpack(d.load(cell)) }}
+		return &weigher{cells: d.field(nodeField("Regrets")), of: func(cell Mem) vector { return unpack(d.load(cell)) }}
 	}
 	least := d.load(d.constant(choose(current, leastHandRegret, leastHandSum)))
-	return &weigher{cells: d.field(choose(current, nodePlayed, nodeSums)), of: func(cell Mem) vector { return d.max(least, cell) }}
+	return &weigher{cells: d.field(choose(current, nodeField("Played"), nodeField("Sums"))), of: func(cell Mem) vector { return d.max(least, cell) }}
 }
 
 // first must come before again.
@@ -222,9 +198,9 @@ func splitReach(v vectors, packed, learn bool) {
 		weights, one, average := d.weigher(packed, learn), v.hoisted(v.constant(1)), func(action, vector, vector) {}
 		var gain vector
 		if learn {
-			rates, sums := d.field(nodeRates), d.field(choose(packed, nodeRegrets, nodeSums))
-			keep := v.splat(at(rates, rateKeep))
-			gain = v.splat(at(rates, rateGain))
+			rates, sums := d.field(nodeField("Rates")), d.field(choose(packed, nodeField("Regrets"), nodeField("Sums")))
+			keep := v.splat(at(rates, rateField("Keep")))
+			gain = v.splat(at(rates, rateField("Gain")))
 			get, put := func(cell vector) vector { return cell }, func(_, x vector) vector { return x }
 			if packed {
 				get, put = v.unpacker(sumCells), v.packer(sumCells, rates)
@@ -259,8 +235,8 @@ func splitReach(v vectors, packed, learn bool) {
 func updateRegrets(v vectors, packed bool) {
 	d := v.decision("update" + choose(packed, "Packed", "Plain"))
 	withoutDenormals(func() {
-		weights, paces, rates, zero := d.weigher(packed, true), d.field(nodePaces), d.field(nodeRates), v.zero()
-		positive := v.splat(at(rates, ratePositive))
+		weights, paces, rates, zero := d.weigher(packed, true), d.field(nodeField("Paces")), d.field(nodeField("Rates")), v.zero()
+		positive := v.splat(at(rates, rateField("Positive")))
 		var renew func(a action, instant vector)
 		if packed {
 			put := v.packer(regretCells, rates)
@@ -270,7 +246,7 @@ func updateRegrets(v vectors, packed bool) {
 				v.store(cell, put(v.load(cell), v.mul(r, positive)))
 			}
 		} else {
-			regrets, negative, predict := d.field(nodeRegrets), v.splat(at(rates, rateNegative)), v.splat(at(rates, ratePredict))
+			regrets, negative, predict := d.field(nodeField("Regrets")), v.splat(at(rates, rateField("Negative"))), v.splat(at(rates, rateField("Predict")))
 			renew = func(a action, instant vector) {
 				instant = v.mul(instant, v.splat(a.pace(paces)))
 				r := v.add(instant, a.cells(regrets))

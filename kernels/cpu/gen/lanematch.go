@@ -6,15 +6,12 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The vectors of an action's record, as in package simd.
-const (
-	recordWeight = 0
-	recordPayoff = 1
-	recordRecent = 2
-	recordMean   = 3
-	recordRegret = 4
-	recordSum    = 6
-	recordSize   = 8
+// The vectors of an action's record.
+var (
+	recordWeight, recordPayoff = simd.integer("RecordWeight"), simd.integer("RecordPayoff")
+	recordRecent, recordMean   = simd.integer("RecordRecent"), simd.integer("RecordMean")
+	recordRegret, recordSum    = simd.integer("RecordRegret"), simd.integer("RecordSum")
+	recordSize                 = simd.integer("RecordSize")
 )
 
 // laneMatcher emits regret matching with a game in each lane.

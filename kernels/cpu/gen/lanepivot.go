@@ -6,29 +6,17 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A row of the tableau starts with these vectors, and its cells follow.
-const (
-	rowRHS    = iota
-	rowFactor // the pivot column's entry
-	rowLabel
-	rowCells
-)
+// The vectors of a row and of a column's head, and the fields of simd.Limits in bytes.
+var (
+	rowRHS, rowFactor  = simd.integer("RowRHS"), simd.integer("RowFactor")
+	rowLabel, rowCells = simd.integer("RowLabel"), simd.integer("LaneRowExtra")
 
-// Each column has these vectors in heads.
-const (
-	headCost   = iota
-	headFactor // the pivot row's entry, over the pivot
-	headLabel
-	headNorm
-	headSize
-)
+	headCost, headFactor = simd.integer("HeadCost"), simd.integer("HeadFactor")
+	headLabel, headNorm  = simd.integer("HeadLabel"), simd.integer("HeadNorm")
+	headSize             = simd.integer("LaneHeadSize")
 
-// The fields of simd.Limits.
-const (
-	limitShift = 8 * iota
-	limitSlack
-	limitPivot
-	limitCost
+	limitShift, limitSlack = 8 * simd.integer("LimitShift"), 8 * simd.integer("LimitSlack")
+	limitPivot, limitCost  = 8 * simd.integer("LimitPivot"), 8 * simd.integer("LimitCost")
 )
 
 // laneTableau emits the simplex method. A label is the byte offset of its variable in the

@@ -22,7 +22,7 @@ func (v vectors) normRows(scale reg.Register, matrices []reg.Register, body func
 		for _, pointer := range matrices {
 			ADDQ(stride, pointer)
 		}
-		advance(64, scale)
+		advance(4*gemm.integer("NarrowStride"), scale)
 	})
 }
 

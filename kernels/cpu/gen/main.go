@@ -38,7 +38,8 @@ func emitSIMD(pool *constants) {
 		laneLoad(double)
 		lanePivot(double)
 		laneCertify(double)
-		for _, s := range []sweeper{{vectors: double, span: 1}, {vectors: double, across: true, span: 2}, {vectors: single, across: true, span: 2}} {
+		span := simd.integer("TreeSpan")
+		for _, s := range []sweeper{{vectors: double, span: 1}, {vectors: double, across: true, span: span}, {vectors: single, across: true, span: span}} {
 			rise(s)
 			fall(s)
 		}

@@ -6,30 +6,10 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The fields of simd.Mover, and of simd.Panel.
-const (
-	moverOther = 8 * iota
-	moverPanel
-	moverTurn
-	moverPanels
-	moverCount
-	moverState
-	moverPayoffs
-	moverWeights
-	moverLive
-	moverEvery
-	moverTally
-)
+var (
+	moverField, panelField, blockField = simd.fields("Mover"), simd.fields("Panel"), simd.fields("Block")
 
-const (
-	panelCells = 8 * iota
-	panelOut
-	panelWidth
-)
-
-const (
-	combineStrip = 14 // vectors of sums that fit in the registers
-	block        = 8  // actions that match takes at a time
+	block = simd.integer("BlockSize") // actions that match takes at a time
 )
 
 func move(v vectors) {
@@ -38,7 +18,7 @@ func move(v vectors) {
 	Label("move")
 	v.combine(own)
 	v.match(own)
-	MOVQ(at(own, moverOther), own)
+	MOVQ(at(own, moverField("Other")), own)
 	CMPQ(own, argument("first"))
 	JNE(LabelRef("move"))
 	ADDQ(U32(stepBytes), argument("steps"))
@@ -49,11 +29,11 @@ func move(v vectors) {
 
 // combine sets a mover's payoffs to the weighted sum of the rows that its opponent plays.
 func (v vectors) combine(own reg.Register) {
-	other, panel := copyOf(at(own, moverOther)), copyOf(at(own, moverPanel))
-	v.repeat(at(own, moverPanels), 1, func() {
-		MOVQ(panel, at(own, moverPanel))
-		cells, weights, live := copyOf(at(panel, panelCells)), copyOf(at(other, moverWeights)), copyOf(at(other, moverLive))
-		v.specialise(copyOf(at(panel, panelWidth)), v.lanes(), combineStrip, func(w int) {
+	other, panel := copyOf(at(own, moverField("Other"))), copyOf(at(own, moverField("Panel")))
+	v.repeat(at(own, moverField("Panels")), 1, func() {
+		MOVQ(panel, at(own, moverField("Panel")))
+		cells, weights, live := copyOf(at(panel, panelField("Cells"))), copyOf(at(other, moverField("Weights"))), copyOf(at(other, moverField("Live")))
+		v.specialise(copyOf(at(panel, panelField("Width"))), v.lanes(), simd.integer("MoveStrip"), func(w int) {
 			// A narrow panel sums odd and even rows apart, or each would wait for the last.
 			sums := make([][]vector, choose(w <= 4, 2, 1))
 			for chain := range sums {
@@ -61,7 +41,7 @@ func (v vectors) combine(own reg.Register) {
 					sums[chain] = append(sums[chain], v.zero())
 				}
 			}
-			v.repeat(at(other, moverCount), 64, func() {
+			v.repeat(at(other, moverField("Count")), 64, func() {
 				v.eachBit(at(live, 0), len(sums), func(chain int, i reg.Register) {
 					weight := v.splat(indexed(weights, i, v.size()))
 					IMUL3Q(U32(w*v.bytes()), i, i)
@@ -74,7 +54,7 @@ func (v vectors) combine(own reg.Register) {
 				advance(64*v.size(), weights)
 				advance(64*w*v.bytes(), cells)
 			})
-			out := copyOf(at(panel, panelOut))
+			out := copyOf(at(panel, panelField("Out")))
 			for k, sum := range sums[0] {
 				if len(sums) > 1 {
 					v.addTo(sum, sums[1][k])
@@ -82,9 +62,9 @@ func (v vectors) combine(own reg.Register) {
 				v.store(v.slot(out, k), sum)
 			}
 		})
-		ADDQ(at(own, moverTurn), panel)
+		ADDQ(at(own, moverField("Turn")), panel)
 	})
-	NEGQ(at(own, moverTurn))
+	NEGQ(at(own, moverField("Turn")))
 }
 
 // eachBit emits body, unrolled, for the position of each bit that is set in a word.
@@ -108,8 +88,8 @@ func (v vectors) eachBit(src Mem, unrolled int, body func(turn int, position reg
 
 // match applies the step to a mover, in one pass.
 func (v vectors) match(own reg.Register) {
-	d, other := v.double(), copyOf(at(own, moverOther))
-	scale, expected := d.splat(at(other, moverTally+tallyScale)), d.splat(at(other, moverTally+tallyReply))
+	d, other := v.double(), copyOf(at(own, moverField("Other")))
+	scale, expected := d.splat(at(other, moverField("Tally")+tallyScale)), d.splat(at(other, moverField("Tally")+tallyReply))
 	mass, won := d.zero(), d.zero()
 	v.either(func() { v.matchActions(own, scale, expected, mass, won, nil) }, func() {
 		step := word("steps")
@@ -117,16 +97,16 @@ func (v vectors) match(own reg.Register) {
 		v.matchActions(own, scale, expected, mass, won, fields)
 	})
 	inverse := d.div(d.load(d.constant(1)), d.reduce(mass, d.addTo))
-	d.storeFirst(at(own, moverTally+tallyScale), inverse)
-	d.storeFirst(at(own, moverTally+tallyReply), d.mul(d.mul(d.reduce(won, d.addTo), d.sub(d.zero(), scale)), inverse))
-	d.storeFirst(at(own, moverTally+tallyDue), d.mul(inverse, d.splat(at(word("steps"), stepWeight))))
+	d.storeFirst(at(own, moverField("Tally")+tallyScale), inverse)
+	d.storeFirst(at(own, moverField("Tally")+tallyReply), d.mul(d.mul(d.reduce(won, d.addTo), d.sub(d.zero(), scale)), inverse))
+	d.storeFirst(at(own, moverField("Tally")+tallyDue), d.mul(inverse, d.splat(at(word("steps"), stepWeight))))
 }
 
 func (v vectors) matchActions(own reg.Register, scale, expected, mass, won vector, step *stepFields) {
 	d := v.double()
-	due, least := d.splat(at(own, moverTally+tallyDue)), d.load(d.constant(v.leastWeight()))
-	payoffs, weights, live := copyOf(at(own, moverPayoffs)), copyOf(at(own, moverWeights)), copyOf(at(own, moverLive))
-	state, left, some := copyOf(at(own, moverState)), copyOf(at(own, moverCount)), GP64()
+	due, least := d.splat(at(own, moverField("Tally")+tallyDue)), d.load(d.constant(v.leastWeight()))
+	payoffs, weights, live := copyOf(at(own, moverField("Payoffs"))), copyOf(at(own, moverField("Weights"))), copyOf(at(own, moverField("Live")))
+	state, left, some := copyOf(at(own, moverField("State"))), copyOf(at(own, moverField("Count"))), GP64()
 	XORL(some.As32(), some.As32())
 
 	// The bits come in at the top of a word, which is written whole so that combine's load
@@ -142,8 +122,8 @@ func (v vectors) matchActions(own reg.Register, scale, expected, mass, won vecto
 		SUBQ(here, left)
 		v.repeat(here, block, func() {
 			for k := range block / d.lanes() {
-				part := func(row int) Mem { return at(state, 8*block*row+k*d.bytes()) }
-				regret, weight, sum, exists := part(0), part(1), part(2), part(3)
+				part := func(field string) Mem { return at(state, blockField(field)+k*d.bytes()) }
+				regret, weight, sum, exists := part("Regret"), part("Weight"), part("Sum"), part("Exists")
 				total := d.load(sum)
 				d.addProduct(total, due, weight)
 				d.store(sum, total)
@@ -159,7 +139,7 @@ func (v vectors) matchActions(own reg.Register, scale, expected, mass, won vecto
 				ORQ(d.bitsOf(d.greater(share, least)), played)
 				RORQ(U8(d.lanes()), played)
 			}
-			advance(4*8*block, state)
+			advance(simd.size("Block"), state)
 			advance(block*v.size(), payoffs, weights)
 		})
 		SHRXQ(room, played, played)
@@ -171,8 +151,8 @@ func (v vectors) matchActions(own reg.Register, scale, expected, mass, won vecto
 	end := v.label("played")
 	TESTQ(some, some)
 	JNZ(LabelRef(end))
-	live, every := copyOf(at(own, moverLive)), copyOf(at(own, moverEvery))
-	v.repeat(at(own, moverCount), 64, func() {
+	live, every := copyOf(at(own, moverField("Live"))), copyOf(at(own, moverField("Every")))
+	v.repeat(at(own, moverField("Count")), 64, func() {
 		MOVQ(copyOf(at(every, 0)), at(live, 0))
 		advance(8, live, every)
 	})

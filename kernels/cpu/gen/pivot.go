@@ -41,13 +41,10 @@ func (s search) result() reg.GPVirtual {
 	return position
 }
 
-// aheadBytes is simd.AheadBytes.
-const aheadBytes = 512
-
 func argmax(v vectors) {
 	v.function("argmax", "func(scores *T, count int, ahead uintptr) int")
 	ahead := word("ahead")
-	for line := 0; line < aheadBytes; line += 64 {
+	for line := 0; line < simd.integer("AheadBytes"); line += 64 {
 		PREFETCHT1(at(ahead, line))
 	}
 	scores, s := word("scores"), newSearch(v)
@@ -90,7 +87,9 @@ func ratio(v vectors) {
 }
 
 // strip is how many vectors of a row one rank-one update keeps in registers.
-func (v vectors) strip() int { return choose(v.wide, 8, 6) }
+func (v vectors) strip() int {
+	return simd.integer(choose(v.wide, "PivotStripAVX512", "PivotStripAVX2"))
+}
 
 // rankOne subtracts factor·row from the vectors at cells, and adds their squares to norms.
 func (v vectors) rankOne(cells Mem, factor vector, row, norms []vector) {

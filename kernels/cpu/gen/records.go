@@ -6,9 +6,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// recordsAhead mirrors gemm.Ahead.
-const recordsAhead = 16
-
 // fieldSweeper returns a function that emits body for each vector of a field of a record, with a
 // load that reads nothing past the field's end.
 func (v vectors) fieldSweeper(width string) func(body func(j reg.GPVirtual, load func(Mem) vector)) {
@@ -40,7 +37,7 @@ func gatherRecords(v vectors) {
 	dst, records, starts, stride := word("dst"), word("records"), word("starts"), times("stride", 4)
 	along, bytes := v.fieldSweeper("cols"), times("width", 4)
 	v.repeat(argument("rows"), 1, func() {
-		later := recordAt(records, starts, recordsAhead)
+		later := recordAt(records, starts, gemm.integer("Ahead"))
 		v.sweep(bytes, 64, func(j reg.GPVirtual) { PREFETCHT0(indexed(later, j, 1)) })
 		PREFETCHT0(indexed(later, bytes, 1).Offset(-1))
 		record := recordAt(records, starts, 0)
@@ -72,7 +69,7 @@ func squaredErrors(v vectors) {
 		v.storeFirst(at(scores, 4), weight)
 		ADDQ(stride, deltas)
 		ADDQ(stride, outputs)
-		advance(64, scores)
+		advance(4*gemm.integer("NarrowStride"), scores)
 		advance(8, starts)
 	})
 	done()

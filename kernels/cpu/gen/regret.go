@@ -5,27 +5,22 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// The fields of kernels.Step, and of simd.Tally.
-const (
-	stepPositive = 8 * iota
-	stepNegative
-	stepPredict
-	stepWeight
-	stepBytes
-)
+// The fields of kernels.Step and of simd.Tally, in bytes.
+var (
+	stepField, stepBytes       = kernels.fields("Step"), kernels.size("Step")
+	stepPositive, stepNegative = stepField("Positive"), stepField("Negative")
+	stepPredict, stepWeight    = stepField("Predict"), stepField("Weight")
 
-const (
-	tallyScale = 8 * iota
-	tallyReply
-	tallyDue
-	tallyBytes
+	tallyScale, tallyReply = 8 * simd.integer("TallyScale"), 8 * simd.integer("TallyReply")
+	tallyDue, tallyBytes   = 8 * simd.integer("TallyDue"), simd.size("Tally")
 )
 
 // stepFields are the numbers of a step that update regrets.
 type stepFields struct{ positive, negative, predict Op }
 
-// leastWeight is simd.LeastWeight.
-func (v vectors) leastWeight() float64 { return choose(v.single, 1e-15, 1e-100) }
+func (v vectors) leastWeight() float64 {
+	return simd.number(choose(v.single, "LeastSingleWeight", "LeastDoubleWeight"))
+}
 
 // regretStep updates one vector of regrets, and returns the new weights. A nil step is
 // a plain one.

@@ -30,8 +30,7 @@ func markNonzeros(v vectors) {
 	done()
 }
 
-// stripVectors sums hide the latency of two multiply-adds a cycle.
-const stripVectors = 8
+var stripVectors = gemm.integer("StripVectors")
 
 func multiplyMarked(v vectors) {
 	v.function("multiplyMarked", "func(c, from, a, b, add *T, marks *uint64, rows, cStride, fromStride, aRow, bStride int, relu bool)")

@@ -8,12 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// The values of simd.Goal.
-const (
-	goalUpdate = iota
-	goalExpect
-	goalBest
-)
+var goalUpdate, goalExpect, goalBest = simd.integer("Update"), simd.integer("Expect"), simd.integer("Best")
 
 // unrolled is the most actions for which a slice is straight-line code.
 const unrolled = 3

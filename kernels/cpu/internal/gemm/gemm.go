@@ -13,8 +13,11 @@ const (
 	Ahead = 16
 	// MarkWidth is the columns that one mark covers.
 	MarkWidth = 64
-	// StripVectors is the width of MultiplyMarked's C.
+	// StripVectors is the width of MultiplyMarked's C. So many sums hide the latency of two
+	// multiply-adds a cycle.
 	StripVectors = 8
+	// TileRows of two vectors, or of four in AVX-512, fill the registers in Multiply.
+	TileRows = 6
 )
 
 // A Set is the routines of one instruction set.

@@ -7,8 +7,8 @@ import (
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
-// leastSum keeps a hand's plain sums from all being 0.
-const leastSum = 0x1p-100
+// LeastSum keeps a hand's plain sums from all being 0.
+const LeastSum = 0x1p-100
 
 type block = [endgame.Block]float32
 
@@ -56,7 +56,7 @@ func (f form) weights(w *block, n *Node, at, action int, current bool) {
 		}
 	default:
 		for k, x := range n.cells(n.Sums, at, action) {
-			w[k] = atLeast(x, leastSum)
+			w[k] = atLeast(x, LeastSum)
 		}
 	}
 	if f.lock != nil {

@@ -8,19 +8,19 @@ import (
 
 // A packed cell has R in its high half and S in its low. Each is 16 bits of a float32 between its least
 // and 2, in which range the sign and the top of the exponent never change. Rounding is dithered, so that
-// changes below the last bit still count on average. The generator has a copy of these numbers.
+// changes below the last bit still count on average.
 const (
-	regretFraction = 10 // bits
-	sumFraction    = 11
-	leastPacked    = 0x1p-31 // of S
+	RegretFraction = 10 // bits
+	SumFraction    = 11
+	LeastPacked    = 0x1p-31 // of S
 )
 
 func regretOf(cell float32) float32 {
-	return math.Float32frombits(math.Float32bits(cell)>>16<<(23-regretFraction) | math.Float32bits(kernels.LeastRegret))
+	return math.Float32frombits(math.Float32bits(cell)>>16<<(23-RegretFraction) | math.Float32bits(kernels.LeastRegret))
 }
 
 func sumOf(cell float32) float32 {
-	return math.Float32frombits(math.Float32bits(cell)&0xffff<<(23-sumFraction) | math.Float32bits(leastPacked))
+	return math.Float32frombits(math.Float32bits(cell)&0xffff<<(23-SumFraction) | math.Float32bits(LeastPacked))
 }
 
 // atLeast is max for a positive least. Integers are ordered alike, and need no care for NaN.
@@ -29,12 +29,12 @@ func atLeast(x, least float32) float32 {
 }
 
 func withRegret(cell, x float32, dither uint32) float32 {
-	code := (math.Float32bits(atLeast(x, kernels.LeastRegret)) + dither>>(9+regretFraction)) >> (23 - regretFraction)
+	code := (math.Float32bits(atLeast(x, kernels.LeastRegret)) + dither>>(9+RegretFraction)) >> (23 - RegretFraction)
 	return math.Float32frombits(math.Float32bits(cell)&0xffff | code<<16)
 }
 
 func withSum(cell, x float32, dither uint32) float32 {
-	code := (math.Float32bits(atLeast(x, leastPacked)) + dither>>(9+sumFraction)) >> (23 - sumFraction)
+	code := (math.Float32bits(atLeast(x, LeastPacked)) + dither>>(9+SumFraction)) >> (23 - SumFraction)
 	return math.Float32frombits(math.Float32bits(cell)&^0xffff | code&0xffff)
 }
 
@@ -49,7 +49,7 @@ func Pack(cells, regrets, sums []float32) {
 // Unpack replaces each cell with its S, or with 0 for the least.
 func Unpack(cells []float32) {
 	for k, cell := range cells {
-		if cells[k] = sumOf(cell); cells[k] == leastPacked {
+		if cells[k] = sumOf(cell); cells[k] == LeastPacked {
 			cells[k] = 0
 		}
 	}

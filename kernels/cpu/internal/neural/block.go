@@ -6,15 +6,12 @@ import (
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/gemm"
 )
 
-const (
-	tileRows  = 6 // the height of the generated product's tiles
-	blockRows = 22 * tileRows
-)
+const blockRows = 22 * gemm.TileRows
 
 // evenly is the size of the fewest equal runs of whole tiles, of at most the given size, that cover rows.
 func evenly(rows, most int) int {
 	runs := max(1, (rows+most-1)/most)
-	return max(1, (rows+runs*tileRows-1)/(runs*tileRows)) * tileRows
+	return max(1, (rows+runs*gemm.TileRows-1)/(runs*gemm.TileRows)) * gemm.TileRows
 }
 
 // A block is one thread's slots, for up to blockRows rows.

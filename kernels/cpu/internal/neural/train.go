@@ -147,8 +147,8 @@ func (t *trainer) task(k, thread int) {
 
 func (t *trainer) differentiate(b *block, shard int) {
 	rows, width := t.lesson.Rows, t.record.Width
-	tiles := (rows + tileRows - 1) / tileRows
-	from, to := shard*tiles/t.shards*tileRows, min(rows, (shard+1)*tiles/t.shards*tileRows)
+	tiles := (rows + gemm.TileRows - 1) / gemm.TileRows
+	from, to := shard*tiles/t.shards*gemm.TileRows, min(rows, (shard+1)*tiles/t.shards*gemm.TileRows)
 	for first, size := from, evenly(to-from, blockRows); first < to; first += size {
 		b.rows = min(size, to-first)
 		for i := range b.rows + gemm.Ahead {

@@ -1,12 +1,8 @@
 package simd
 
-import (
-	"unsafe"
+import "github.com/matrixgame/matrixgame/kernels"
 
-	"github.com/matrixgame/matrixgame/kernels"
-)
-
-// A Mover is one player of a game in regret matching. The generator knows the order of its fields.
+// A Mover is one player of a game in regret matching.
 type Mover[T kernels.Float] struct {
 	Other *Mover[T]
 
@@ -20,7 +16,7 @@ type Mover[T kernels.Float] struct {
 	State   *Block  // [Count/BlockSize]
 	Payoffs *T      // [Count]: u, up to scale
 	Weights *T      // [Count]: a copy of those in State
-	Live    *uint64 // a bit for each weight above LeastWeight, or Every if there is none
+	Live    *uint64 // a bit for each weight above the least, or Every if there is none
 	Every   *uint64 // a bit for each action
 	Tally   Tally
 }
@@ -43,14 +39,9 @@ type Block struct {
 	Exists [BlockSize]int64 // -1 for an action, and 0 for padding
 }
 
-// LeastWeight is the least weight of any action, which makes play uniform when no regret is
-// positive. Its square is a normal number.
-func LeastWeight[T kernels.Float]() float64 {
-	if unsafe.Sizeof(T(0)) == 4 {
-		return 1e-15
-	}
-	return 1e-100
-}
+// The least weight of any action makes play uniform when no regret is positive. Its square is a
+// normal number.
+const LeastSingleWeight, LeastDoubleWeight = 1e-15, 1e-100
 
 // A Tally sums up a player's weights. It holds all that a move needs of sums over the actions,
 // so that the move takes one pass.

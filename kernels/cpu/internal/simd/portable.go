@@ -147,7 +147,7 @@ func regretStep(regret *float64, instant, least float64, step *kernels.Step) flo
 func match(m *Mover[float64], step *kernels.Step) {
 	u, weights, live := unsafe.Slice(m.Payoffs, m.Count), unsafe.Slice(m.Weights, m.Count), unsafe.Slice(m.Live, (m.Count+63)/64)
 	scale, expected, due := m.Other.Tally[TallyScale], m.Other.Tally[TallyReply], m.Tally[TallyDue]
-	blocks, least := unsafe.Slice(m.State, m.Count/BlockSize), LeastWeight[float64]()
+	blocks, least := unsafe.Slice(m.State, m.Count/BlockSize), LeastDoubleWeight
 	clear(live)
 
 	mass, won, some := 0.0, 0.0, false

@@ -19,16 +19,18 @@ func avx2() *Set {
 	return &Set{
 		Name: "avx2", Extent: extentAVX2F64, Widen: widenAVX2F64, Highest: highestAVX2F32,
 		Double: Routines[float64]{
-			4, 6, 14, fillAVX2F64, productsAVX2F64, argmaxAVX2F64, ratioAVX2F64, exchangeAVX2F64, moveAVX2F64, laneMatchAVX2F64,
+			4, PivotStripAVX2, MoveStrip,
+			fillAVX2F64, productsAVX2F64, argmaxAVX2F64, ratioAVX2F64, exchangeAVX2F64, moveAVX2F64, laneMatchAVX2F64,
 		},
 		Single: &Routines[float32]{
-			8, 6, 14, fillAVX2F32, productsAVX2F32, argmaxAVX2F32, ratioAVX2F32, exchangeAVX2F32, moveAVX2F32, laneMatchAVX2F32,
+			8, PivotStripAVX2, MoveStrip,
+			fillAVX2F32, productsAVX2F32, argmaxAVX2F32, ratioAVX2F32, exchangeAVX2F32, moveAVX2F32, laneMatchAVX2F32,
 		},
 		Lanes: &LaneRoutines{4, laneLoadAVX2F64, lanePivotAVX2F64, laneCertifyAVX2F64},
 
 		TreeAlong:  TreeRoutines[float64]{4, 1, riseAlongAVX2F64, fallAlongAVX2F64},
-		TreeAcross: &TreeRoutines[float64]{1, 8, riseAcrossAVX2F64, fallAcrossAVX2F64},
-		TreeQuick:  &TreeRoutines[float32]{1, 16, riseAcrossAVX2F32, fallAcrossAVX2F32},
+		TreeAcross: &TreeRoutines[float64]{1, 4 * TreeSpan, riseAcrossAVX2F64, fallAcrossAVX2F64},
+		TreeQuick:  &TreeRoutines[float32]{1, 8 * TreeSpan, riseAcrossAVX2F32, fallAcrossAVX2F32},
 	}
 }
 
@@ -36,15 +38,17 @@ func avx512() *Set {
 	return &Set{
 		Name: "avx512", Extent: extentAVX512F64, Widen: widenAVX512F64, Highest: highestAVX2F32,
 		Double: Routines[float64]{
-			8, 8, 14, fillAVX512F64, productsAVX512F64, argmaxAVX512F64, ratioAVX512F64, exchangeAVX512F64, moveAVX512F64, laneMatchAVX512F64,
+			8, PivotStripAVX512, MoveStrip,
+			fillAVX512F64, productsAVX512F64, argmaxAVX512F64, ratioAVX512F64, exchangeAVX512F64, moveAVX512F64, laneMatchAVX512F64,
 		},
 		Single: &Routines[float32]{
-			16, 8, 14, fillAVX512F32, productsAVX512F32, argmaxAVX512F32, ratioAVX512F32, exchangeAVX512F32, moveAVX512F32, laneMatchAVX512F32,
+			16, PivotStripAVX512, MoveStrip,
+			fillAVX512F32, productsAVX512F32, argmaxAVX512F32, ratioAVX512F32, exchangeAVX512F32, moveAVX512F32, laneMatchAVX512F32,
 		},
 		Lanes: &LaneRoutines{8, laneLoadAVX512F64, lanePivotAVX512F64, laneCertifyAVX512F64},
 
 		TreeAlong:  TreeRoutines[float64]{8, 1, riseAlongAVX512F64, fallAlongAVX512F64},
-		TreeAcross: &TreeRoutines[float64]{1, 16, riseAcrossAVX512F64, fallAcrossAVX512F64},
-		TreeQuick:  &TreeRoutines[float32]{1, 32, riseAcrossAVX512F32, fallAcrossAVX512F32},
+		TreeAcross: &TreeRoutines[float64]{1, 8 * TreeSpan, riseAcrossAVX512F64, fallAcrossAVX512F64},
+		TreeQuick:  &TreeRoutines[float32]{1, 16 * TreeSpan, riseAcrossAVX512F32, fallAcrossAVX512F32},
 	}
 }

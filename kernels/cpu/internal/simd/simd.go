@@ -114,11 +114,32 @@ type LaneRoutines struct {
 	Certify func(a *float64, rows, cols int, low, x, y, scratch, row, col, value, gap *float64)
 }
 
-// The sizes of Pivot's working arrays.
+// A row of Pivot's cells starts with these vectors.
 const (
-	LaneRowExtra = 3
-	LaneHeadSize = 4
+	RowRHS    = iota
+	RowFactor // the pivot column's entry
+	RowLabel
+	LaneRowExtra
 )
+
+// Each column has these vectors in Pivot's heads.
+const (
+	HeadCost   = iota
+	HeadFactor // the pivot row's entry, over the pivot
+	HeadLabel
+	HeadNorm
+	LaneHeadSize
+)
+
+// The generated routines' strips, which fill the registers.
+const (
+	MoveStrip        = 14
+	PivotStripAVX2   = 6
+	PivotStripAVX512 = 8
+)
+
+// TreeSpan is the vectors of variants that the generated routines take at a time.
+const TreeSpan = 2
 
 // Supported lists the sets that this processor runs, the fastest first.
 func Supported() []*Set { return append(generated(), portable()) }
