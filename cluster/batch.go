@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/npy"
 	"github.com/matrixgame/matrixgame/game/random"
 	"github.com/matrixgame/matrixgame/internal/memory"
-	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/internal/remote"
 	"github.com/matrixgame/matrixgame/kernels"
 )
@@ -31,18 +30,23 @@ type batch struct {
 
 	whole    shard // with no payoffs
 	size     int   // of a shard, in games
+	piece    int   // the same, if it carries its payoffs
 	most     int   // shards in memory
 	deadline time.Time
 
 	read, done, recalled int            // games
 	out                  map[int]*shard // by ticket
+	file                 npy.Games      // if whole has its mark
+	sending              bool           // a worker has lacked that file, so its games are sent
+	pieces               []*shard       // of its shards, which are to be sent
 	spare                [][]float64
-	blocks               [][]float64 // [thread]: random games, made again for their certificates
+	blocks               [][]float64 // [thread]: games that were not sent, for their certificates
 	devices              map[string]bool
 }
 
 // SolveStream is engine.SolveStream with the solving done by workers. They send only strategies: every
-// value, gap and status is computed here. Of a *random.Source only the seed is sent. Options.Device
+// value, gap and status is computed here. Of a *random.Source only the seed is sent, and of npy.Games
+// nothing, as long as every worker has the file among its WorkerOptions.Files. Options.Device
 // gives only the number of threads, and the result's Device lists the workers'.
 //
 // If name is not empty, answers stay on the server until Forget, and a later call with that name takes
@@ -56,6 +60,13 @@ func (c *Cluster) SolveStream(ctx context.Context, name string, src engine.Sourc
 			b.whole.Seed = &seed
 		}
 	}
+	if file, ok := src.(npy.Games); ok && file.Scatters() && file.Len() == b.whole.Games*b.whole.Rows*b.whole.Cols {
+		var err error
+		if b.whole.File, err = markOf(file); err != nil {
+			return nil, err
+		}
+		b.file = file
+	}
 	return engine.Assemble(b.whole.Games, b.whole.Rows, b.whole.Cols, opts, func(a *engine.Assembly, result *engine.Result) (err error) {
 		began := time.Now()
 		if b.job, err = c.begin(ctx, name); err != nil {
@@ -63,8 +74,8 @@ func (c *Cluster) SolveStream(ctx context.Context, name string, src engine.Sourc
 		}
 		defer func() { err = cmp.Or(err, b.job.Close()) }()
 		b.assembly, b.result, b.blocks, b.deadline = a, result, make([][]float64, a.Threads()), began.Add(opts.Time)
-		b.size = b.shardSize(c.room())
-		b.most = max(1, min(memory.Available()/8, 4<<30)/b.bytes(b.size))
+		b.size, b.piece = b.shardSize(c.room(), b.whole.carried()), b.shardSize(c.room(), true)
+		b.most = max(1, min(memory.Available()/8, 4<<30)/max(b.bytes(b.size, false), b.bytes(b.piece, b.whole.Seed == nil)))
 		complete, err := b.run(ctx)
 		if b.done > b.recalled || !complete {
 			result.Setup = c.roster.waited(began)
@@ -86,12 +97,12 @@ func (c *Cluster) SolveStream(ctx context.Context, name string, src engine.Sourc
 func (b *batch) iterates() bool { return b.result.Method != engine.Simplex }
 
 // bytes is the size of so many games' task or answer, whichever is larger.
-func (b *batch) bytes(games int) int {
+func (b *batch) bytes(games int, carried bool) int {
 	numbers := b.whole.Rows + b.whole.Cols + 1
 	if b.opts.Trace {
 		numbers += 16 * pointWidth
 	}
-	if b.whole.Seed == nil {
+	if carried {
 		numbers += b.whole.Rows * b.whole.Cols
 	}
 	return 8 * numbers * games
@@ -99,7 +110,7 @@ func (b *batch) bytes(games int) int {
 
 // shardSize makes a shard long beside its messages, and short beside the batch. It does not depend on the
 // workers, so a restart cuts the same shards.
-func (b *batch) shardSize(room int) int {
+func (b *batch) shardSize(room int, carried bool) int {
 	const largest, fewest, leastWork = 4 << 20, 128, 1 << 26 // that work is a few milliseconds
 	s := b.whole
 	work := (s.Rows*s.Cols + 500) * min(s.Rows, s.Cols)
@@ -107,7 +118,10 @@ func (b *batch) shardSize(room int) int {
 		work = (s.Rows*s.Cols + 500) * min(cmp.Or(s.Iterations, 1000), 1<<24)
 	}
 	size := max(s.Games/fewest, leastWork/work)
-	return max(1, min(size, min(room, largest)/b.bytes(1), 1024*leastWork/work, kernels.MaxCells/(s.Rows*s.Cols)))
+	if carried {
+		room = min(room, 1<<20) // the server copies a message several times, which is quicker within the cache
+	}
+	return max(1, min(size, min(room, largest)/b.bytes(1, carried), 1024*leastWork/work, kernels.MaxCells/(s.Rows*s.Cols)))
 }
 
 // run says whether every shard was answered in time.
@@ -120,13 +134,20 @@ func (b *batch) run(ctx context.Context) (complete bool, err error) {
 	}
 	for b.done < b.whole.Games && err == nil && timed.Err() == nil {
 		// Each worker has a shard, and another waits for it.
-		if workers, _ := b.job.Workers(); b.read < b.whole.Games && len(b.out) < min(2*workers+2, b.most) {
+		if workers, _ := b.job.Workers(); b.unissued() && len(b.out) < min(2*workers+2, b.most) {
 			err = b.issue(ctx, timed)
 			continue
 		}
 		var answer remote.Answer
 		if answer, err = b.job.Next(timed); err == nil {
-			if err = b.accept(ctx, b.out[answer.Ticket], answer.Message); err != nil {
+			s := b.out[answer.Ticket]
+			if err = b.accept(ctx, s, answer.Message); errors.Is(err, errLacks) || errors.Is(err, errDiffers) {
+				if !b.sending {
+					b.job.cluster.notice("worker %s: %v, so the games are sent, which is slower", answer.Worker, err)
+				}
+				b.sending, err = true, nil
+				b.split(s)
+			} else if err != nil {
 				err = fmt.Errorf("worker %s: %w", answer.Worker, err)
 			}
 			delete(b.out, answer.Ticket)
@@ -143,22 +164,49 @@ func (b *batch) run(ctx context.Context) (complete bool, err error) {
 	return false, b.giveUp(ctx)
 }
 
-// next reads a shard.
-func (b *batch) next() (*shard, error) {
+// Either makes the coordinator send a file's games.
+var (
+	errLacks   = errors.New("it was not started with a copy of the file")
+	errDiffers = errors.New("its copy of the file differs")
+)
+
+func (b *batch) unissued() bool { return b.read < b.whole.Games || len(b.pieces) > 0 }
+
+func (b *batch) cut(first, end int) *shard {
 	s := b.whole
-	s.First, s.Games = b.read, min(b.size, b.whole.Games-b.read)
-	s.Detail, b.read = b.opts.Detail && s.First < engine.MostDetailed, b.read+s.Games
+	s.First, s.Games, s.Detail = first, end-first, b.opts.Detail && first < engine.MostDetailed
 	if start := b.opts.Start; start != nil && b.iterates() {
-		s.start = engine.Strategies{Row: start.Row[s.First*s.Rows : b.read*s.Rows], Col: start.Col[s.First*s.Cols : b.read*s.Cols]}
+		s.start = engine.Strategies{Row: start.Row[first*s.Rows : end*s.Rows], Col: start.Col[first*s.Cols : end*s.Cols]}
 	}
-	if s.Seed != nil {
-		return &s, nil
+	return &s
+}
+
+// split replaces a shard of the file with pieces that are small enough to carry their payoffs.
+func (b *batch) split(s *shard) {
+	for first, end := s.First, s.First+s.Games; first < end; first += b.piece {
+		piece := b.cut(first, min(first+b.piece, end))
+		piece.File, b.pieces = "", append(b.pieces, piece)
+	}
+}
+
+// next reads a shard.
+func (b *batch) next() (s *shard, err error) {
+	source := b.source
+	if len(b.pieces) > 0 {
+		s, b.pieces[0], b.pieces = b.pieces[0], nil, b.pieces[1:]
+		source = b.file.Part(s.First, s.Games)
+	} else {
+		s = b.cut(b.read, min(b.read+b.size, b.whole.Games))
+		b.read += s.Games
+	}
+	if !s.carried() {
+		return s, nil
 	}
 	if last := len(b.spare) - 1; last >= 0 {
 		s.payoffs, b.spare = b.spare[last], b.spare[:last]
 	}
 	s.payoffs = kernels.Resized(s.payoffs, s.Games*s.Rows*s.Cols)
-	return &s, b.source.Read(s.payoffs)
+	return s, source.Read(s.payoffs)
 }
 
 // issue has the next shard solved, unless an earlier start did.
@@ -170,25 +218,27 @@ func (b *batch) issue(ctx, timed context.Context) error {
 	if b.iterates() {
 		s.Time = b.opts.Time
 	}
-	task, err := remote.Pack(s, s.arrays()...)
+	name, err := b.name(*s)
 	if err != nil {
 		return err
 	}
-	// A task's name is made of all that decides its answer, so a changed input or option finds none stored.
-	var sums []uint64
-	for k := 0; k < len(task.Arrays) && b.job.keep; k++ {
-		sums = append(sums, xxhash.Sum64(task.Arrays[k]))
+	if stored, found := b.job.recall(timed, name); found {
+		if err = b.accept(ctx, s, stored); err == nil {
+			b.recalled += s.Games
+			return nil
+		}
+		b.sending = b.sending || errors.Is(err, errLacks) // and so what was answered is in pieces
 	}
-	name := digest(b.job.cluster.version, string(task.Header), sums)
-	if stored, found := b.job.recall(timed, name); found && b.accept(ctx, s, stored) == nil {
-		b.recalled += s.Games
+	if s.File != "" && b.sending {
+		b.split(s)
 		return nil
 	}
 	if s.Time > 0 {
 		s.Time = b.allot(s)
-		if task, err = remote.Pack(s, s.arrays()...); err != nil {
-			return err
-		}
+	}
+	task, err := remote.Pack(s, s.arrays()...)
+	if err != nil {
+		return err
 	}
 	ticket, err := b.job.submit(timed, name, remote.Shards, task)
 	if err != nil {
@@ -198,68 +248,30 @@ func (b *batch) issue(ctx, timed context.Context) error {
 	return err
 }
 
+// name is made of all that decides a task's answer, so a changed input or option finds none stored. What
+// a worker reads from a file is left to its checksum.
+func (b *batch) name(s shard) (string, error) {
+	inFile := s.File != ""
+	s.File = ""
+	task, err := remote.Pack(&s, s.arrays()...)
+	var sums []uint64
+	for k := 0; k < len(task.Arrays) && b.job.keep; k++ {
+		sums = append(sums, xxhash.Sum64(task.Arrays[k]))
+	}
+	return digest(b.job.cluster.version, string(task.Header), inFile, sums), err
+}
+
 // allot gives a shard its share of the time that is left, less some for the last shards to come back.
 func (b *batch) allot(s *shard) time.Duration {
 	workers, _ := b.job.Workers()
-	shards := (b.whole.Games - b.done + b.size - 1) / b.size
+	size := b.size
+	if b.sending {
+		size = b.piece
+	}
+	shards := (b.whole.Games - b.done + size - 1) / size
 	turns := (shards + max(1, workers) - 1) / max(1, workers)
 	left := time.Until(b.deadline) - b.opts.Time/10
-	return max(1, left/time.Duration(turns+1)*time.Duration(s.Games)/time.Duration(min(b.size, b.whole.Games)))
-}
-
-func isDevice(name string) bool {
-	ordinal, cuda := strings.CutPrefix(name, "cuda:")
-	_, err := strconv.ParseUint(ordinal, 10, 16)
-	return name == "cpu" || cuda && err == nil
-}
-
-func (b *batch) accept(ctx context.Context, s *shard, answer remote.Message) error {
-	var found solution
-	err := answer.Unpack(&found, found.arrays()...)
-	if err == nil {
-		err = found.record(s, b.result)
-	}
-	if err == nil {
-		err = b.certify(ctx, s, &found.play)
-	}
-	if err != nil {
-		return err
-	}
-	if b.result.Repaired += found.Repaired; isDevice(found.Device) {
-		b.devices[found.Device] = true
-	}
-	return nil
-}
-
-// certify takes a shard into the result, in blocks that stay in the cache.
-func (b *batch) certify(ctx context.Context, s *shard, play *engine.Strategies) error {
-	cells := s.Rows * s.Cols
-	threads := len(b.blocks)
-	if play != nil && len(b.job.arrivals) == 0 { // one thread is keeping up, and workers may want the other cores
-		threads = min(threads, 1+s.Games*cells>>24)
-	}
-	err := parallel.For(ctx, threads, s.Games, max(1, (1<<16)/cells), func(thread, from, to int) error {
-		var part *engine.Strategies
-		if play != nil {
-			part = &engine.Strategies{Row: play.Row[from*s.Rows : to*s.Rows], Col: play.Col[from*s.Cols : to*s.Cols]}
-		}
-		if s.Seed == nil {
-			return b.assembly.Accept(ctx, s.First+from, s.payoffs[from*cells:to*cells], part)
-		}
-		b.blocks[thread] = kernels.Resized(b.blocks[thread], (to-from)*cells)
-		games := random.Part{First: s.First + from, Games: to - from, Rows: s.Rows, Cols: s.Cols, Seed: *s.Seed}
-		if err := games.Read(b.blocks[thread]); err != nil {
-			return err
-		}
-		return b.assembly.Accept(ctx, games.First, b.blocks[thread], part)
-	})
-	if err != nil {
-		return err
-	}
-	if b.done, b.spare = b.done+s.Games, append(b.spare, s.payoffs); b.opts.Progress != nil {
-		b.opts.Progress(float64(b.done) / float64(b.whole.Games))
-	}
-	return nil
+	return max(1, left/time.Duration(turns+1)*time.Duration(s.Games)/time.Duration(min(size, b.whole.Games)))
 }
 
 // giveUp answers the games that time has left with uniform play and its true gap.
@@ -270,7 +282,7 @@ func (b *batch) giveUp(ctx context.Context) error {
 			return err
 		}
 	}
-	for b.read < b.whole.Games {
+	for b.unissued() {
 		s, err := b.next()
 		if err == nil {
 			err = b.certify(ctx, s, nil)

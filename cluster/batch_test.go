@@ -95,7 +95,7 @@ func TestWorkersAreNotTakenAtTheirWord(t *testing.T) {
 func TestStoredAnswersServeOnlyTheSameGamesAndOptions(t *testing.T) {
 	c, notices := listen(t)
 	hire(t, c.URL(), WorkerOptions{})
-	batch := newGames(600, 60, 60) // in shards of 140
+	batch := newGames(600, 60, 60) // in shards of 35
 	solve := func(name string, opts engine.Options, recalled string) {
 		t.Helper()
 		requireLocal(t, must(c.SolveStream(t.Context(), name, batch.source(), opts)), batch.source(), opts)
@@ -108,7 +108,7 @@ func TestStoredAnswersServeOnlyTheSameGamesAndOptions(t *testing.T) {
 	solve("b", engine.Options{}, "")
 	solve("a", engine.Options{Floor: 0.001}, "")
 	batch.payoffs[0]++
-	solve("a", engine.Options{}, "460 of")
+	solve("a", engine.Options{}, "565 of")
 	if err := c.Forget(t.Context()); err != nil {
 		t.Fatal(err)
 	}

@@ -43,7 +43,7 @@ func (o Options) notice(format string, args ...any) {
 }
 
 // protocol counts the changes to messages. It tells builds apart that have no version.
-const protocol = 1
+const protocol = 2
 
 const module = "github.com/matrixgame/matrixgame"
 

@@ -20,10 +20,6 @@ type embedded struct {
 	store     string
 	temporary bool
 	lock      *flock.Flock
-
-	// ballast is never touched. The server copies each message several times, and with a small heap the
-	// collector would run after every few.
-	ballast []byte
 }
 
 const lockFile = "matrixgame.lock"
@@ -51,7 +47,7 @@ func embed(address string, opts Options) (_ *embedded, l *link, err error) {
 		}
 		scheme = "tls://"
 	}
-	e := &embedded{store: opts.Store, temporary: opts.Store == "", ballast: make([]byte, 32<<20)}
+	e := &embedded{store: opts.Store, temporary: opts.Store == ""}
 	if err := e.claim(); err != nil {
 		return nil, nil, err
 	}

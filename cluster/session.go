@@ -22,6 +22,7 @@ type sessions struct {
 	*link
 	device *tensor.Device
 	games  func(name string) (game.Game, error)
+	files  []string
 	latest []*session // the last is the newest
 }
 
@@ -79,7 +80,7 @@ func (all *sessions) prepare(ctx context.Context, e *envelope) (remote.Worker, e
 
 func (all *sessions) begin(ctx context.Context, e *envelope) (remote.Worker, error) {
 	if e.Kind == remote.Shards {
-		return &shardWorker{device: all.device}, nil
+		return &shardWorker{device: all.device, files: slices.Clone(all.files)}, nil
 	}
 	m, err := all.get(ctx, e.Job, e.Shared[rulesSlot])
 	if err != nil {

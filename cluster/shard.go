@@ -18,6 +18,7 @@ import (
 type shard struct {
 	First, Games, Rows, Cols int
 	Seed                     *uint64 `json:",omitempty"` // if they are random, and have no payoffs here
+	File                     string  `json:",omitempty"` // the same if they are in a file, which has this mark
 
 	Method                     engine.Method
 	Tol, Exploitability, Floor float64
@@ -29,6 +30,9 @@ type shard struct {
 	start   engine.Strategies
 }
 
+// carried says whether the task holds the payoffs.
+func (s *shard) carried() bool { return s.Seed == nil && s.File == "" }
+
 func (s *shard) arrays() []remote.Array {
 	return []remote.Array{remote.Of(&s.payoffs), remote.Of(&s.start.Row), remote.Of(&s.start.Col)}
 }
@@ -38,6 +42,8 @@ type solution struct {
 	Device   string
 	Tier     engine.Tier
 	Repaired int
+	Lacks    bool   `json:",omitempty"` // the shard's file, so there is nothing else here
+	Sum      uint64 `json:",omitempty"` // the checksum of what was read from that file
 
 	play       engine.Strategies
 	iterations []int64
@@ -48,10 +54,13 @@ type solution struct {
 const pointWidth = 5
 
 func (s *solution) arrays() []remote.Array {
-	return []remote.Array{remote.Of(&s.play.Row), remote.Of(&s.play.Col), remote.Of(&s.iterations), remote.Of(&s.lengths), remote.Of(&s.points)}
+	return []remote.Array{remote.Sparse(&s.play.Row), remote.Sparse(&s.play.Col), remote.Of(&s.iterations), remote.Of(&s.lengths), remote.Of(&s.points)}
 }
 
-func solutionOf(r *engine.Result) *solution {
+func solutionOf(r *engine.Result, err error) (*solution, error) {
+	if err != nil {
+		return nil, err
+	}
 	s := &solution{Device: r.Device, Tier: r.Tier, Repaired: r.Repaired, play: engine.Strategies{Row: r.Row, Col: r.Col}}
 	for _, count := range r.Iterations {
 		s.iterations = append(s.iterations, int64(count))
@@ -62,7 +71,7 @@ func solutionOf(r *engine.Result) *solution {
 			s.points = append(s.points, float64(p.Iteration), p.Gap, p.Regret, p.RowEntropy, p.ColEntropy)
 		}
 	}
-	return s
+	return s, nil
 }
 
 // record puts what is not certified into the result, if the solution fits the shard.
@@ -96,15 +105,20 @@ func (s *solution) record(of *shard, r *engine.Result) error {
 
 // A shardWorker implements remote.Worker.
 type shardWorker struct {
-	random.Part
 	device *tensor.Device
+	files  []string
 	window []float64
 }
 
-// Lend makes the worker an engine.Lender of random games.
-func (w *shardWorker) Lend(payoffs int) []float64 {
-	w.window = kernels.Resized(w.window, payoffs)
-	return w.window
+// A lender is an engine.Lender with its worker's memory.
+type lender struct {
+	engine.Source
+	window *[]float64
+}
+
+func (l lender) Lend(payoffs int) []float64 {
+	*l.window = kernels.Resized(*l.window, payoffs)
+	return *l.window
 }
 
 func (*shardWorker) Load(slot int, _ remote.Message) error {
@@ -119,7 +133,7 @@ func (w *shardWorker) Do(ctx context.Context, task remote.Message) (answer remot
 		return answer, err
 	}
 	if min(s.Games, s.Rows, s.Cols) < 1 || s.Rows > kernels.MaxCells/s.Cols || s.Games > kernels.MaxCells/(s.Rows*s.Cols) ||
-		s.First < 0 || s.First > 1<<60 || s.Seed == nil && len(s.payoffs) != s.Games*s.Rows*s.Cols {
+		s.First < 0 || s.First > 1<<60 || s.carried() && len(s.payoffs) != s.Games*s.Rows*s.Cols {
 		return answer, remote.Malformed("it does not hold %d games of %d×%d", s.Games, s.Rows, s.Cols)
 	}
 	if bytes := 8 * (2*s.Rows*s.Cols + 2*s.Games*(s.Rows+s.Cols+3)); memory.Lacks(bytes) {
@@ -132,22 +146,40 @@ func (w *shardWorker) Do(ctx context.Context, task remote.Message) (answer remot
 	if len(s.start.Row) > 0 {
 		opts.Start = &s.start
 	}
-	result, err := w.solve(ctx, &s, opts)
+	found, err := w.solve(ctx, &s, opts)
 	if err != nil {
 		return answer, err
 	}
-	found := solutionOf(result)
 	return remote.Pack(found, found.arrays()...)
 }
 
-func (w *shardWorker) solve(ctx context.Context, s *shard, opts engine.Options) (*engine.Result, error) {
-	if s.Seed != nil {
-		w.Part = random.Part{First: s.First, Games: s.Games, Rows: s.Rows, Cols: s.Cols, Seed: *s.Seed, Threads: w.device.Threads()}
-		return engine.SolveStream(ctx, w, opts)
+func (w *shardWorker) solve(ctx context.Context, s *shard, opts engine.Options) (*solution, error) {
+	switch {
+	case s.Seed != nil:
+		part := &random.Part{First: s.First, Games: s.Games, Rows: s.Rows, Cols: s.Cols, Seed: *s.Seed, Threads: w.device.Threads()}
+		return solutionOf(engine.SolveStream(ctx, lender{part, &w.window}, opts))
+	case s.File != "":
+		return w.solveFile(ctx, s, opts)
 	}
 	games, err := tensor.Of(s.payoffs, s.Games, s.Rows, s.Cols)
 	if err != nil {
 		return nil, err
 	}
-	return engine.Solve(ctx, games, opts)
+	return solutionOf(engine.Solve(ctx, games, opts))
+}
+
+func (w *shardWorker) solveFile(ctx context.Context, s *shard, opts engine.Options) (*solution, error) {
+	o, offered := findOffer(w.files, s)
+	if !offered {
+		return &solution{Lacks: true}, nil
+	}
+	defer o.file.Close()
+	part := o.Part(s.First, s.Games)
+	part.Threads = w.device.Threads()
+	source := &summedSource{Source: part, next: s.First}
+	found, err := solutionOf(engine.SolveStream(ctx, lender{source, &w.window}, opts))
+	if err == nil {
+		found.Sum = source.sum
+	}
+	return found, err
 }

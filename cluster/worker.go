@@ -25,6 +25,9 @@ type WorkerOptions struct {
 	// Games, if set, returns the program's own game whose Info has a name. The name comes from the
 	// coordinator: do not take it for a path.
 	Games func(name string) (game.Game, error)
+	// Files are .npy batches of which this worker has a copy. It reads the shards of such a batch itself,
+	// which is far cheaper than to be sent them. It opens no other file.
+	Files []string
 }
 
 // A worker takes tasks from the queue of its version.
@@ -44,6 +47,9 @@ type worker struct {
 // It returns nil when ctx ends, once it has handed its tasks back. Its errors include ErrRefused and
 // ErrVersion.
 func Work(ctx context.Context, url string, opts WorkerOptions) (err error) {
+	if err := checkOffers(opts.Files); err != nil {
+		return err
+	}
 	if opts.Device == nil {
 		if opts.Device, err = tensor.Open(tensor.Auto, 0); err != nil {
 			return err
@@ -72,7 +78,7 @@ func work(ctx context.Context, l *link, opts WorkerOptions) error {
 	host, _ := os.Hostname() // the name is only for people
 	w := &worker{link: l, threads: make(chan struct{}, opts.Device.Threads()), stops: map[*envelope]context.CancelFunc{}}
 	w.self = greeting{ID: rand.Text(), Name: fmt.Sprintf("%s/%d", host, os.Getpid()), Version: l.version, Threads: opts.Device.Threads()}
-	w.sessions = sessions{link: l, device: opts.Device, games: opts.Games}
+	w.sessions = sessions{link: l, device: opts.Device, games: opts.Games, files: opts.Files}
 	if _, err := l.conn.Subscribe(overSubject("*"), w.abandon); err != nil {
 		return err
 	}

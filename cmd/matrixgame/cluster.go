@@ -13,6 +13,7 @@ import (
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/gambit"
 	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/format/npy"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/random"
 	"github.com/matrixgame/matrixgame/internal/remote"
@@ -120,8 +121,11 @@ func (s *solveCmd) openSolver(ctx context.Context, c *console, in *input.Input) 
 		return nil, nil, err
 	}
 	return func(ctx context.Context, source engine.Source, opts engine.Options) (*engine.Result, error) {
-			if games, seeded := in.Source.(*random.Source); seeded && source == engine.Source(in) && !in.Minimize && !in.Single {
-				source = games
+			switch in.Source.(type) {
+			case *random.Source, npy.Games: // which need not be sent
+				if source == engine.Source(in) && !in.Minimize && !in.Single {
+					source = in.Source
+				}
 			}
 			return workers.SolveStream(ctx, name, source, opts)
 		}, func(saved bool) {

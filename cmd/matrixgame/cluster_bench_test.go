@@ -1,8 +1,11 @@
 package main
 
 import (
+	"archive/zip"
+	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,9 +24,10 @@ func BenchmarkCluster(b *testing.B) {
 		items      float64
 	}{
 		{"random100", "solve random(games=40000,rows=100,cols=100)", 40000},
-		{"file100", "solve games.npz", 5000},
+		{"file100", "solve games.npy", 20000},
+		{"sent100", "solve games.npz", 5000},
 		{"regret100", "solve random(games=5000,rows=100,cols=100) --method rm+", 5000},
-		{"fileRegret100", "solve games.npz --method rm+", 5000},
+		{"fileRegret100", "solve games.npy --method rm+", 10000},
 		{"random300", "solve random(games=1500,rows=300,cols=300)", 1500},
 		{"random10", "solve random(games=1000000,rows=10,cols=10)", 1e6},
 		{"sampling", "solve leduc_poker --method external --iterations 2000000", 2e6},
@@ -42,12 +46,15 @@ func BenchmarkCluster(b *testing.B) {
 }
 
 func timeJob(r rig, b *testing.B, args string, items float64, workers int) {
-	if strings.Contains(args, "games.npz") {
-		writeRandom(r, "games.npz", 5000, 100)
+	var copies []string
+	if file := strings.Fields(args)[1]; strings.HasPrefix(file, "games.") {
+		if writeRandom(r, file, int(items), 100); file == "games.npy" {
+			copies = []string{file}
+		}
 	}
 	var crew []*process
 	for range workers {
-		crew = append(crew, r.worker())
+		crew = append(crew, r.worker(copies...))
 		crew[len(crew)-1].says("waiting")
 	}
 	if workers == 0 {
@@ -66,6 +73,9 @@ func timeJob(r rig, b *testing.B, args string, items float64, workers int) {
 		in, out = in+read, out+written
 		w.kill()
 	}
+	if copies != nil && workers > 0 {
+		in -= items * 8 * 100 * 100 // from the file
+	}
 	b.ReportMetric(in/items, "B-out/item")
 	b.ReportMetric(out/items, "B-back/item")
 }
@@ -80,7 +90,21 @@ func writeRandom(r rig, name string, games, side int) {
 	if err := random.New(games, side, side, 0).Read(payoffs); err != nil {
 		r.Fatal(err)
 	}
-	if err := cmp.Or(npy.WriteArchive(file, npy.Floats("games", payoffs, games, side, side)), file.Sync()); err != nil {
+	var archive bytes.Buffer
+	if err := npy.WriteArchive(&archive, npy.Floats("games", payoffs, games, side, side)); err != nil {
 		r.Fatal(err)
+	}
+	content := io.Reader(&archive)
+	if filepath.Ext(name) == ".npy" {
+		members, err := zip.NewReader(bytes.NewReader(archive.Bytes()), int64(archive.Len()))
+		if err == nil {
+			content, err = members.Open("games.npy")
+		}
+		if err != nil {
+			r.Fatal(err)
+		}
+	}
+	if _, err := io.Copy(file, content); cmp.Or(err, file.Sync()) != nil {
+		r.Fatalf("%s was not written: %v", name, err)
 	}
 }

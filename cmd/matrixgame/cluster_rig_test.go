@@ -56,8 +56,8 @@ func (r rig) start(args string, env ...string) *process {
 	return p
 }
 
-func (r rig) worker() *process {
-	return r.start("worker --join 127.0.0.1:PORT --threads 1 --device cpu")
+func (r rig) worker(files ...string) *process {
+	return r.start("worker --join 127.0.0.1:PORT --threads 1 --device cpu " + strings.Join(files, " "))
 }
 
 func (r rig) read(name string) string {

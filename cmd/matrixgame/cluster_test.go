@@ -167,6 +167,23 @@ func TestGamesFromFilesTravelAsData(t *testing.T) {
 	}
 }
 
+func TestAWorkerReadsOnlyTheFilesThatItIsGiven(t *testing.T) {
+	t.Parallel()
+	for _, copies := range [][]string{{"other.npy", "games.npy"}, {"other.npy"}} {
+		r := newRig(t)
+		writeRandom(r, "games.npy", 300, 20)
+		writeRandom(r, "other.npy", 301, 20)
+		r.worker(copies...)
+		p := r.start("solve games.npy -o spread.npz --listen :PORT")
+		p.ends(exitDone)
+		r.start("solve games.npy -o local.npz --device cpu").ends(exitDone)
+		if sent := strings.Contains(r.read(p.log), "the games are sent"); sent != (len(copies) == 1) || r.read("spread.npz") != r.read("local.npz") {
+			t.Errorf("with %v: the result differs, or the coordinator says %q", copies, r.read(p.log))
+		}
+		r.worker("local.npz").ends(exitFailure, "local.npz", "numpy.save")
+	}
+}
+
 func TestAWorkerUsesItsOwnGPU(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

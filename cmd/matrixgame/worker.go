@@ -5,7 +5,8 @@ import (
 )
 
 type workerCmd struct {
-	Join string `required:"" placeholder:"URL" help:"The server: the URL that --listen prints, or that of --cluster."`
+	Files []string `arg:"" optional:"" name:"file" help:"Copies of .npy batches, from which this worker reads its games in place of being sent them."`
+	Join  string   `required:"" placeholder:"URL" help:"The server: the URL that --listen prints, or that of --cluster."`
 	tokenFlag
 	deviceFlags
 }
@@ -18,6 +19,7 @@ Examples:
 
   matrixgame solve games.npy -o result.npz --listen 0.0.0.0:4222
   matrixgame worker --join tls://coordinator:4222 --token-file token
+  matrixgame worker --join tls://coordinator:4222 --token-file token games.npy
   matrixgame worker --join tls://coordinator:4222 --token-file token --device cuda:1`
 }
 
@@ -32,5 +34,5 @@ func (w *workerCmd) Run(c *console) error {
 	defer device.Close()
 	ctx, stop := interruptible()
 	defer stop()
-	return cluster.Work(ctx, w.Join, cluster.WorkerOptions{Options: w.options(c), Device: device})
+	return cluster.Work(ctx, w.Join, cluster.WorkerOptions{Options: w.options(c), Device: device, Files: w.Files})
 }

@@ -69,7 +69,7 @@ func (m Message) Unpack(header any, arrays ...Array) error {
 	}
 	for k, array := range arrays {
 		if !array.set(m.Arrays[k]) {
-			return Malformed("array %d ends inside a number", k)
+			return Malformed("array %d is cut short, or too long", k)
 		}
 	}
 	if err := json.Unmarshal(m.Header, header); err != nil {

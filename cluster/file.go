@@ -1,0 +1,110 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/engine"
+	"github.com/matrixgame/matrixgame/format/npy"
+	"github.com/matrixgame/matrixgame/kernels"
+)
+
+// A worker reads a batch's games itself if its operator has given it a copy of the file. A task names no
+// path, only a mark by which to tell that file from the worker's others. The answer has a checksum of what
+// was read, and unless that is the coordinator's own the games are sent after all.
+
+// markOf is made of a file's shape and its first payoffs.
+func markOf(file npy.Games) (string, error) {
+	games, rows, cols := file.Shape()
+	start := make([]float64, min(games*rows*cols, 512))
+	err := file.Part(0, games).Read(start)
+	return digest(games, rows, cols, crc32.ChecksumIEEE(kernels.Bytes(start))), err
+}
+
+// checksum is a sum over the games, so it does not depend on how they are cut into blocks.
+func checksum(first int, payoffs []float64, cells int) (sum uint64) {
+	for game := range slices.Chunk(payoffs, cells) {
+		sum += uint64(crc32.ChecksumIEEE(kernels.Bytes(game))) * uint64(2*first+1)
+		first++
+	}
+	return sum
+}
+
+// A summedSource keeps the checksum of what has been read.
+type summedSource struct {
+	engine.Source
+	next int // game
+	sum  uint64
+}
+
+func (s *summedSource) Read(dst []float64) error {
+	_, rows, cols := s.Shape()
+	err := s.Source.Read(dst)
+	s.sum, s.next = s.sum+checksum(s.next, dst, rows*cols), s.next+len(dst)/(rows*cols)
+	return err
+}
+
+// An offer is a file that a worker's operator has named.
+type offer struct {
+	npy.Games
+	file *os.File
+	mark string
+}
+
+func openOffer(path string) (o offer, err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return o, err
+	} else if !info.Mode().IsRegular() {
+		return o, fmt.Errorf("%s is not a plain file", path)
+	}
+	if o.file, err = os.Open(path); err != nil {
+		return o, err
+	}
+	array, err := npy.NewArray(o.file, info.Size())
+	if err == nil {
+		o.Games, err = array.Games()
+	}
+	if err == nil && !o.Scatters() {
+		err = errors.New("it is in Fortran order")
+	}
+	if err == nil {
+		o.mark, err = markOf(o.Games)
+	}
+	if err != nil {
+		return o, errors.Join(fmt.Errorf("%s: a worker's file must be a batch as numpy.save writes it, in C order: %w", path, err), o.file.Close())
+	}
+	return o, nil
+}
+
+// checkOffers tells an operator of a mistake at once.
+func checkOffers(paths []string) error {
+	for _, path := range paths {
+		o, err := openOffer(path)
+		if err != nil {
+			return err
+		}
+		_ = o.file.Close() // it was only read
+	}
+	return nil
+}
+
+// findOffer opens the file that holds a shard, and moves its path to the front for the next. It opens
+// the files anew each time, since they may be replaced while a worker waits.
+func findOffer(paths []string, s *shard) (offer, bool) {
+	for k, path := range paths {
+		o, err := openOffer(path)
+		if err != nil {
+			continue
+		}
+		if games, rows, cols := o.Shape(); o.mark == s.File && rows == s.Rows && cols == s.Cols && s.First+s.Games <= games {
+			paths[0], paths[k] = path, paths[0]
+			return o, true
+		}
+		_ = o.file.Close() // it was only read
+	}
+	return offer{}, false
+}
