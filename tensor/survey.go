@@ -102,6 +102,6 @@ func judge(ctx context.Context, name string, device kernels.Device, cases []conf
 func judgeGPU(ctx context.Context, gpu *cuda.Device, cases []conformance.Case, partial bool) (verdict Verdict, err error) {
 	verdict = judge(ctx, gpu.Name(), gpu, cases)
 	verdict.Kernels, err = gpu.Kernels()
-	verdict.Kernels = slices.DeleteFunc(verdict.Kernels, func(k cuda.KernelUse) bool { return partial && !k.Used })
+	verdict.Kernels = slices.DeleteFunc(verdict.Kernels, func(k cuda.KernelUse) bool { return (partial || ctx.Err() != nil) && !k.Used })
 	return verdict, errors.Join(ctx.Err(), err)
 }

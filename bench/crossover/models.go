@@ -14,27 +14,30 @@ import (
 )
 
 // A ModelPoint is the seconds, at best over several runs, of a step of training or of an evaluation on a
-// batch of rows, of one simulation in each of a batch of positions, or of an iteration of one endgame.
+// batch of rows, of one simulation in each of a batch of positions, of an iteration of one endgame, or of
+// a product with one large game.
 type ModelPoint struct {
 	Kind  tensor.Kind `json:"kind"`
-	Size  int         `json:"size"` // the network's parameters, the most edges of a node, or the endgame's cells
+	Size  int         `json:"size"` // the network's parameters, the most edges of a node, or the cells of the game
 	Batch int         `json:"batch"`
 	CPU   float64     `json:"cpu"`
 	GPU   float64     `json:"gpu,omitempty"`
 }
 
 func modelKinds() []tensor.Kind {
-	return []tensor.Kind{tensor.Learning, tensor.Inferring, tensor.Searching, tensor.Endgames}
+	return []tensor.Kind{tensor.Learning, tensor.Inferring, tensor.Searching, tensor.Endgames, tensor.Multiplying}
 }
 
 // A stopwatch times a batch on a device.
 type stopwatch func(device *tensor.Device, batch int) (seconds float64, err error)
 
 func (t *timer) modelSeries(ctx context.Context, kind tensor.Kind) (points []ModelPoint, err error) {
-	if kind == tensor.Endgames {
+	switch kind {
+	case tensor.Endgames:
 		return t.endgameSeries(ctx)
-	}
-	if kind == tensor.Searching {
+	case tensor.Multiplying:
+		return t.productSeries()
+	case tensor.Searching:
 		const width = 7
 		return t.grow(ModelPoint{Kind: kind, Size: width}, func(device *tensor.Device, batch int) (float64, error) { return timeSearch(ctx, device, batch) })
 	}

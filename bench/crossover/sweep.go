@@ -21,7 +21,7 @@ type Options struct {
 	// If any of these three is given, only what is given is timed.
 	Sizes []int         // of square games
 	Trees []string      // strings of built-in games
-	Kinds []tensor.Kind // some of Learning, Inferring, Searching and Endgames
+	Kinds []tensor.Kind // some of Learning, Inferring, Searching, Endgames and Multiplying
 
 	Megabytes int // of payoffs, or of a tree's regrets, in the largest batch
 	Seed      uint64

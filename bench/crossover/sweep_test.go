@@ -70,7 +70,7 @@ func TestTreesAreTimedOnBothDevicesAndEnterTheProfile(t *testing.T) {
 	}
 }
 
-func TestNetworksSearchAndEndgamesEnterTheProfile(t *testing.T) {
+func TestEveryOtherKindOfWorkEntersTheProfile(t *testing.T) {
 	if !standin.Run(t) {
 		return
 	}
@@ -83,13 +83,14 @@ func TestNetworksSearchAndEndgamesEnterTheProfile(t *testing.T) {
 		job := tensor.Job{
 			Kind: p.Kind, Network: tensor.NetworkJob{Parameters: p.Size, Rows: p.Batch, Steps: 1e6},
 			Search: tensor.SearchJob{Trees: p.Batch, Simulations: 1e6, Width: p.Size}, Endgame: tensor.EndgameJob{Cells: p.Size, Iterations: 1e6},
+			Product: tensor.ProductJob{Entries: p.Size, Products: 1e6},
 		}
 		cpu, gpu := profile.Estimate(job, 2, false)
 		if seen[p.Kind] = true; !(math.Abs(cpu/gpu/(p.CPU/p.GPU)-1) < 1e-3) {
 			t.Errorf("%+v is estimated at %v and %v", p, cpu, gpu)
 		}
 	}
-	if len(seen) != 4 {
+	if len(seen) != 5 {
 		t.Errorf("only %v were timed", seen)
 	}
 }

@@ -2,10 +2,10 @@
 # Verify and measure matrixgame on a GPU box that has no Go. `make gpu-kit` puts this beside the binary.
 set -uo pipefail
 
-all_steps=(machine devices check memcheck racecheck treecheck crossover large trees search train holdem flop networks peers)
+all_steps=(machine devices check memcheck racecheck crossover large trees search train holdem flop networks peers)
 # Seconds. With the grace given to a step that ignores its signal, they come to under 10 minutes.
 declare -A limit=(
-	[machine]=5 [devices]=10 [check]=65 [memcheck]=40 [racecheck]=40 [treecheck]=35
+	[machine]=5 [devices]=10 [check]=65 [memcheck]=45 [racecheck]=60
 	[crossover]=105 [large]=15 [trees]=60 [search]=30 [train]=30 [holdem]=20 [flop]=35 [networks]=40 [peers]=55
 )
 grace=1
@@ -37,22 +37,32 @@ step_check() {
 		"$matrixgame" solve 'random(games=100,rows=10,cols=10)' --device cuda --json
 }
 
+# The tools slow a kernel down by far more than they load the GPU, so groups of cases run side by side.
 sanitize() {
-	local sanitizer tool=$1
+	local sanitizer tool=$1 cases job failed=0
 	shift
 	sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v compute-sanitizer) || {
 		echo "compute-sanitizer is not installed"
 		return "$skipped"
 	}
-	"$sanitizer" --tool "$tool" --error-exitcode 1 --print-limit 20 "$matrixgame" devices --check --device cuda --quick "$@"
+	local jobs=()
+	for cases; do
+		("$sanitizer" --tool "$tool" --error-exitcode 1 --print-limit 20 \
+			"$matrixgame" devices --check --device cuda --quick --threads 2 --cases "$cases" 2>&1 |
+			while IFS= read -r line; do echo "$cases, $SECONDS s: $line"; done) &
+		jobs+=($!)
+	done
+	for job in "${jobs[@]}"; do wait "$job" || failed=1; done
+	return "$failed"
 }
 
-step_memcheck() { sanitize memcheck; }
+step_memcheck() { sanitize memcheck pivot advance/ advance-precise certify,stop,views,invalid operator,search tree net holdem; }
 
-step_racecheck() { sanitize racecheck; }
-
-# The two steps above may run out of time before they reach the trees.
-step_treecheck() { sanitize memcheck --cases operator,tree/advance,search,holdem && sanitize racecheck --cases tree/advance,holdem; }
+# Uniform games reach every kernel for matrices.
+step_racecheck() {
+	sanitize racecheck pivot/uniform/{1,2} pivot/uniform/3,pivot/uniform/4,pivot/uniform/5,pivot/uniform/7,pivot/uniform/9 pivot/uniform/6 \
+		advance/ advance-precise certify/uniform,operator,search tree net holdem
+}
 
 step_crossover() { "$matrixgame" bench crossover --json --plot "$out/crossover.svg" >"$out/crossover.json"; }
 

@@ -24,7 +24,7 @@ type crossoverCmd struct {
 	Plot      string        `placeholder:"FILE" help:"Draw the figures as .svg."`
 	Sizes     []int         `placeholder:"N" help:"Sizes of game (default: 3,10,32,100,300,1000)."`
 	Tree      []string      `placeholder:"GAME" sep:"none" help:"A built-in game to time as a tree; may be repeated (default: kuhn_poker, leduc_poker, and liars_dice with 6 and 8 sides)."`
-	Work      []tensor.Kind `placeholder:"KIND" help:"Work of networks, search and hold'em (default: learn,infer,search,holdem)."`
+	Work      []tensor.Kind `placeholder:"KIND" help:"Work of networks, search, hold'em and large games (default: learn,infer,search,holdem,product)."`
 	Megabytes int           `placeholder:"N" help:"Payoffs or regrets in the largest batch (default: 800)."`
 	Seed      uint64        `placeholder:"S" help:"Seed for the games (default: 0)."`
 	deviceFlags
@@ -151,7 +151,7 @@ func printTreeTimes(c *console, sweep *crossover.Sweep) {
 }
 
 func printModelTimes(c *console, sweep *crossover.Sweep) {
-	fmt.Fprint(c.out, "\nMicroseconds for each row of a step or an evaluation, for each simulation, and for each iteration of hold'em.\n\n")
+	fmt.Fprint(c.out, "\nMicroseconds for each row of a step or an evaluation, simulation, iteration of hold'em, or product.\n\n")
 	lines := [][]string{timesHead(sweep, "work", "batch")}
 	for _, p := range sweep.Models {
 		lines = append(lines, timesLine(string(p.Kind), p.Size, p.Batch, p.CPU, p.GPU))

@@ -1,0 +1,46 @@
+package crossover
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/tensor"
+)
+
+// productSeries times ever larger dense games, as far as the sweep's payoffs go.
+func (t *timer) productSeries() (points []ModelPoint, err error) {
+	for side := 256; side*side <= len(t.payoffs); side *= 3 {
+		m := kernels.Payoffs{Rows: side, Cols: side, Values: t.payoffs[:side*side]}
+		p := ModelPoint{Kind: tensor.Multiplying, Size: side * side, Batch: 1}
+		if p.CPU, err = timeProduct(t.cpu.CPU(), m); err == nil && t.gpu != nil {
+			p.GPU, err = timeProduct(t.gpu.GPU(), m)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("products of size %d: %w", side, err)
+		}
+		points = append(points, p)
+	}
+	return points, nil
+}
+
+// timeProduct gives the mean of A·y and xᵀA.
+func timeProduct(device kernels.OperatorDevice, m kernels.Payoffs) (least float64, err error) {
+	operator, err := device.NewOperator(m)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, operator.Free()) }()
+	vector, ay, xa := m.Values[:m.Cols], make([]float64, m.Rows), make([]float64, m.Cols)
+	least = math.Inf(1)
+	for range 4 {
+		began := time.Now()
+		if err := operator.Multiply(vector, vector, ay, xa); err != nil {
+			return 0, err
+		}
+		least = min(least, max(time.Since(began).Seconds(), 1e-9)/2)
+	}
+	return least, nil
+}
