@@ -20,15 +20,6 @@ type endgameWork struct{}
 
 func (endgameWork) tiny(job Job) bool { return job.Endgame.Cells < 1<<18 }
 
-// builtIn does not depend on float64, which the kernels do not use.
-func (endgameWork) builtIn(bool) (curves []Curve) {
-	for cells := 1 << 16; cells <= 1<<28; cells *= 8 {
-		onGPU := 2e-4 + 1.5e-10*float64(cells)
-		curves = append(curves, Curve{cells, []Point{{1, 1.4e-9 * float64(cells), onGPU, onGPU}}})
-	}
-	return curves
-}
-
 // estimate allows for laying the game out, and for fetching the strategy into pageable memory.
 func (endgameWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float64) {
 	const (

@@ -21,32 +21,6 @@ func (w matrixWork) tiny(job Job) bool {
 	return w.kind == Pivoting && float64(g.Count)*float64(g.Cells()*min(g.Rows, g.Cols)+300) < 1e5
 }
 
-func (w matrixWork) builtIn(fastFloat64 bool) (curves []Curve) {
-	// Seconds for one game on one thread, for one alone on the GPU, and for each more there.
-	type cost struct {
-		size            int
-		cpu, alone, gpu float64
-	}
-	slow, table := 16.0, []cost{
-		{3, 4e-8, 1e-4, 1e-9}, {10, 2.5e-7, 1e-4, 4e-9}, {32, 4e-6, 2e-4, 6e-8},
-		{100, 7e-5, 6e-4, 1.5e-6}, {300, 2e-3, 5e-3, 2e-4}, {1000, 0.2, 4e-2, 2e-2},
-	}
-	if w.kind == Matching {
-		slow, table = 6, []cost{
-			{3, 3e-6, 2e-3, 2e-8}, {10, 1e-5, 2e-3, 6e-8}, {32, 3e-5, 2e-3, 4e-7},
-			{100, 1e-4, 2e-3, 3e-6}, {300, 1e-3, 1e-2, 3e-4}, {1000, 2e-2, 3e-2, 1e-2},
-		}
-	}
-	if fastFloat64 {
-		slow = 1
-	}
-	for _, c := range table {
-		const busRate = 1e10 // bytes a second
-		curves = append(curves, straight(c.size, c.cpu, c.alone*slow, max(c.gpu*slow, float64(8*(c.size*c.size+2*c.size+3))/busRate)))
-	}
-	return curves
-}
-
 func (w matrixWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float64) {
 	g := job.Games
 	short, long := float64(min(g.Rows, g.Cols)), float64(max(g.Rows, g.Cols))
@@ -57,7 +31,7 @@ func (w matrixWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float6
 		cpuSize, gpuSize, power = math.Sqrt(short*long), math.Cbrt(short*long*long), 2
 	}
 	games := float64(max(g.Count, 1))
-	onCPU, onGPU = c.at(cpuSize, power, games, c.cpu)*c.slowdown(threads, games), c.at(gpuSize, power, games, c.gpu)
+	onCPU, onGPU = c.at(cpuSize, power, c.like(games, threads), c.cpu), c.at(gpuSize, power, games, c.gpu)
 	if job.Effort > 0 {
 		// Less effort does not shorten the transfers.
 		onCPU, onGPU = onCPU*job.Effort, onGPU*max(job.Effort, 1)

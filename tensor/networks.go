@@ -54,21 +54,6 @@ func (w networkWork) tiny(job Job) bool {
 	return w.products()*float64(n.Parameters)*float64(n.Rows)*float64(max(n.Steps, 1)) < 1e7
 }
 
-// builtIn sets the fastest of cores against a modest GPU. Neither uses float64.
-func (w networkWork) builtIn(bool) (curves []Curve) {
-	const cpuRate, gpuRate = 8e10, 2e12 // multiplications a second
-	launches, transfer := 1e-4, 2e-7    // seconds for a batch, and for a row
-	if w.learning {
-		transfer = 0
-	}
-	for size := 1000; size <= 1e8; size *= 10 {
-		work := w.products() * float64(size)
-		// Even one row reads every parameter, at a fraction of the full rate.
-		curves = append(curves, straight(size, work/cpuRate, launches+200*work/gpuRate, work/gpuRate+transfer))
-	}
-	return curves
-}
-
 func (w networkWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float64) {
 	const threadRows = 100 // that are worth another thread
 	size, rows := float64(job.Network.Parameters), float64(max(job.Network.Rows, 1))

@@ -21,14 +21,6 @@ type operatorWork struct{}
 
 func (operatorWork) tiny(job Job) bool { return job.Product.Entries < 1<<18 }
 
-func (operatorWork) builtIn(bool) (curves []Curve) {
-	for entries := 1 << 16; entries <= 1<<28; entries *= 16 {
-		onGPU := 3e-5 + 2e-11*float64(entries)
-		curves = append(curves, Curve{entries, []Point{{1, 1.5e-10 * float64(entries), onGPU, onGPU}}})
-	}
-	return curves
-}
-
 // estimate allows for sending the matrix once, and each vector, from pageable memory.
 func (operatorWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float64) {
 	const (

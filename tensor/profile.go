@@ -43,18 +43,6 @@ type Point struct {
 	Pinned   float64 `json:"pinned"`
 }
 
-// BuiltInProfile is the cautious profile for a GPU that has not been measured, or for the best
-// that the GPU could be if that is nil. It credits a GPU with well under half of an H100's
-// speed, and one without fast float64 arithmetic with a small fraction of that.
-func BuiltInProfile(gpu *cuda.Info) *Profile {
-	fastFloat64 := gpu == nil || slices.Contains([]string{"7.0", "8.0", "9.0", "10.0"}, gpu.Capability)
-	p := &Profile{Version: ProfileVersion, Threads: 1, ColdStart: 2, Curves: map[Kind][]Curve{}}
-	for kind, w := range works {
-		p.Curves[kind] = w.builtIn(fastFloat64)
-	}
-	return p
-}
-
 // ProfileFor is the saved profile if that was measured on this model of GPU, and else the
 // built-in one.
 func ProfileFor(gpu cuda.Info) *Profile {
@@ -80,7 +68,7 @@ func (p *Profile) costs(kind Kind) costs {
 	if curves := p.Curves[kind]; len(curves) > 0 {
 		return costs{curves: curves, threads: p.Threads}
 	}
-	return costs{curves: works[kind].builtIn(false), threads: 1}
+	return costs{curves: builtInCurves(kind, &cuda.Info{}), threads: measured().Threads}
 }
 
 // interpolate draws straight lines between the logarithms of samples. It is level below the

@@ -29,24 +29,6 @@ func (treeWork) tiny(job Job) bool {
 	return job.Tree == nil || float64(TreeSize(job.Tree))*float64(max(job.Variants, 1))*float64(max(job.Iterations, 1)) < 1e6
 }
 
-func (treeWork) builtIn(fastFloat64 bool) (curves []Curve) {
-	slow := 1.0
-	if !fastFloat64 {
-		slow = 4 // memory sets the pace more than arithmetic does
-	}
-	// Seconds for one variant alone on the GPU, and for each more there.
-	for _, cost := range []struct {
-		size        int
-		alone, more float64
-	}{{100, 8e-6, 1e-8}, {1e4, 2e-5, 1.5e-7}, {1e5, 1e-4, 2.5e-6}, {1e6, 2e-4, 3e-5}, {1e7, 6e-4, 3e-4}, {1e8, 4e-3, 3e-3}} {
-		const single = 0.5e-9 // seconds for each unit of size on one thread; half that in a batch
-		curve := straight(cost.size, single/2*float64(cost.size), slow*cost.alone, slow*cost.more)
-		curve.Points[0].CPU *= 2
-		curves = append(curves, curve)
-	}
-	return curves
-}
-
 func (treeWork) estimate(c costs, job Job, threads int) (onCPU, onGPU float64) {
 	if job.Tree == nil {
 		return 0, 0

@@ -39,8 +39,6 @@ type Job struct {
 type work interface {
 	// tiny jobs are over before a GPU could begin, and must not even pay for the choice.
 	tiny(job Job) bool
-	// builtIn is the cautious costs on one thread, and on a GPU with or without fast float64.
-	builtIn(fastFloat64 bool) []Curve
 	// estimate is the seconds on so many threads, and on a running GPU.
 	estimate(c costs, job Job, threads int) (onCPU, onGPU float64)
 	// check compares the GPU with the CPU on a little work that runs the kernels that job will.
@@ -81,18 +79,16 @@ func (c costs) gpu(p Point) float64 {
 	return p.Pageable
 }
 
+// like is the batch that gave each of the measured threads as much as this one gives each of so many.
+// To scale the time instead would multiply what a batch costs however small it is.
+func (c costs) like(batch float64, threads int) float64 {
+	if batch <= float64(min(threads, c.threads)) {
+		return batch
+	}
+	return batch * float64(c.threads) / min(batch, float64(threads))
+}
+
 // slowdown converts the CPU's seconds to so many threads, for work that can use up to most.
 func (c costs) slowdown(threads int, most float64) float64 {
 	return min(most, float64(c.threads)) / min(most, float64(threads))
-}
-
-// straight is the curve on which each game takes cpu seconds, and on the GPU one takes alone and
-// each of the others more.
-func straight(size int, cpu, alone, more float64) Curve {
-	curve := Curve{Size: size}
-	for games := 1; games <= 1<<20; games *= 4 {
-		onGPU := alone + float64(games-1)*more
-		curve.Points = append(curve.Points, Point{games, float64(games) * cpu, onGPU, onGPU})
-	}
-	return curve
 }
