@@ -171,8 +171,8 @@ func TestAWorkerReadsOnlyTheFilesThatItIsGiven(t *testing.T) {
 	t.Parallel()
 	for _, copies := range [][]string{{"other.npy", "games.npy"}, {"other.npy"}} {
 		r := newRig(t)
-		writeRandom(r, "games.npy", 300, 20)
-		writeRandom(r, "other.npy", 301, 20)
+		writeRandom(r, "games.npy", 100, 50)
+		writeRandom(r, "other.npy", 101, 50)
 		r.worker(copies...)
 		p := r.start("solve games.npy -o spread.npz --listen :PORT")
 		p.ends(exitDone)
