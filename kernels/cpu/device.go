@@ -102,10 +102,7 @@ func (d *Device) Advance(ctx context.Context, games kernels.Games, round kernels
 	drawers := games
 	drawers.Count = min(games.Count, d.threads)
 	return d.each(ctx, drawers, runWork, 1, func(w *worker, _, _ int) error {
-		if round.Precise || d.set.Single == nil {
-			return q.drain(ctx, d.set, w.precise.pick(games), &w.slots)
-		}
-		return q.drain(ctx, d.set, w.quick.pick(games), &w.slots)
+		return q.drain(ctx, d.set, w.bench(q), &w.slots)
 	})
 }
 

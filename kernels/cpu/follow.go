@@ -13,11 +13,7 @@ func (d *Device) Follow(ctx context.Context, games kernels.Games, round kernels.
 	drawers := games
 	drawers.Count = min(games.Count, d.threads)
 	return d.each(ctx, drawers, runWork, 1, func(w *worker, _, _ int) error {
-		b := watchedBench{bench: w.precise.pick(games), onlooker: onlooker}
-		if !round.Precise && d.set.Single != nil {
-			b.bench = w.quick.pick(games)
-		}
-		return q.drain(ctx, d.set, &b, &w.slots)
+		return q.drain(ctx, d.set, &watchedBench{bench: w.bench(q), onlooker: onlooker}, &w.slots)
 	})
 }
 

@@ -65,9 +65,9 @@ func (b *laneBench[T]) run(q *queue, slots []slot, length int) {
 }
 
 func (b *laneBench[T]) average(lane int, g *game, look bool) bool {
-	rounding := 1e-14
+	rounding := doubleRounding
 	if unsafe.Sizeof(T(0)) == 4 {
-		rounding = 1e-6
+		rounding = singleRounding
 	}
 	if look && float64(b.gap[lane])-rounding > g.limit*g.scale() {
 		return false

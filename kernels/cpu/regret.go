@@ -166,3 +166,6 @@ func (g *game) openingTally(state []float64) simd.Tally {
 
 // centre comes off payoffs whose range is 0 to 1, so that they lose the fewest bits.
 const centre = 0.5
+
+// These bound the error of a bench's own estimate of a gap, as a share of the range.
+const singleRounding, doubleRounding = 1e-6, 1e-14

@@ -17,6 +17,7 @@ type worker struct {
 	shortlist shortlist
 
 	slots   []slot
+	coarse  coarseBench
 	quick   benches[float32]
 	precise benches[float64]
 
@@ -30,7 +31,21 @@ func newWorker(set *simd.Set) *worker {
 	w.exact.routines, w.exact.limits = &set.Double, doubleLimits()
 	w.quick.lanes.routines, w.quick.rows.routines = set.Single, set.Single
 	w.precise.lanes.routines, w.precise.rows.routines = &set.Double, &set.Double
+	w.coarse.routines, w.coarse.filler = set.Coarse, set.Single
 	return w
+}
+
+// bench is the fastest for a queue. It depends on the games' shape but not on their number, so that
+// a game gets the same answer in any batch.
+func (w *worker) bench(q *queue) bench {
+	switch {
+	case q.round.Precise || w.game.set.Single == nil:
+		return w.precise.pick(q.games)
+	case suitsCoarse(q):
+		return &w.coarse
+	default:
+		return w.quick.pick(q.games)
+	}
 }
 
 // pivot tries the fastest way first, and each game that misses goes on to a more careful one.

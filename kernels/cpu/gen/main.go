@@ -35,6 +35,8 @@ func emitSIMD(pool *constants) {
 			move(v)
 			laneMatch(v)
 		}
+		coarseMove(single)
+		coarseFlush(single)
 		laneLoad(double)
 		lanePivot(double)
 		laneCertify(double)

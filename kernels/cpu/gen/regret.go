@@ -31,11 +31,28 @@ func (v vectors) regretStep(regret Mem, instant vector, least Op, step *stepFiel
 		v.store(regret, r)
 		return r
 	}
-	// The greater product is the right one, because positive ≥ negative.
-	r = v.max(v.mul(r, step.positive), v.mul(r, step.negative))
+	r = v.discount(r, step)
 	v.store(regret, r)
 	v.addProduct(r, instant, step.predict)
 	return v.max(r, least)
+}
+
+// recentStep is regretStep for regrets that are recent − floor, of which only recent changes. The
+// step has its two discounts less 1.
+func (v vectors) recentStep(recent Mem, instant, floor vector, step *stepFields) vector {
+	if step == nil {
+		return v.sub(v.regretStep(recent, instant, floor, nil), floor)
+	}
+	r := v.add(instant, recent)
+	v.addTo(r, v.discount(v.sub(r, floor), step))
+	v.store(recent, r)
+	v.addProduct(r, instant, step.predict)
+	return v.sub(v.max(r, floor), floor)
+}
+
+// discount takes the greater product, which is the right one because positive ≥ negative.
+func (v vectors) discount(r vector, step *stepFields) vector {
+	return v.max(v.mul(r, step.positive), v.mul(r, step.negative))
 }
 
 // either emits both bodies, and runs the first if the argument "plain" is true.

@@ -110,14 +110,23 @@ func (v vectors) drain(left reg.Register, step int, body func()) {
 // w·unit, if there is one.
 func (v vectors) specialise(value reg.Register, unit, most int, body func(w int)) {
 	end := v.label("end")
-	for w := most; w >= 1; w-- {
-		next := v.label("narrower")
-		CMPQ(value, U32(w*unit))
-		JNE(LabelRef(next))
-		body(w)
-		JMP(LabelRef(end))
-		Label(next)
+	var bisect func(low, high int)
+	bisect = func(low, high int) {
+		if low == high {
+			CMPQ(value, U32(low*unit))
+			JNE(LabelRef(end))
+			body(low)
+			JMP(LabelRef(end))
+			return
+		}
+		middle, wider := (low+high)/2, v.label("wider")
+		CMPQ(value, U32(middle*unit))
+		JG(LabelRef(wider))
+		bisect(low, middle)
+		Label(wider)
+		bisect(middle+1, high)
 	}
+	bisect(1, most)
 	Label(end)
 }
 

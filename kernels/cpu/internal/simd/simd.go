@@ -22,9 +22,10 @@ type Set struct {
 	Highest func(lines *float32, count int, x float32) int
 
 	Double Routines[float64]
-	// Single and Lanes are nil where they would be no faster than Double.
+	// These three are nil where they would be no faster than Double.
 	Single *Routines[float32]
 	Lanes  *LaneRoutines
+	Coarse *CoarseRoutines
 
 	// TreeAlong has an information set in each lane. The others have a variant in each, and are
 	// nil where there are no lanes.
