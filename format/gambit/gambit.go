@@ -50,7 +50,7 @@ type Matrix struct {
 // Matches reports whether a file that starts with these bytes is meant to be Gambit's.
 func Matches(start []byte) bool {
 	decoded, _ := text.Decode(start, "")
-	s := newScanner(decoded)
+	s := newScanner(string(decoded))
 	kind, version, precision := strings.ToUpper(s.take().text), s.take(), strings.ToUpper(s.take().text)
 	return (kind == "NFG" || kind == "EFG") && version.isCount() && (precision == "R" || precision == "D")
 }
@@ -64,7 +64,7 @@ func Read(r io.Reader, opts Options) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, f := newScanner(content), new(File)
+	s, f := newScanner(string(content)), new(File)
 	strategic := f.readPrologue(s)
 	if opts.Name == "" {
 		opts.Name = f.Title

@@ -18,9 +18,7 @@ import (
 	"slices"
 	"strconv"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/matrixgame/matrixgame/format/internal/text"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
 )
@@ -82,8 +80,8 @@ func SaveAll(ctx context.Context, path string, policies iter.Seq2[game.Policy, e
 
 func separator(position int) string { return ","[:min(position, 1)] }
 
-func quoted(text string) []byte {
-	data, _ := json.Marshal(text) // no string fails
+func quoted(name string) []byte {
+	data, _ := json.Marshal(name) // no string fails
 	return data
 }
 
@@ -97,7 +95,10 @@ type file struct {
 
 // Read returns the policies in a file: one, unless SaveAll wrote it.
 func Read(r io.Reader) ([]game.Policy, error) {
-	data, err := io.ReadAll(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+	data, err := io.ReadAll(r)
+	if err == nil {
+		data, err = text.Decode(data, "")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -127,6 +128,9 @@ func explain(data []byte, err error) error {
 	line := func(offset int64) int { return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n")) }
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("line %d: a JSON %s is out of place: %s", line(wrong.Offset), wrong.Value, form)
+	}
+	if bytes.HasPrefix(data, []byte("PK")) || bytes.HasPrefix(data, []byte("player,action,")) || bytes.HasPrefix(data, []byte("game,value,")) {
+		return errors.New("this is no policy file, but an .npz or a table of results: solve saves a policy with -o FILE.json")
 	}
 	if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: this is not JSON: %w", line(broken.Offset), err)

@@ -15,9 +15,7 @@ import (
 	"strings"
 	"unicode"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/matrixgame/matrixgame/format/internal/text"
 	"github.com/matrixgame/matrixgame/game"
 )
 
@@ -40,15 +38,12 @@ type File struct {
 // Read reads UTF-8, or UTF-16 with a byte-order mark. It skips blank lines, comments that begin
 // with "#", and a heading such as "moves". Its errors name the line.
 func Read(r io.Reader, g game.Game) (*File, error) {
-	decoded := transform.NewReader(r, encoding.BOMOverride(encoding.UTF8.NewDecoder()))
-	data, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
+	data, err := text.Read(r, "", MaxBytes, fmt.Errorf("it has more than %d MiB: split it", MaxBytes>>20))
 	switch {
 	case err != nil:
 		return nil, err
 	case slices.Contains(data, 0):
 		return nil, errors.New("it is not text: it holds NUL bytes")
-	case len(data) > MaxBytes:
-		return nil, fmt.Errorf("it has more than %d MiB: split it", MaxBytes>>20)
 	}
 	f, line, first, spacedOut := new(File), 0, true, false
 	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))) {

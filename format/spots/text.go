@@ -6,16 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/matrixgame/matrixgame/format/internal/text"
 	"github.com/matrixgame/matrixgame/game/poker"
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
 )
@@ -215,16 +212,12 @@ func looksLikeFile(text string) bool {
 	return len(extension) > 1 && extension[1] >= 'a' && extension[1] <= 'z' && !strings.ContainsAny(extension, ",: ")
 }
 
-// readText reads UTF-8, or UTF-16 with a byte-order mark. Its errors leave out the path.
+// readText leaves the path out of its errors.
 func readText(path string, most int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), most+1))
-	if err == nil && int64(len(data)) > most {
-		err = fmt.Errorf("it has more than %d MiB", most>>20)
-	}
-	return data, err
+	return text.Read(file, "", most, fmt.Errorf("it has more than %d MiB", most>>20))
 }

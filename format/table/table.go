@@ -83,10 +83,11 @@ func Read(r io.Reader, opts Options) (*Table, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	content, err := text.Read(r, opts.Encoding, MaxBytes, fmt.Errorf("a text table may have at most %d MiB: save a larger game as .npy", MaxBytes>>20))
+	data, err := text.Read(r, opts.Encoding, MaxBytes, fmt.Errorf("a text table may have at most %d MiB: save a larger game as .npy", MaxBytes>>20))
 	if err != nil {
 		return nil, err
 	}
+	content := string(data)
 	if strings.Contains(content, "\x00") {
 		return nil, errors.New("not a text table, a workbook, a .npy or an .npz: it holds NUL bytes")
 	}
