@@ -12,12 +12,14 @@ func (l *layout) checkDoubts(t *Table) error {
 	labelled := l.header != nil || l.left == 1
 	if l.header == nil {
 		top := edge{cells: l.body[0].cells[l.left:], values: t.Payoffs[:t.Cols], others: t.Rows - 1}
+		top.at = func(line, k int) float64 { return t.Payoffs[line*t.Cols+k] }
 		if top.looksLikeLabels(t, labelled) {
 			return fmt.Errorf("line %d (%s) could be payoffs or a header of numbers: %s", l.body[0].line, top, settleLabels)
 		}
 	}
 	if l.left == 0 || l.turned {
 		side := edge{cells: cellsAt(l.body, l.left), others: t.Cols - 1}
+		side.at = func(line, k int) float64 { return t.Payoffs[k*t.Cols+line] }
 		for row := range slices.Chunk(t.Payoffs, t.Cols) {
 			side.values = append(side.values, row[0])
 		}
@@ -84,7 +86,8 @@ func endsInExtremes(labels []string, others int, at func(k, other int) float64) 
 type edge struct {
 	cells  []string
 	values []float64
-	others int // the number of rows or columns beside it
+	others int                       // the number of rows or columns beside it
+	at     func(line, k int) float64 // the edge is line 0
 }
 
 func (e edge) String() string {
@@ -116,6 +119,31 @@ func (e edge) standsOut(t *Table) bool {
 	return large == len(e.values) && distinct(e.cells) == large && isDigits(strings.Join(e.cells, ""))
 }
 
+// aloneIn says whether no other line has a step like the edge's at every place.
+func (e edge) aloneIn(like func(step float64) bool) bool {
+	for line := 1; line <= e.others; line++ {
+		k := 1
+		for k < len(e.values) && like(e.at(line, k)-e.at(line, k-1)) {
+			k++
+		}
+		if k == len(e.values) {
+			return false
+		}
+	}
+	return true
+}
+
+// isOnlyWhole reports whether the edge has distinct whole numbers above 0, and no other payoff is whole.
+func (e edge) isOnlyWhole(t *Table) bool {
+	whole := 0
+	for _, a := range t.Payoffs {
+		if a == math.Floor(a) {
+			whole++
+		}
+	}
+	return whole == len(e.values) && isDigits(strings.Join(e.cells, "")) && slices.Min(e.values) > 0 && distinct(e.cells) == whole
+}
+
 // looksLikeLabels wants numbers that rise, or fall evenly, and one more sign, as "1,2,3" alone is a
 // fair row. Numbers in any order will do if they stand out.
 func (e edge) looksLikeLabels(t *Table, otherSideLabelled bool) bool {
@@ -123,7 +151,7 @@ func (e edge) looksLikeLabels(t *Table, otherSideLabelled bool) bool {
 	if n < 2 || e.others == 0 {
 		return false
 	}
-	if e.others > 1 && (otherSideLabelled || e.others == n && n > 2) && e.standsOut(t) {
+	if e.others > 1 && (otherSideLabelled || e.others == n && n > 2) && e.standsOut(t) || e.others > 1 && n > 2 && e.isOnlyWhole(t) {
 		return true
 	}
 	whole, rising, even, step := isDigits(e.cells[0]), true, true, e.values[1]-e.values[0]
@@ -133,6 +161,10 @@ func (e edge) looksLikeLabels(t *Table, otherSideLabelled bool) bool {
 	}
 	if !rising && !(even && step < 0 && n > 2 && e.values[n-1] > 0) {
 		return false
+	}
+	// By chance, four digits go in even steps once in 400 times, and seven numbers rise once in 5,000.
+	if e.others > 1 && (even && n >= 4 || n >= 7) && e.aloneIn(func(other float64) bool { return other*step >= 0 }) {
+		return true
 	}
 	steps, restIsSquare := even && step == 1, e.others == n
 	if !whole {

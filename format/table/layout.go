@@ -40,6 +40,11 @@ func findLayout(g *grid, labels Labels) (*layout, error) {
 	l := &layout{grid: g, width: usualWidth(g.records)}
 	first := slices.IndexFunc(g.records, l.isFullRow)
 	if first < 0 {
+		for _, r := range g.records {
+			if j := slices.IndexFunc(r.cells, isPair); j >= 0 {
+				return nil, fmt.Errorf("%s: %s is not a number: %s", g.place(r.line, j), quote(r.cells[j]), pairAdvice)
+			}
+		}
 		return nil, errNoPayoffs
 	}
 	if labels == RowLabels || labels == BothLabels {

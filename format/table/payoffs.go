@@ -57,7 +57,10 @@ func (p *payoffs) name(i, j int) string {
 
 func (p *payoffs) read(decimal Decimal) (err error) {
 	if decimal == AutoDecimal {
-		if decimal, err = p.findDecimal(); err != nil {
+		if decimal, err = p.findDecimal(); err == nil && decimal == Comma {
+			err = p.checkPairs()
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -100,17 +103,11 @@ func (p *payoffs) notANumber(c cell, decimal Decimal) error {
 	case isNumber(c.text):
 		advice = " in a table with a decimal " + string(decimal)
 	case isPair(c.text):
-		advice = ": a table has only the row player's payoffs, and a game with both players' needs a Gambit .nfg"
+		advice = ": " + pairAdvice
 	case p.advise != nil:
 		advice = p.advise(c.i, c.j)
 	}
 	return fmt.Errorf("%s: %s is not a number%s", name, quote(c.text), advice)
-}
-
-// isPair is true of "3, -3" and "(0; 5)".
-func isPair(cell string) bool {
-	numbers, words := count(strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune("(),;/ ", r) }))
-	return numbers == 2 && words == 0 && strings.ContainsAny(cell, ",;/")
 }
 
 // findDecimal takes the mark from the first payoff that can be read in only one way.

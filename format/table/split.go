@@ -8,6 +8,7 @@ import (
 
 // split finds the cells of a text, without its comments and Markdown.
 func split(text string, decimal Decimal) (*grid, error) {
+	text = withoutBrackets(text)
 	g := &grid{separator: findSeparator(text, decimal)}
 	for s := (scanner{text: text, separator: g.separator}); s.text != ""; {
 		r, comment := s.next()
@@ -28,6 +29,30 @@ func split(text string, decimal Decimal) (*grid, error) {
 		g.records = append(g.records, r)
 	}
 	return g, nil
+}
+
+// withoutBrackets makes lines of a matrix as JSON, NumPy or MATLAB writes it, and leaves any other text as it is.
+func withoutBrackets(text string) string {
+	const blanks = " \t\n"
+	inside, opened := strings.CutPrefix(strings.TrimLeft(text, blanks), "[")
+	inside, closed := strings.CutSuffix(strings.TrimRight(inside, blanks), "]")
+	if !opened || !closed || strings.Trim(inside, blanks+"0123456789.eE+-,;[]") != "" {
+		return text
+	}
+	rows := strings.FieldsFunc(inside, func(r rune) bool { return r == ';' || r == '\n' })
+	if strings.Contains(inside, "[") { // a long row may take several lines
+		rows = strings.Split(inside, "]")
+	}
+	for k, row := range rows {
+		rows[k] = strings.TrimPrefix(strings.TrimLeft(row, blanks+","), "[")
+		if strings.ContainsAny(rows[k], "[]") {
+			return text
+		}
+		if rows[k] = strings.ReplaceAll(rows[k], "\n", " "); !strings.Contains(rows[k], ",") {
+			rows[k] = strings.Join(strings.Fields(rows[k]), ",")
+		}
+	}
+	return strings.Join(rows, "\n")
 }
 
 func isFence(r record) bool {
