@@ -30,32 +30,14 @@ type Response struct {
 // Evaluate gives the expected payoff and both best responses in each game of a tensor. It
 // runs on all of the host's cores.
 func Evaluate[T tensor.Float](ctx context.Context, games *tensor.Tensor[T], play Strategies) ([]Evaluation, error) {
-	view, err := games.Games()
-	if err != nil {
-		return nil, err
-	}
-	rows, cols := view.Rows, view.Cols
-	if err := checkShape(view.Count, rows, cols); err != nil {
-		return nil, err
-	}
-	if err := play.check(view); err != nil {
-		return nil, err
-	}
-	if view.Host == nil { // one transfer, not one a game
-		data, err := games.Values()
-		if err != nil {
-			return nil, err
-		}
-		view = kernels.GamesOf(data, rows, cols)
-	}
-	device, err := tensor.Open("cpu", 0)
+	view, err := hostView(games, play)
 	if err != nil {
 		return nil, err
 	}
 	nan := math.NaN()
 	all := slices.Repeat([]Evaluation{{nan, Response{-1, nan}, Response{-1, nan}, nan}}, view.Count)
-	err = device.CPU().Multiply(ctx, view, play.Row, play.Col, func(k int, p cpu.Products) {
-		if payoff := floats.Dot(play.Row[k*rows:][:rows], p.Row); !math.IsNaN(payoff) {
+	err = multiply(ctx, view, play, 0, func(k int, p cpu.Products) {
+		if payoff := floats.Dot(play.Row[k*view.Rows:][:view.Rows], p.Row); !math.IsNaN(payoff) {
 			i, j := floats.MaxIdx(p.Row), floats.MinIdx(p.Col)
 			restore := func(x float64) float64 { return (p.Offset + x) / p.Unit }
 			all[k] = Evaluation{restore(payoff), Response{i, restore(p.Row[i])}, Response{j, restore(p.Col[j])}, max(0, p.Row[i]-p.Col[j]) / p.Unit}
@@ -65,6 +47,31 @@ func Evaluate[T tensor.Float](ctx context.Context, games *tensor.Tensor[T], play
 		return nil, err
 	}
 	return all, nil
+}
+
+// hostView returns games in the host's memory, if the strategies fit them.
+func hostView[T tensor.Float](games *tensor.Tensor[T], play Strategies) (kernels.Games, error) {
+	view, err := games.Games()
+	if err == nil {
+		err = checkShape(view.Count, view.Rows, view.Cols)
+	}
+	if err == nil {
+		err = play.check(view)
+	}
+	if err != nil || view.Host != nil {
+		return view, err
+	}
+	data, err := games.Values() // one transfer, not one a game
+	return kernels.GamesOf(data, view.Rows, view.Cols), err
+}
+
+// multiply has the products that the certificate is made of.
+func multiply(ctx context.Context, view kernels.Games, play Strategies, threads int, visit func(game int, p cpu.Products)) error {
+	device, err := tensor.Open("cpu", threads)
+	if err != nil {
+		return err
+	}
+	return device.CPU().Multiply(ctx, view, play.Row, play.Col, visit)
 }
 
 // EvaluateMatrix is Evaluate for one game.

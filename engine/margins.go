@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/matrixgame/matrixgame/kernels/cpu"
-	"github.com/matrixgame/matrixgame/tensor"
 )
 
 // Margins say what a pair of strategies x and y guarantees, and how each action fares against them.
@@ -26,19 +25,12 @@ func MarginsOf(ctx context.Context, a mat.Matrix, play Strategies) (*Margins, er
 	if err != nil {
 		return nil, err
 	}
-	view, err := game.Games()
-	if err != nil {
-		return nil, err
-	}
-	if err := errors.Join(checkShape(1, view.Rows, view.Cols), play.check(view)); err != nil {
-		return nil, err
-	}
-	device, err := tensor.Open("cpu", 1)
+	view, err := hostView(game, play)
 	if err != nil {
 		return nil, err
 	}
 	var m *Margins
-	err = device.CPU().Multiply(ctx, view, play.Row, play.Col, func(_ int, p cpu.Products) {
+	err = multiply(ctx, view, play, 1, func(_ int, p cpu.Products) {
 		most, least := slices.Max(p.Row[:view.Rows]), slices.Min(p.Col[:view.Cols])
 		m = &Margins{RowGuarantee: (p.Offset + least) / p.Unit, ColGuarantee: (p.Offset + most) / p.Unit}
 		for _, payoff := range p.Row[:view.Rows] {

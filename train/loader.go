@@ -13,14 +13,14 @@ import (
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
-// A Loader reads the models that a run has published.
-type Loader struct {
+// A loader reads the models that a run has published.
+type loader struct {
 	Record
 	workshop
 }
 
-// NewLoader opens a run. Of the options it uses Dir, Device and NewModel.
-func NewLoader(opts Options) (*Loader, error) {
+// newLoader opens a run. Of the options it uses Dir, Device and NewModel.
+func newLoader(opts Options) (*loader, error) {
 	record, err := ReadRecord(opts.Dir)
 	switch {
 	case err != nil:
@@ -30,13 +30,13 @@ func NewLoader(opts Options) (*Loader, error) {
 	case record.OwnModels != (opts.NewModel != nil):
 		return nil, fmt.Errorf("%s: a run is read with the kind of model that it was trained with: a program's own, or the built-in one", opts.Dir)
 	}
-	l := &Loader{Record: record, workshop: workshop{Options: opts}}
+	l := &loader{Record: record, workshop: workshop{Options: opts}}
 	return l, l.openDevice()
 }
 
-// Model reads the model with a role, which must have the given shape. If it is a built-in network,
+// model reads the model with a role, which must have the given shape. If it is a built-in network,
 // file is all that was read.
-func (l *Loader) Model(role string, shape nn.Shape) (model nn.Model, file nn.File, err error) {
+func (l *loader) model(role string, shape nn.Shape) (model nn.Model, file nn.File, err error) {
 	path := ModelPath(l.Dir, role)
 	if l.NewModel == nil {
 		network, file, err := readNetwork(l.Device, path, shape)

@@ -33,7 +33,7 @@ func ShapeOf(g game.Game) nn.Shape {
 type Policy struct {
 	shape   nn.Shape
 	players []Mixture
-	loader  *Loader
+	loader  *loader
 }
 
 // LoadPolicy reads the policy in a run folder, for a game with the same players, features and actions as
@@ -42,18 +42,18 @@ func LoadPolicy(g game.Game, opts Options) (_ *Policy, err error) {
 	if err := CheckGame(g); err != nil {
 		return nil, err
 	}
-	loader, err := NewLoader(opts)
+	run, err := newLoader(opts)
 	if err != nil {
 		return nil, err
 	}
-	p := &Policy{shape: ShapeOf(g), players: make([]Mixture, g.Info().Players), loader: loader}
+	p := &Policy{shape: ShapeOf(g), players: make([]Mixture, g.Info().Players), loader: run}
 	for player := 0; player < len(p.players) && err == nil; player++ {
-		m, role, shape := &p.players[player], Role(loader.Answer, player), p.shape
-		if shape.Value = loader.Answer == SharedNetwork; shape.Value {
+		m, role, shape := &p.players[player], Role(run.Answer, player), p.shape
+		if shape.Value = run.Answer == SharedNetwork; shape.Value {
 			role = SharedNetwork
 		}
 		var file nn.File
-		if m.Model, file, err = loader.Model(role, shape); err == nil && loader.Answer == AdvantageNetworks {
+		if m.Model, file, err = run.model(role, shape); err == nil && run.Answer == AdvantageNetworks {
 			err = m.fromFile(file)
 		}
 	}

@@ -21,14 +21,8 @@ func IsTree(name string) bool {
 // hasSuffix tells a file's extension from a number in a game string.
 func hasSuffix(name string) bool { return filepath.Ext(name) != "" && !strings.Contains(name, "(") }
 
-// Game returns the one game that a name stands for: a built-in one, a Gambit file's, or a matrix as
-// Open reads it.
-func Game(name string, opts Options) (game.Game, error) {
-	g, _, err := GameAndNotes(name, opts)
-	return g, err
-}
-
-// GameAndNotes is like Game, and also says what the user should know of how the game was read.
+// GameAndNotes returns the one game that a name stands for: a built-in one, a Gambit file's, or a matrix as
+// Open reads it. The notes say what the user should know of how it was read.
 func GameAndNotes(name string, opts Options) (game.Game, []string, error) {
 	if IsTree(name) {
 		g, err := builtin.Load(name)

@@ -32,7 +32,6 @@ type Style string
 const (
 	Solid  Style = ""
 	Faint  Style = "faint"
-	Dashed Style = "dashed"
 	Filled Style = "filled"
 )
 

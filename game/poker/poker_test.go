@@ -115,8 +115,8 @@ func TestFlopsFallInto1755Kinds(t *testing.T) {
 		for c := range low {
 			flop := h.Set() | c.Set()
 			kind, p := flop.Canonical()
-			if kinds[kind] = true; p.Hand(h).Set()|p.Card(c).Set() != kind || p.Inverse().Set(kind) != flop {
-				t.Fatalf("%v does not take %v%v to its kind and back", p, h, c)
+			if kinds[kind] = true; p.Hand(h).Set()|p.Card(c).Set() != kind {
+				t.Fatalf("%v does not take %v%v to its kind", p, h, c)
 			}
 		}
 	}
@@ -127,10 +127,11 @@ func TestFlopsFallInto1755Kinds(t *testing.T) {
 
 func TestRanges(t *testing.T) {
 	for text, want := range map[string]string{
-		"QQ+":                     "AA KK QQ",
-		"a5S - a3s":               "A5s A4s A3s",
-		"K10o+;\r\n22-44":         "KQo KJo KTo 44 33 22",
-		"QJs+ 2A":                 "AKs KQs QJs A2s A2o",
+		"QQ+":             "AA KK QQ",
+		"a5S - a3s":       "A5s A4s A3s",
+		"K10o+;\r\n22-44": "KQo KJo KTo 44 33 22",
+		"QJs+ 2A":         "AKs KQs QJs A2s A2o",
+		"# KK\n[0]QQ, 33 - 22[/0],QQ+,[100]AKs[/100]44-22": "AA KK AKs 44",
 		"T8s-75s,":                "T8s 97s 86s 75s",
 		"KK:0, QQ+, AKo:0%, AK:1": "AA QQ AKs",
 	} {
@@ -157,7 +158,7 @@ func TestRanges(t *testing.T) {
 func TestBadTextIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "empty", "AA:0": "empty", "AsAs": "As appears twice", "QQ,AKx": `"AKx"`, "AA:50": "weight", "AA:NaN": "weight",
-		"AAs": "suited", "A5s-K2s": "alike", "A5s-A2o": "alike", "AA-A2": "alike", "é": "not a hand", "-": "not a hand",
+		"[50]AA[/5]": "not a hand", "AAs": "suited", "A5s-K2s": "alike", "A5s-A2o": "alike", "AA-A2": "alike", "é": "not a hand", "-": "not a hand",
 		"QQ;AKo:0,75": `"AKo:0,75" could be`, "AKo: 0,25\nQQ": `"AKo:0,25" could be`, "AKo:0,5": "with a point",
 	} {
 		if _, err := poker.ParseRange(text); err == nil || !strings.Contains(err.Error(), want) {

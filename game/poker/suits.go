@@ -15,14 +15,6 @@ func Permutations() []Permutation {
 	return all
 }
 
-// Inverse undoes p.
-func (p Permutation) Inverse() (inverse Permutation) {
-	for from, to := range p {
-		inverse[to] = uint8(from)
-	}
-	return inverse
-}
-
 // Card renames the suit of c.
 func (p Permutation) Card(c Card) Card { return NewCard(c.Rank(), int(p[c.Suit()])) }
 
