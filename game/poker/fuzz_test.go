@@ -9,7 +9,7 @@ import (
 
 // What parses is written so that it parses to the same.
 func FuzzText(f *testing.F) {
-	for _, text := range []string{"QQ+, A5s-A2s;AKo : 0.5 T9s+ 99-66 AsKh:50%", "any", "AKo:0,75", "[10s, 6h/a♥]"} {
+	for _, text := range []string{"QQ+, A5s-A2s;AKo : 0.5 T9s+ 99-66 AsKh:50%", "any", "[50]AA,KK[/50] # c", "AKo:0,75", "[10s, 6h/a♥]"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -22,6 +22,20 @@ var looseJoint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // decimalComma matches what may be one weight, as in AKo:0,75, or none for AKo and then the hand 75.
 var decimalComma = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^,;\s]*:0,\d+%?)(?:[,;\s]|$)`) })
 
+// markup matches a comment, and entries between the brackets of a weight in per cent.
+var markup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#.*|\[([\d.]+)\]([^\[#]*)\[/([\d.]+)\]`) })
+
+// withoutMarkup leaves brackets that do not match, which are then no hand.
+func withoutMarkup(text string) string {
+	return markup().ReplaceAllStringFunc(text, func(found string) string {
+		parts := markup().FindStringSubmatch(found)
+		if parts[1] != parts[3] || len(parts[1]) > 20 {
+			return found
+		}
+		return " " + strings.Join(append(strings.FieldsFunc(parts[2], isSeparator), ""), ":"+parts[1]+"% ")
+	})
+}
+
 func isSeparator(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r) }
 
 // ParseRange reads entries in any letter case, set apart by commas, semicolons or white space:
@@ -31,6 +45,8 @@ func isSeparator(r rune) bool { return r == ',' || r == ';' || unicode.IsSpace(r
 //	99-66  A5s-A2s  T9s-65s    everything between
 //	any                        all 1,326 hands; also "random"
 //	AKo:0.5  AKo:50%           a weight
+//	[50]AKo,AQs[/50]           one in per cent for several
+//	# text                     a comment, to the end of its line
 //
 // Where entries overlap, the one with fewer hands decides, and of two such the later.
 func ParseRange(text string) (*Range, error) {
@@ -39,6 +55,9 @@ func ParseRange(text string) (*Range, error) {
 	}
 	if text = strings.ReplaceAll(text, "–", "-"); strings.ContainsAny(text, " \t") {
 		text = looseJoint().ReplaceAllString(text, "$1")
+	}
+	if strings.ContainsAny(text, "#[") {
+		text = withoutMarkup(text)
 	}
 	if strings.Contains(text, ":0,") {
 		if found := decimalComma().FindStringSubmatch(text); found != nil {
