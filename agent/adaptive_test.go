@@ -350,3 +350,29 @@ func TestAdaptiveRefusals(t *testing.T) {
 		}
 	}
 }
+
+// A spoiler plays what would have beaten the other's last action.
+type spoiler struct{ next int }
+
+func (s *spoiler) Decide(_ context.Context, _ *View, shares []float64) error {
+	shares[s.next] = 1
+	return nil
+}
+
+func (s *spoiler) Observe(e *Ending) error {
+	s.next = (e.Cell[1-e.Player] + 1) % 3
+	return nil
+}
+
+func TestAdaptiveLearnsPatterns(t *testing.T) {
+	room := load(t, "matrix_rps")
+	for _, other := range []*Bot{botOf(t, room, "cycle:1", 2), botOf(t, room, "cycle:3", 2), must(room.NewBot(Of("spoiler", new(spoiler)), 2))} {
+		bot, dealer, total := botOf(t, room, "adaptive", 1), room.NewDealer(), 0.0
+		for k := range 1000 {
+			total += must(dealer.Play(t.Context(), []*Bot{bot, other}, uint64(k)))[0]
+		}
+		if total < 800 {
+			t.Errorf("it wins %v from %s in 1,000 games", total, other.kind.Name)
+		}
+	}
+}

@@ -257,3 +257,16 @@ func TestMisuse(t *testing.T) {
 		}
 	}
 }
+
+func TestRegretsStopGrowing(t *testing.T) {
+	room := load(t, "connect_four")
+	bot := botOf(t, room, "regret", 1)
+	table := bot.Agent().(*regret)
+	table.mostBytes = 10_000
+	meanOf(t, bot, botOf(t, room, "uniform", 2), 20)
+	entries, sum := len(table.entries), table.entries[0].Sums[0]
+	meanOf(t, bot, botOf(t, room, "uniform", 2), 200)
+	if len(table.entries) != entries || entries > 50 || table.entries[0].Sums[0] == sum {
+		t.Errorf("it had %d entries and has %d, and the first has the sums %v", entries, len(table.entries), table.entries[0].Sums)
+	}
+}

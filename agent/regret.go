@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"unsafe"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -16,18 +17,22 @@ import (
 
 // Regret learns by regret matching on the games that it plays, and plays its current strategy or its
 // average. In a matrix it scores every action against the one that it met. In a tree it samples outcomes,
-// and so makes a tenth of its moves at random.
+// and so makes a tenth of its moves at random. Its table stops growing at 128 MiB.
 func (r *Room) Regret(average bool) Kind {
 	name := "regret"
 	if average {
 		name += ":average"
 	}
 	return Kind{Name: name, New: func() (Agent, error) {
-		return &regret{room: r, average: average, start: r.game.Start(), state: r.game.Start(), means: make([]mean, r.info.Players)}, nil
+		return &regret{room: r, average: average, mostBytes: regretBytes, start: r.game.Start(), state: r.game.Start(), means: make([]mean, r.info.Players)}, nil
 	}}
 }
 
-const exploration = 0.1
+const (
+	exploration = 0.1
+	// regretBytes limits the table. The information sets that come most often are among the first to be met.
+	regretBytes = 128 << 20
+)
 
 type regret struct {
 	room    *Room
@@ -35,6 +40,8 @@ type regret struct {
 	keys    keys.Table
 	entries []entry
 	means   []mean // [player], of its payoffs
+
+	bytes, mostBytes int // of the table
 
 	start, state    game.State
 	cell            [2]int
@@ -49,21 +56,18 @@ type entry struct {
 	Sums    []float64 `json:"sums"`
 }
 
+func (e entry) bytes() int {
+	return keys.BytesEach + int(unsafe.Sizeof(e)) + len(e.Key) + 16*len(e.Sums)
+}
+
 type mean struct {
 	Games int     `json:"games"`
 	Value float64 `json:"value"`
 }
 
 type step struct {
-	entry        int
+	regrets      []float64
 	share, reach float64 // of the move in the current strategy, and as played of those up to it
-}
-
-func (e *entry) current(shares []float64) {
-	for a, regret := range e.Regrets {
-		shares[a] = max(regret, 0)
-	}
-	tree.Normalise(shares)
 }
 
 func (r *regret) Decide(_ context.Context, v *View, shares []float64) error {
@@ -74,7 +78,7 @@ func (r *regret) Decide(_ context.Context, v *View, shares []float64) error {
 	case r.average:
 		copy(shares, r.entries[id].Sums)
 	default:
-		r.entries[id].current(shares)
+		kernels.Match(shares, r.entries[id].Regrets)
 	}
 	if tree.Normalise(shares); !r.room.IsMatrix() {
 		for a, share := range shares {
@@ -84,19 +88,25 @@ func (r *regret) Decide(_ context.Context, v *View, shares []float64) error {
 	return nil
 }
 
-// find returns the entry of an information set, and puts its current strategy in r.shares.
-func (r *regret) find(player int, key []byte, actions int) (id int, err error) {
-	id, added := r.keys.Add(player, key)
-	if added {
+// find returns the entry of an information set, and puts its current strategy in r.shares. Once the table is
+// full, a new one gets a blank entry that is not kept.
+func (r *regret) find(player int, key []byte, actions int) (entry, error) {
+	var e entry
+	if id := r.keys.Find(player, key); id >= 0 {
+		e = r.entries[id]
+	} else {
 		both := make([]float64, 2*actions)
-		r.entries = append(r.entries, entry{player, slices.Clone(key), both[:actions], both[actions:]})
+		if e = (entry{player, slices.Clone(key), both[:actions], both[actions:]}); r.bytes < r.mostBytes {
+			r.keys.Add(player, key)
+			r.entries, r.bytes = append(r.entries, e), r.bytes+e.bytes()
+		}
 	}
-	if len(r.entries[id].Sums) != actions {
-		return 0, errStranger
+	if len(e.Sums) != actions {
+		return e, errStranger
 	}
 	r.shares = kernels.Resized(r.shares, actions)
-	r.entries[id].current(r.shares)
-	return id, nil
+	kernels.Match(r.shares, e.Regrets)
+	return e, nil
 }
 
 func (r *regret) Observe(e *Ending) error {
@@ -106,13 +116,13 @@ func (r *regret) Observe(e *Ending) error {
 	r.path = r.path[:0]
 	ratio, reach := 1.0, 1.0 // of the moves so far: the current strategy over the one played, and the latter
 	for _, move := range e.Moves {
-		id, err := r.find(e.Player, move.Key, move.Of)
+		entry, err := r.find(e.Player, move.Key, move.Of)
 		if err != nil {
 			return err
 		}
-		floats.AddScaled(r.entries[id].Sums, ratio, r.shares)
+		floats.AddScaled(entry.Sums, ratio, r.shares)
 		ratio, reach = ratio*r.shares[move.Choice]/move.Probability, reach*move.Probability
-		r.path = append(r.path, step{id, r.shares[move.Choice], reach})
+		r.path = append(r.path, step{entry.Regrets, r.shares[move.Choice], reach})
 	}
 	// The usual payoff cancels from a regret, and would only add noise.
 	usual := &r.means[e.Player]
@@ -123,7 +133,7 @@ func (r *regret) Observe(e *Ending) error {
 	usual.Value += value / float64(usual.Games)
 	for k, step := range slices.Backward(r.path) {
 		const leastReach = 1e-100 // keeps the regrets of a very long game finite
-		regrets, weighted := r.entries[step.entry].Regrets, value/max(step.reach, leastReach)
+		regrets, weighted := step.regrets, value/max(step.reach, leastReach)
 		floats.AddConst(-weighted*step.share, regrets)
 		regrets[e.Moves[k].Choice] += weighted
 		value *= step.share / e.Moves[k].Probability
@@ -133,11 +143,11 @@ func (r *regret) Observe(e *Ending) error {
 
 func (r *regret) observeCell(e *Ending) error {
 	actions := r.room.matrix[e.Player]
-	id, err := r.find(e.Player, r.start.Key(e.Player, nil), len(actions))
+	entry, err := r.find(e.Player, r.start.Key(e.Player, nil), len(actions))
 	if err != nil {
 		return err
 	}
-	entry, expected := &r.entries[id], 0.0
+	expected := 0.0
 	copy(r.cell[:], e.Cell)
 	for a, action := range actions {
 		r.cell[e.Player] = action
@@ -166,14 +176,14 @@ func (r *regret) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	var table keys.Table
-	fits := len(file.Means) == len(r.means)
+	fits, bytes := len(file.Means) == len(r.means), 0
 	for _, e := range file.Entries {
 		_, added := table.Add(e.Player, e.Key)
-		fits = fits && added && len(e.Regrets) == len(e.Sums)
+		fits, bytes = fits && added && len(e.Regrets) == len(e.Sums), bytes+e.bytes()
 	}
 	if !fits {
 		return errors.New("the regrets do not fit this game")
 	}
-	r.keys, r.entries, r.means = table, file.Entries, file.Means
+	r.keys, r.entries, r.means, r.bytes = table, file.Entries, file.Means, bytes
 	return nil
 }

@@ -78,6 +78,28 @@ func TestFixtures(t *testing.T) {
 	}
 }
 
+// This one has met 300 games of cycle:1 in seat 0, in which its rock against paper paid -0.5.
+func TestAFixtureWithPatternsAndPayoffs(t *testing.T) {
+	const path = "testdata/adaptive-patterns-v1.agent"
+	bot := botOf(t, load(t, "matrix_rps"), "adaptive", 1)
+	play := func(games int) (total float64) {
+		for k := range games {
+			row := must(bot.Act(t.Context(), bot.room.game.Start(), 0))
+			payoff := [3][3]float64{{0, -0.5, 1}, {1, 0, -1}, {-1, 1, 0}}[row][k%3]
+			wantError(t, bot.ObserveCell(0, row, k%3, payoff), "<nil>")
+			total += payoff
+		}
+		return total
+	}
+	if _, err := os.Stat(path); err != nil && *update {
+		play(300)
+		wantError(t, bot.Save(t.Context(), path), "<nil>")
+	}
+	if wantError(t, bot.Load(path), "<nil>"); play(6) != 6 {
+		t.Error("it has forgotten the cycle")
+	}
+}
+
 func TestLoadRefusals(t *testing.T) {
 	payoffs, path := []float64{0, 1, 2, 0.5}, t.TempDir()+"/bot"
 	room := matrix(t, 2, 2, payoffs)
