@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"slices"
 
 	"github.com/matrixgame/matrixgame/format/checkpoint"
@@ -96,5 +97,13 @@ func (l *treeLoop) restore() (state kernels.TreeState, err error) {
 		slices.ContainsFunc(fields[:], func(field []float64) bool { return len(field) != len(l.loaded)*size }) {
 		return state, fmt.Errorf("checkpoint %s: its arrays do not fit the game", k.path)
 	}
+	if !kernels.Finite(state.Regret) || !within(state.Sum, math.MaxFloat64) || !within(state.Current, 2) || !within(l.policies, math.MaxFloat64) {
+		return state, fmt.Errorf("checkpoint %s: it holds a number that no solve could have written", k.path)
+	}
 	return state, nil
+}
+
+// within says whether all numbers lie from 0 to most.
+func within(numbers []float64, most float64) bool {
+	return !slices.ContainsFunc(numbers, func(x float64) bool { return !(x >= 0 && x <= most) })
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/internal/remote"
-	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // A helper does a Hub's tasks, as ordinary rounds on a copy of its table.
@@ -45,7 +44,7 @@ func (h *helper) Do(ctx context.Context, task remote.Message) (answer remote.Mes
 		s.central[k].reset()
 	}
 	s.Outcome, s.Seed = e.Outcome, e.Seed
-	if e.Count < 1 || max(e.Count, e.After, e.Nodes) > 1<<60 || !kernels.Finite(table.numbers) || s.Restore(Progress{Iterations: e.After, Nodes: e.Nodes}, table) != nil {
+	if e.Count < 1 || max(e.Count, e.After, e.Nodes) > 1<<60 || s.Restore(Progress{Iterations: e.After, Nodes: e.Nodes}, table) != nil {
 		return answer, remote.Malformed("%w", errMisfit)
 	}
 	for k := range s.central {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/remote"
-	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // An errand is the header of a task, whose arrays are the table's regrets.
@@ -130,7 +129,7 @@ func (h *Hub) merge(answer remote.Answer) error {
 	if err := answer.Unpack(&got, changes.parts()...); err != nil {
 		return err
 	}
-	if got.Iterations != count || got.Nodes > 1<<50 || !got.fits(s.info.Players) || !kernels.Finite(changes.numbers) || changes.each(s.info.Players, h.add) != nil {
+	if got.Iterations != count || got.Nodes > 1<<50 || !got.fits(s.info.Players) || changes.each(s.info.Players, h.add) != nil {
 		return remote.Malformed("%w", errMisfit)
 	}
 	s.Iterations, s.Nodes = s.Iterations+count, s.Nodes+got.Nodes
@@ -151,7 +150,7 @@ func (h *Hub) add(r record) bool {
 		}
 	}
 	known := t.record(id)
-	if added && tree.CheckActions(h.legal, r.player, h.sampler.info.Actions) != nil || !slices.Equal(known.actions, r.actions) || slices.Min(r.numbers[len(r.actions):]) < 0 {
+	if added && tree.CheckActions(h.legal, r.player, h.sampler.info.Actions) != nil || !slices.Equal(known.actions, r.actions) {
 		return false
 	}
 	floats.Add(known.numbers, r.numbers)

@@ -2,9 +2,11 @@ package mccfr
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/matrixgame/matrixgame/format/checkpoint"
 	"github.com/matrixgame/matrixgame/internal/remote"
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // A Snapshot is a Sampler's table in flat arrays.
@@ -54,11 +56,15 @@ var errMisfit = errors.New("its table does not fit the game")
 
 // each visits the records, up to the first that does not fit the arrays or that visit refuses.
 func (s Snapshot) each(players int, visit func(record) bool) error {
+	if !kernels.Finite(s.numbers) {
+		return errMisfit
+	}
 	for ; len(s.sizes) >= 4; s.sizes = s.sizes[4:] {
 		player, count, keyEnd := int(s.sizes[0]), int(s.sizes[1]), int(s.sizes[2])
 		nameEnd := keyEnd + int(s.sizes[3])
 		if min(player, count-1, keyEnd, nameEnd-keyEnd) < 0 || player >= players ||
 			nameEnd > len(s.text) || count > len(s.actions) || centralFields*count > len(s.numbers) ||
+			slices.Min(s.numbers[count:centralFields*count]) < 0 || // of the sums
 			!visit(record{player, s.text[:keyEnd], s.text[keyEnd:nameEnd], s.actions[:count], s.numbers[:centralFields*count]}) {
 			return errMisfit
 		}
