@@ -1,0 +1,2 @@
+// Package layout has only the test that imports run downwards through the table in docs/architecture.md.
+package layout
