@@ -53,7 +53,7 @@ func (o GameOptions) Validate() error {
 	method, _ := ParseMethod(string(o.Method))
 	switch {
 	case method == Simplex:
-		return errors.New("simplex solves matrices, not game trees: choose cfr, cfr+, linear, dcfr, pcfr+, external or outcome")
+		return errors.New("simplex solves matrices, not game trees: choose cfr, cfr+, linear, dcfr, dcfr+, pcfr+, external or outcome")
 	case o.Floor != 0 || o.Start != nil:
 		return errors.New("a floor and a start are for matrices, not game trees")
 	case o.Queue != nil && !method.Samples():
@@ -141,6 +141,8 @@ func SolveGames(ctx context.Context, games []game.Game, opts GameOptions) (*Game
 			return p.sample(ctx, games[0], t)
 		case tooLarge && p.Method.Samples():
 			return nil, fmt.Errorf("%w; a tolerance cannot be checked without it, so give iterations or time instead", err)
+		case tooLarge && games[0].Info().PerfectInformation && games[0].Info().Players <= 2:
+			return nil, fmt.Errorf("%w; sampling (the methods external and outcome) and search (search, train alphazero) do not need to", err)
 		case tooLarge:
 			return nil, fmt.Errorf("%w; sampling (the methods external and outcome) and Deep CFR (train deepcfr) do not need to", err)
 		case err != nil:

@@ -206,7 +206,7 @@ func TestRefusals(t *testing.T) {
 		"no checkpoint":             {kuhn, engine.GameOptions{Resume: true}},
 		"no game":                   {nil, engine.GameOptions{}},
 		"the game is nil":           {[]game.Game{nil}, engine.GameOptions{}},
-		"outcome) and Deep CFR":     {large, engine.GameOptions{}},
+		"outcome) and search":       {large, engine.GameOptions{}},
 		"a tolerance cannot be che": {large, with(engine.Options{Method: engine.Outcome, Tol: 0.1})},
 	} {
 		result, err := engine.SolveGames(t.Context(), c.games, c.opts)

@@ -21,7 +21,7 @@ import (
 type evalCmd struct {
 	Game         string `arg:"" help:"A game string such as leduc_poker, a Gambit .nfg or .efg, or a file with one matrix."`
 	Policy       string `arg:"" help:"uniform, a policy file, or a run folder."`
-	Output       string `short:"o" placeholder:"POLICY.json" help:"Save the policy as a table."`
+	Output       string `short:"o" aliases:"out" placeholder:"POLICY.json" help:"Save the policy as a table."`
 	BestResponse string `placeholder:"POLICY.json" help:"Save each player's best response to the others."`
 	jsonFlag
 	deviceFlags

@@ -9,7 +9,7 @@ import (
 
 type exportCmd struct {
 	Game   string `arg:"" help:"A game string such as kuhn_poker, a Gambit file, or a file with one matrix."`
-	Output string `short:"o" required:"" placeholder:"FILE.efg" help:"Where to write it."`
+	Output string `short:"o" aliases:"out" required:"" placeholder:"FILE.efg" help:"Where to write it."`
 	jsonFlag
 	readingFlags `group:"Reading"`
 }

@@ -13,12 +13,13 @@ import (
 
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/spots"
+	"github.com/matrixgame/matrixgame/internal/holdem"
 	"github.com/matrixgame/matrixgame/internal/memory"
 )
 
 type holdemCmd struct {
 	File   string `arg:"" optional:"" help:"A .json file of spots, or a saved .holdem strategy. Flags override what it says."`
-	Output string `short:"o" placeholder:"OUT" help:"Save the strategy as .holdem, or as .json for other programs; for a batch, a folder."`
+	Output string `short:"o" aliases:"out" placeholder:"OUT" help:"Save the strategy as .holdem, or as .json for other programs; for a batch, a folder."`
 	jsonFlag
 
 	Board       string   `group:"Spot" placeholder:"CARDS" help:"Four cards or five, such as Ts6hAh7c."`
@@ -68,8 +69,11 @@ func (h *holdemCmd) Run(c *console) error {
 		return err
 	}
 	defer opts.Device.Close()
-	job, err := h.read(c, opts)
-	if err != nil {
+	again := h.Exploitability != "" || h.Iterations != nil || h.Method != "auto"
+	job, err := holdem.Read(holdem.Request{File: h.File, Spot: h.text(), Line: h.Line, OffTree: h.OffTree, Again: again, Warn: c.warn}, opts)
+	if errors.Is(err, holdem.ErrNoTurn) {
+		return usageError{err}
+	} else if err != nil {
 		return err
 	}
 	if err := h.checkOutputs(job); err != nil {
@@ -78,11 +82,9 @@ func (h *holdemCmd) Run(c *console) error {
 
 	ctx, stop := interruptible()
 	defer stop()
-	r := &holdemReport{cmd: h, job: job, colour: takesColour(c.out), results: make([]spotResult, len(job.spots))}
-	var cut error
-	if job.saved != nil {
-		err = r.reopen(ctx, opts.Device.Threads())
-	} else if cut = r.solve(ctx, c, opts); !errors.Is(cut, context.Canceled) || r.forgetUnsolved() == 0 {
+	r := &holdemReport{cmd: h, job: job, colour: takesColour(c.out), results: make([]spotResult, len(job.Spots))}
+	cut := r.solve(ctx, c, opts)
+	if !errors.Is(cut, context.Canceled) || r.forgetUnsolved() == 0 {
 		err = cut
 	}
 	if err == nil {
@@ -93,6 +95,14 @@ func (h *holdemCmd) Run(c *console) error {
 	}
 	r.cut = cut != nil
 	return cmp.Or(cut, c.printFinding(r, h.JSON, r.failed()))
+}
+
+func (h *holdemCmd) text() spots.Text {
+	type f = spots.Field
+	return spots.Text{
+		Board: f(h.Board), Pot: f(h.Pot), Stack: f(h.Stack), OOP: f(h.OOP), IP: f(h.IP), Bets: f(h.Bets), Raises: f(h.Raises),
+		RiverBets: f(h.RiverBets), RiverRaises: f(h.RiverRaises), Merge: f(h.Merge), Target: f(h.Exploitability), Locks: h.Lock,
+	}
 }
 
 func (h *holdemCmd) engineOptions() (opts engine.EndgameOptions, err error) {
@@ -112,27 +122,27 @@ func (h *holdemCmd) engineOptions() (opts engine.EndgameOptions, err error) {
 }
 
 // checkOutputs makes the folder of a batch.
-func (h *holdemCmd) checkOutputs(job *holdemJob) error {
+func (h *holdemCmd) checkOutputs(job *holdem.Job) error {
 	var inputs []fs.FileInfo
-	for _, path := range job.files {
+	for _, path := range job.Files {
 		inputs = append(inputs, fileOf(path))
 	}
 	paths := []string{h.Report, h.Trace}
 	switch isFile := hasExtension(h.Output, spots.Extension) || hasExtension(h.Output, ".json"); {
 	case h.Output == "":
 		return checkOutputs(inputs, paths...)
-	case !job.batch && !isFile:
+	case !job.Batch && !isFile:
 		return usageError{fmt.Errorf("cannot tell the format of %q: it must end in %s or .json", h.Output, spots.Extension)}
-	case job.batch && isFile:
+	case job.Batch && isFile:
 		return usageError{fmt.Errorf("a batch has a file for each spot, so -o names a folder, and not %q", h.Output)}
 	}
-	for _, s := range job.spots {
-		if job.batch && (!filepath.IsLocal(s.name) || strings.ContainsAny(s.name, `/\`)) {
-			return fmt.Errorf("the spot %q cannot name a file: rename it", s.name)
+	for _, s := range job.Spots {
+		if job.Batch && (!filepath.IsLocal(s.Name) || strings.ContainsAny(s.Name, `/\`)) {
+			return fmt.Errorf("the spot %q cannot name a file: rename it", s.Name)
 		}
 		paths = append(paths, h.outputOf(job, s))
 	}
-	if job.batch {
+	if job.Batch {
 		if err := os.MkdirAll(h.Output, 0o777); err != nil {
 			return err
 		}
@@ -140,57 +150,27 @@ func (h *holdemCmd) checkOutputs(job *holdemJob) error {
 	return checkOutputs(inputs, paths...)
 }
 
-func (h *holdemCmd) outputOf(job *holdemJob, s holdemSpot) string {
-	if job.batch && h.Output != "" {
-		return filepath.Join(h.Output, s.name+spots.Extension)
+func (h *holdemCmd) outputOf(job *holdem.Job, s holdem.Spot) string {
+	if job.Batch && h.Output != "" {
+		return filepath.Join(h.Output, s.Name+spots.Extension)
 	}
 	return h.Output
 }
 
-// solve states the memory, and then finishes each spot as it is solved, so that a batch keeps no strategies.
-func (r *holdemReport) solve(ctx context.Context, c *console, opts engine.EndgameOptions) (err error) {
-	if line := "memory: " + memory.Format(float64(r.job.bytes)); r.cmd.JSON {
+// solve states the memory, and then finishes each spot as it is solved.
+func (r *holdemReport) solve(ctx context.Context, c *console, opts engine.EndgameOptions) error {
+	switch line := "memory: " + memory.Format(float64(r.job.Bytes)); {
+	case r.job.Saved != nil:
+	case r.cmd.JSON:
 		c.warn("%s", line)
-	} else {
+	default:
 		fmt.Fprintln(c.out, line)
 	}
 	bar := r.cmd.watchSolve(c, &opts.Options, "exploitability", 2)
 	defer bar.Close()
-	began, setup := time.Now(), opts.Device.Setup()
-	defer func() { r.elapsed = max(0, time.Since(began)-(opts.Device.Setup()-setup)) }()
-	done, all := 0, len(r.job.spots)
-	for _, part := range r.job.parts {
-		for k := 0; k < len(part) && part[k].game == nil; k++ {
-			if part[k], err = r.cmd.compile(r.job, part[k].text); err != nil {
-				return err
-			}
-		}
-		games, own := r.job.problem(part, opts)
-		if opts.Time > 0 {
-			own.Time = max(1, (opts.Time-time.Since(began))/time.Duration(all-done)*time.Duration(len(part)))
-		}
-		if opts.Progress != nil {
-			own.Progress = func(share float64) { opts.Progress((float64(done) + share*float64(len(part))) / float64(all)) }
-		}
-		err = engine.SolveEndgames(ctx, games, own, func(k int, res *engine.EndgameResult) error {
-			return r.finish(context.WithoutCancel(ctx), done+k, res, opts.Device.Threads())
-		})
-		if dropGames(part); err != nil {
-			return err
-		}
-		done += len(part)
-	}
-	return nil
-}
-
-// reopen proves a saved strategy afresh.
-func (r *holdemReport) reopen(ctx context.Context, threads int) (err error) {
-	origin, began := r.job.origin, time.Now()
-	res := &engine.EndgameResult{Strategy: r.job.saved, Iterations: origin.Iterations, Status: engine.Solved}
-	if res.Score, err = engine.EvaluateEndgame(ctx, res.Strategy, threads); err != nil {
-		return err
-	}
-	res.Trace = []engine.Glimpse{{Iteration: origin.Iterations, Gap: res.NashConv}}
-	res.Report, r.job.bytes = engine.Report{Method: engine.Method(origin.Method), Device: "cpu", Elapsed: time.Since(began)}, 4*len(res.Strategy.Weights)
-	return r.finish(ctx, 0, res, threads)
+	began := time.Now()
+	defer func() { r.elapsed = time.Since(began) }()
+	return r.job.Solve(ctx, opts, func(k int, res *engine.EndgameResult) error {
+		return r.finish(context.WithoutCancel(ctx), k, res, opts.Device.Threads())
+	})
 }

@@ -9,13 +9,14 @@ import (
 	"github.com/matrixgame/matrixgame/format/spots"
 	"github.com/matrixgame/matrixgame/game/poker"
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
+	"github.com/matrixgame/matrixgame/internal/holdem"
 	"github.com/matrixgame/matrixgame/internal/watch"
 )
 
 // A holdemReport is all that there is to say about some spots.
 type holdemReport struct {
 	cmd     *holdemCmd
-	job     *holdemJob
+	job     *holdem.Job
 	results []spotResult
 	elapsed time.Duration // of a whole batch, without starting a device
 	cut     bool          // it was cut short
@@ -23,7 +24,7 @@ type holdemReport struct {
 }
 
 type spotResult struct {
-	holdemSpot
+	asked holdem.Spot
 	watch.Endgame
 	census endgame.Census
 	nodes  []*endgame.View // [branch], if they are to be printed
@@ -31,7 +32,7 @@ type spotResult struct {
 
 // finish saves a spot's strategy, and keeps what is to be shown of it.
 func (r *holdemReport) finish(ctx context.Context, k int, res *engine.EndgameResult, threads int) (err error) {
-	h, spot := r.cmd, r.job.spots[k]
+	h, spot := r.cmd, r.job.Spots[k]
 	origin, save := spots.Origin{Method: string(res.Method), Iterations: res.Iterations}, spots.Save
 	if hasExtension(h.Output, ".json") {
 		save = spots.SaveJSON
@@ -41,11 +42,11 @@ func (r *holdemReport) finish(ctx context.Context, k int, res *engine.EndgameRes
 			return err
 		}
 	}
-	result := spotResult{holdemSpot: spot, Endgame: watch.Endgame{Name: spot.name, Spot: spot.game.Spot, EndgameResult: *res}, census: spot.game.Census()}
+	result := spotResult{asked: spot, Endgame: watch.Endgame{Name: spot.Name, Spot: spot.Game.Spot, EndgameResult: *res}, census: spot.Game.Census()}
 	if result.Strategy = nil; len(r.results) > 1 {
-		result.game, result.Spot = nil, endgame.Spot{Board: spot.game.Board, Pot: spot.game.Pot, Stack: spot.game.Stack} // all that a table shows
+		result.asked.Game, result.Spot = nil, endgame.Spot{Board: spot.Game.Board, Pot: spot.Game.Pot, Stack: spot.Game.Stack} // all that a table shows
 	}
-	printed, drawn := !r.job.batch || h.Line != "" || h.Hands, h.Report != "" && k < engine.MostDetailed
+	printed, drawn := !r.job.Batch || h.Line != "" || h.Hands, h.Report != "" && k < engine.MostDetailed
 	look := func(line endgame.Line) *endgame.View {
 		var v *endgame.View
 		if err == nil {
@@ -54,13 +55,13 @@ func (r *holdemReport) finish(ctx context.Context, k int, res *engine.EndgameRes
 		}
 		return v
 	}
-	for b := 0; b < len(spot.branches) && (printed || drawn); b++ {
-		v := look(spot.branches[b].Line)
+	for b := 0; b < len(spot.Branches) && (printed || drawn); b++ {
+		v := look(spot.Branches[b].Line)
 		if printed {
 			result.nodes = append(result.nodes, v)
 		}
-		for a := 0; err == nil && drawn && !r.job.batch && a < len(v.Moves); a++ { // the replies
-			if spot.game.Nodes[int(v.Node.First)+a].Kind == endgame.Decision {
+		for a := 0; err == nil && drawn && !r.job.Batch && a < len(v.Moves); a++ { // the replies
+			if spot.Game.Nodes[int(v.Node.First)+a].Kind == endgame.Decision {
 				look(append(slices.Clip(v.Line), v.Moves[a]))
 			}
 		}
@@ -97,8 +98,8 @@ func (r *holdemReport) printWarnings(c *console) {
 		c.warnOfFallback(s.Fallback)
 	}
 	switch first := slices.IndexFunc(r.results, func(s spotResult) bool { return s.Status != engine.Solved }); {
-	case first >= 0 && r.job.batch:
-		c.warn("%s missed the target, starting with %q, at %s", plural(r.failed(), "spot"), r.results[first].name, ofPot(r.results[first].PotShare()))
+	case first >= 0 && r.job.Batch:
+		c.warn("%s missed the target, starting with %q, at %s", plural(r.failed(), "spot"), r.results[first].Name, ofPot(r.results[first].PotShare()))
 	case first >= 0:
 		c.warn("the target was missed: the exploitability is %s after %s", ofPot(r.results[0].PotShare()), plural(r.results[0].Iterations, "iteration"))
 	}
@@ -109,7 +110,7 @@ func (r *holdemReport) printWarnings(c *console) {
 
 const noSpotSaved = "nothing was saved: add -o FOLDER to keep the strategies"
 
-func (r *holdemReport) unsaved() bool { return r.job.batch && r.cmd.Output == "" }
+func (r *holdemReport) unsaved() bool { return r.job.Batch && r.cmd.Output == "" }
 
 type spotJSON struct {
 	Name string `json:"name,omitempty"`
@@ -154,7 +155,7 @@ type spotsJSON struct {
 }
 
 func (r *holdemReport) object() any {
-	all := spotsJSON{batchJSON: batchJSON{Games: len(r.results), Failed: r.failed()}, MemoryBytes: r.job.bytes}
+	all := spotsJSON{batchJSON: batchJSON{Games: len(r.results), Failed: r.failed()}, MemoryBytes: r.job.Bytes}
 	whole, iterations := engine.Report{Method: r.results[0].Method, Device: "cpu", Elapsed: r.elapsed}, 0
 	for _, s := range r.results {
 		all.Results, all.MaxGap = append(all.Results, s.object(r.cut)), max(all.MaxGap, number(s.NashConv))
@@ -162,8 +163,8 @@ func (r *holdemReport) object() any {
 			whole.Device, whole.Setup = s.Device, whole.Setup+s.Setup
 		}
 	}
-	if !r.job.batch {
-		all.Results[0].MemoryBytes = r.job.bytes
+	if !r.job.Batch {
+		all.Results[0].MemoryBytes = r.job.Bytes
 		return all.Results[0]
 	}
 	all.effortJSON = effortObject(whole, all.Failed == 0 && !r.cut)
@@ -173,14 +174,14 @@ func (r *holdemReport) object() any {
 
 func (s spotResult) object(cut bool) spotJSON {
 	object := spotJSON{
-		Name: s.name, effortJSON: effortObject(s.Report, s.Status == engine.Solved && !cut), Board: poker.Names(s.Spot.Board),
+		Name: s.Name, effortJSON: effortObject(s.Report, s.Status == engine.Solved && !cut), Board: poker.Names(s.Spot.Board),
 		Values: numbers(s.Values), BestResponses: numbers(s.BestResponses), NashConv: number(s.NashConv),
 		Exploitability: number(s.Exploitability()), PotShare: number(s.PotShare()),
 		Infosets: s.census.Infosets, DecisionNodes: s.census.Decisions, TerminalNodes: s.census.Terminals,
 	}
 	object.Iterations = &s.Iterations
 	for b, v := range s.nodes {
-		node := nodeJSON{Line: v.Line.String(), Probability: s.branches[b].Probability, Pot: v.Pot, Moves: []string{}}
+		node := nodeJSON{Line: v.Line.String(), Probability: s.asked.Branches[b].Probability, Pot: v.Pot, Moves: []string{}}
 		for _, move := range v.Moves {
 			node.Player, node.Moves = new(int(v.Node.Player)), append(node.Moves, move.String())
 		}

@@ -28,19 +28,19 @@ func chips(x float64) string {
 
 func (r *holdemReport) printText(out io.Writer) error {
 	w := bufio.NewWriter(out)
-	if r.job.batch {
+	if r.job.Batch {
 		r.printBatch(w)
 	} else {
 		r.printSpot(w, r.results[0])
 	}
 	for _, s := range r.results {
 		for b, v := range s.nodes {
-			if fmt.Fprintln(w); r.job.batch {
-				fmt.Fprintf(w, "%s: ", printable(s.name))
+			if fmt.Fprintln(w); r.job.Batch {
+				fmt.Fprintf(w, "%s: ", printable(s.Name))
 			}
-			if s.offTree && r.cmd.OffTree == "map" {
-				fmt.Fprintf(w, "With probability %.1f%%, the line counts as this one.\n", 100*s.branches[b].Probability)
-			} else if s.offTree {
+			if s.asked.OffTree && r.cmd.OffTree == "map" {
+				fmt.Fprintf(w, "With probability %.1f%%, the line counts as this one.\n", 100*s.asked.Branches[b].Probability)
+			} else if s.asked.OffTree {
 				fmt.Fprintln(w, "The line's bets were added to the tree.")
 			}
 			r.printNode(w, v)
@@ -54,8 +54,8 @@ func (r *holdemReport) printText(out io.Writer) error {
 }
 
 func (r *holdemReport) printSpot(w io.Writer, s spotResult) {
-	g, census, how := s.game, s.census, fmt.Sprintf(" on %s in %v", s.Device, s.Elapsed.Round(time.Microsecond))
-	if r.job.saved != nil {
+	g, census, how := s.asked.Game, s.census, fmt.Sprintf(" on %s in %v", s.Device, s.Elapsed.Round(time.Microsecond))
+	if r.job.Saved != nil {
 		how = ", saved"
 	}
 	fmt.Fprintf(w, "%s, pot %d, stack %d: %s%s, %s\n", poker.Names(g.Board), g.Pot, g.Stack, printable(string(s.Method)), how, plural(s.Iterations, "iteration"))
@@ -73,7 +73,7 @@ func (r *holdemReport) printBatch(w io.Writer) {
 	lines := [][]string{{"spot", "board", "OOP's value", "exploitability", "iterations", "seconds", "device"}}
 	for _, s := range r.results {
 		lines = append(lines, []string{
-			s.name, poker.Names(s.Spot.Board), chips(s.Values[0]), fmt.Sprintf("%.3g%%", 100*s.PotShare()), strconv.Itoa(s.Iterations),
+			s.Name, poker.Names(s.Spot.Board), chips(s.Values[0]), fmt.Sprintf("%.3g%%", 100*s.PotShare()), strconv.Itoa(s.Iterations),
 			fmt.Sprintf("%.3f", s.Elapsed.Seconds()), s.Device,
 		})
 	}

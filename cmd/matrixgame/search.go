@@ -76,7 +76,7 @@ func (s *searchCmd) Run(c *console) error {
 	}
 	var bar *progress.Bar
 	options.Progress = func(share float64) { bar.Set(share) }
-	searcher, err := newSearcher(g, options)
+	searcher, err := mcts.NewTimed(g, options)
 	if err != nil {
 		return err
 	}
@@ -108,23 +108,6 @@ func (s *searchCmd) Run(c *console) error {
 	return nil
 }
 
-// newSearcher gives a search that has only a time as many simulations as modest memory allows.
-func newSearcher(g game.Game, options mcts.Options) (*mcts.Searcher, error) {
-	const mostSimulations, mostBytes = 1 << 20, 512 << 20 // bytes for each thread
-	if options.Time == 0 || options.Simulations > 0 {
-		return mcts.New(g, options)
-	}
-	for options.Simulations = mostSimulations; ; options.Simulations /= 2 {
-		searcher, err := mcts.New(g, options)
-		if err != nil || searcher.Bytes(1) <= mostBytes || options.Simulations < mcts.DefaultSimulations {
-			return searcher, err
-		}
-		if err := searcher.Close(); err != nil {
-			return nil, err
-		}
-	}
-}
-
 func (s *searchCmd) read(c *console, g game.Game) ([]positions.Position, error) {
 	source := os.Stdin
 	switch s.Positions {
@@ -134,6 +117,9 @@ func (s *searchCmd) read(c *console, g game.Game) ([]positions.Position, error) 
 	default:
 		var err error
 		if source, err = os.Open(s.Positions); err != nil {
+			if _, wrong := positions.Parse(s.Positions, g); wrong == nil {
+				return nil, fmt.Errorf("it is a position, and no file: write echo %s | matrixgame search GAME --positions -", s.Positions)
+			}
 			return nil, errors.Unwrap(err) // without the path
 		}
 		defer source.Close()

@@ -26,8 +26,8 @@ type trainCmd struct {
 
 // runFlags are embedded by every algorithm.
 type runFlags struct {
-	Game            string         `arg:"" help:"A game string such as leduc_poker, or a file with one game."`
-	Out             string         `required:"" placeholder:"RUN" help:"The run folder, which must be new unless --resume is given."`
+	Game            string         `arg:"" help:"A game string, or a file with one game."`
+	Out             string         `short:"o" aliases:"output" required:"" placeholder:"RUN" help:"The run folder, which must be new unless --resume is given."`
 	Time            *time.Duration `placeholder:"D" help:"Stop within this long, final training and saving included (default: 10m)."`
 	Iterations      *int           `placeholder:"N" help:"Stop when the run has had N iterations in all."`
 	Resume          bool           `help:"Go on from the run's checkpoint, with its settings."`

@@ -184,7 +184,7 @@ func TestFinishPlaysUniformly(t *testing.T) {
 func TestBoardsAreShownAsInOpenSpiel(t *testing.T) {
 	for name, want := range map[string][3]string{
 		"tic_tac_toe":  {"4, 0, 5", "o(2,0)", "o . .\n. x x\n. . ."},
-		"connect_four": {"4, 0, 5", "o6", ". . . . . . .\n. . . . . . .\n. . . . . . .\n. . . . . . .\n. . . . . . .\no . . . x x ."},
+		"connect_four": {"4, 0, 5", "o6", ". . . . . . .\n. . . . . . .\n. . . . . . .\n. . . . . . .\n. . . . . . .\no . . . x x .\n0 1 2 3 4 5 6"},
 	} {
 		s := after(load(t, name), 4, 0, 5)
 		if got := [3]string{game.InfosetName(s, 1), game.ActionName(s, 1, 6), s.(game.Displayer).View(1)}; got != want {

@@ -160,5 +160,5 @@ func (s *fourState) InfosetName(int) string {
 func (s *fourState) ActionName(player, col int) string { return mark(player) + strconv.Itoa(col) }
 
 func (s *fourState) View(int) string {
-	return s.draw(fourRows, fourCols, func(row, col int) int { return col*fourStride + fourRows - 1 - row })
+	return s.draw(fourRows, fourCols, func(row, col int) int { return col*fourStride + fourRows - 1 - row }) + "\n0 1 2 3 4 5 6"
 }
