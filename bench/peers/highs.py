@@ -108,9 +108,9 @@ class Solver:
         return load
 
 
-def fastest(games: Floats) -> Solver:
+def fastest(games: Floats, seconds: float = PROBE_SECONDS) -> Solver:
     """Try every method on both programmes, and return the winner."""
     solvers = [Solver(method, maximise) for method, maximise in itertools.product(METHODS, (True, False))]
     # The better of two probes, so that a moment's load does not pick a slow method.
-    rates = [[solver.solve(games, PROBE_SECONDS).games_per_second for solver in solvers] for _ in range(2)]
+    rates = [[solver.solve(games, seconds).games_per_second for solver in solvers] for _ in range(2)]
     return solvers[int(np.max(rates, axis=0).argmax())]

@@ -30,6 +30,15 @@ GAMES = {"cpu": {10: 20_000, 32: 4_000, 100: 1_000}, "cuda": {10: 200_000, 32: 4
 PEER_BYTES = {10: 2e6, 32: 4e6, 100: 8e6}
 
 
+def _nearest_size(rows: int, cols: int) -> int:
+    return min(PEER_BYTES, key=lambda size: abs(size * size - rows * cols))
+
+
+def peer_prefix(rows: int, cols: int) -> int:
+    """Return how many games a peer takes on a CPU."""
+    return max(2, int(PEER_BYTES[_nearest_size(rows, cols)] / (4 * rows * cols)))
+
+
 def columns(device: str) -> tuple[str, ...]:
     """Return the table's headings."""
     return ("shape", "games", "matrixgame", *LIBRARIES[device], "ratio")
@@ -45,9 +54,9 @@ def compare(settings: Settings, shapes: Sequence[tuple[int, int]]) -> Iterator[R
         }
         for rows, cols in shapes or [(size, size) for size in GAMES[settings.device]]:
             # Any other shape gets as many payoffs as the nearest standard size.
-            size = min(PEER_BYTES, key=lambda size: abs(size * size - rows * cols))
+            size = _nearest_size(rows, cols)
             batch = Batch(max(2, GAMES[settings.device][size] * size * size // (rows * cols)), rows, cols)
-            prefix = max(2, int(PEER_BYTES[size] / (4 * rows * cols))) if settings.device == "cpu" else batch.games
+            prefix = peer_prefix(rows, cols) if settings.device == "cpu" else batch.games
             yield _measure(settings, batch, peers, prefix)
 
 

@@ -43,14 +43,15 @@ def print_head(title: str, note: str, columns: Sequence[str]) -> None:
 
 def print_row(columns: Sequence[str], row: Row) -> None:
     """Print a row at once, so that it survives whatever happens to the next."""
-    _print_line(_format(row.get(column, "-")) for column in columns)
+    _print_line(format_cell(row.get(column, "-")) for column in columns)
 
 
 def _print_line(cells: Iterable[str]) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
-def _format(cell: Cell) -> str:
+def format_cell(cell: Cell) -> str:
+    """Write a cell, and a float to three figures."""
     if isinstance(cell, float) and cell > 0:
         decimals = 2 - math.floor(math.log10(cell))  # Timings do not repeat beyond three figures.
         return f"{round(cell, decimals):,.{max(decimals, 0)}f}"
