@@ -44,7 +44,7 @@ func Assemble(games, rows, cols int, opts Options, fill func(*Assembly, *Result)
 	if err = cmp.Or(err, host.Close()); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(result.BadCells, func(a, b BadCell) int { return cmp.Compare(a.Game, b.Game) })
+	slices.SortFunc(result.BadCells, BadCell.compare)
 	result.BadCells = slices.CompactFunc(result.BadCells, func(a, b BadCell) bool { return a.Game == b.Game })
 	return result, nil
 }

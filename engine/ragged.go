@@ -39,7 +39,7 @@ func SolveRagged[T tensor.Float](ctx context.Context, games []*tensor.Tensor[T],
 	for _, g := range groups {
 		result.add(g)
 	}
-	slices.SortFunc(result.BadCells, func(a, b BadCell) int { return a.Game - b.Game })
+	slices.SortFunc(result.BadCells, BadCell.compare)
 	return result, nil
 }
 

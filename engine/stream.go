@@ -5,14 +5,23 @@ import (
 	"context"
 	"runtime"
 
+	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
-// A Source yields the games of a batch in order.
+// A Source yields the games of a batch in order. Its reads never overlap, but may come from any goroutine.
 type Source interface {
 	Shape() (games, rows, cols int)
 	// Read fills dst with the next len(dst)/(rows·cols) games, as [game, row, col].
 	Read(dst []float64) error
+}
+
+// A Scatterer is a Source that may be able to give its games in any order.
+type Scatterer interface {
+	Source
+	// Scatter returns a function that reads the games from first on, and that many goroutines may
+	// call at once, or else nil.
+	Scatter() func(dst []float64, first int) error
 }
 
 // A Lender is a Source with memory to read its games into, which spares each of many short batches
@@ -44,33 +53,33 @@ func (p *plan) stream(ctx context.Context, result *Result, src Source, start *St
 		return err
 	}
 	size, windows := b.windows(shape)
+	hand, dealt := b.hand(shape)
+	if dealt {
+		size, windows = hand, b.run.Host.Threads()
+	}
 	all, release, err := b.reserve(src, windows*size*shape.Cells())
 	if err != nil {
 		return err
 	}
 	defer func() { err = cmp.Or(err, release()) }()
 
+	if dealt {
+		return b.deal(ctx, src, shape, all)
+	}
 	window := func(first int) []float64 {
 		return all[first/size%windows*size*shape.Cells():][:min(size, shape.Count-first)*shape.Cells()]
 	}
-	var ahead chan error // the outcome of the read that is under way
 	for first := 0; first < shape.Count; first += size {
-		if ahead != nil {
-			err, ahead = <-ahead, nil
-		} else {
-			err = src.Read(window(first))
-		}
-		if err != nil {
-			return err
-		}
-		if next := first + size; windows > 1 && next < shape.Count {
-			ahead = make(chan error, 1)
-			go func(done chan<- error) { done <- src.Read(window(next)) }(ahead)
-		}
-		if err := b.solve(ctx, kernels.GamesOf(window(first), shape.Rows, shape.Cols), first); err != nil {
-			if ahead != nil {
-				<-ahead // it still writes to the buffer
+		if first == 0 || windows == 1 {
+			if err := src.Read(window(first)); err != nil {
+				return err
 			}
+		}
+		steps := []func() error{func() error { return b.solve(ctx, kernels.GamesOf(window(first), shape.Rows, shape.Cols), first) }}
+		if next := first + size; windows > 1 && next < shape.Count {
+			steps = append(steps, func() error { return src.Read(window(next)) })
+		}
+		if err := parallel.For(ctx, len(steps), len(steps), 1, func(_, k, _ int) error { return steps[k]() }); err != nil {
 			return err
 		}
 	}

@@ -81,7 +81,24 @@ func Open(name string, opts Options) (*Input, error) {
 
 // Read is the Source's, with the input's name in its errors. In what it gives, the rows maximise.
 func (in *Input) Read(dst []float64) error {
-	if err := in.Source.Read(dst); err != nil {
+	return in.finish(dst, in.Source.Read(dst))
+}
+
+// Scatter makes the input an engine.Scatterer, where its Source is one.
+func (in *Input) Scatter() func(dst []float64, first int) error {
+	source, is := in.Source.(interface {
+		Scatter() func([]float64, int) error
+	})
+	if !is || source.Scatter() == nil {
+		return nil
+	}
+	read := source.Scatter()
+	return func(dst []float64, first int) error { return in.finish(dst, read(dst, first)) }
+}
+
+// finish takes the outcome of a read of the Source.
+func (in *Input) finish(dst []float64, err error) error {
+	if err != nil {
 		return fmt.Errorf("%s: %w", in.Name, err)
 	}
 	if in.Minimize {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
@@ -27,7 +28,7 @@ type Array struct {
 	stream  io.Reader   // the elements, if they are stored in C order
 	direct  io.ReaderAt // the same from their start, if nothing is lost by reading out of order
 	offset  int64       // of the next element in direct
-	chunks  [][]byte    // raw elements, for each goroutine
+	chunks  sync.Pool   // of *[chunkBytes]byte: room for raw elements
 	fortran *transposer // the elements, if they are not
 	spool   io.Closer   // a temporary file under fortran, or nil
 }
@@ -80,16 +81,17 @@ func (a *Array) Read(dst []float64) error {
 		return fmt.Errorf("cannot read %d elements: %d are left", len(dst), a.left)
 	}
 	a.left -= len(dst)
-	var err error
-	a.chunks = kernels.Resized(a.chunks, max(a.Threads, 1))
 	switch {
 	case a.fortran != nil:
-		err = a.fortran.read(dst)
+		return truncated(a.fortran.read(dst))
 	case a.direct != nil:
-		err = a.readDirect(dst)
+		return truncated(a.readDirect(dst))
 	default:
-		err = a.readStream(dst)
+		return truncated(a.readStream(dst))
 	}
+}
+
+func truncated(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the file is truncated: it ends inside the array")
 	}
@@ -99,13 +101,17 @@ func (a *Array) Read(dst []float64) error {
 func (a *Array) readDirect(dst []float64) error {
 	start, size := a.offset, int64(a.dtype.size)
 	a.offset += int64(len(dst)) * size
-	return parallel.For(context.Background(), len(a.chunks), len(dst), chunkBytes/2, func(worker, from, to int) error {
-		return a.decode(dst[from:to], io.NewSectionReader(a.direct, start+int64(from)*size, int64(to-from)*size), &a.chunks[worker])
+	return parallel.For(context.Background(), a.Threads, len(dst), chunkBytes/2, func(_, from, to int) error {
+		return a.readAt(dst[from:to], start+int64(from)*size)
 	})
 }
 
+func (a *Array) readAt(dst []float64, offset int64) error {
+	return a.decode(dst, io.NewSectionReader(a.direct, offset, int64(len(dst)*a.dtype.size)))
+}
+
 func (a *Array) readStream(dst []float64) error {
-	if err := a.decode(dst, a.stream, &a.chunks[0]); err != nil || a.left > 0 {
+	if err := a.decode(dst, a.stream); err != nil || a.left > 0 {
 		return err
 	}
 	// A zip member compares its checksum only when it is read past its end.
@@ -113,18 +119,22 @@ func (a *Array) readStream(dst []float64) error {
 	return err
 }
 
-func (a *Array) decode(dst []float64, src io.Reader, chunk *[]byte) error {
+func (a *Array) decode(dst []float64, src io.Reader) error {
 	if a.dtype.widen == nil && !a.dtype.swapped {
 		_, err := io.ReadFull(src, kernels.Bytes(dst))
 		return err
 	}
-	*chunk = kernels.Resized(*chunk, chunkBytes)
+	chunk, spare := a.chunks.Get().(*[chunkBytes]byte)
+	if !spare {
+		chunk = new([chunkBytes]byte)
+	}
+	defer a.chunks.Put(chunk)
 	for len(dst) > 0 {
 		n := min(len(dst), chunkBytes/a.dtype.size)
-		if _, err := io.ReadFull(src, (*chunk)[:n*a.dtype.size]); err != nil {
+		if _, err := io.ReadFull(src, chunk[:n*a.dtype.size]); err != nil {
 			return err
 		}
-		a.dtype.decode(dst[:n], *chunk)
+		a.dtype.decode(dst[:n], chunk[:])
 		dst = dst[n:]
 	}
 	return nil
@@ -159,4 +169,16 @@ func (g Games) Shape() (games, rows, cols int) {
 		return 1, g.shape[0], g.shape[1]
 	}
 	return g.shape[0], g.shape[1], g.shape[2]
+}
+
+// Scatter makes the games an engine.Scatterer, if they are a .npy file of their own in C order. A
+// member of an .npz can be inflated, and held to its checksum, only from its start.
+func (g Games) Scatter() func(dst []float64, first int) error {
+	if g.direct == nil || g.fortran != nil {
+		return nil
+	}
+	_, rows, cols := g.Shape()
+	return func(dst []float64, first int) error {
+		return truncated(g.readAt(dst, g.length+int64(first*rows*cols*g.dtype.size)))
+	}
 }
