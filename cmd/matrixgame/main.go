@@ -2,10 +2,12 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
@@ -42,17 +44,37 @@ func main() {
 
 func run(args []string, stdout, stderr io.Writer) int {
 	c := &console{out: stdout, err: stderr}
-	if len(args) == 0 {
-		fmt.Fprint(stderr, description, "\n\n")
+	if len(args) > 0 && args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
 	}
-	parser, err := kong.New(&root{}, kong.Name("matrixgame"), kong.Description(description),
+	parser, err := kong.New(grammar(args), kong.Name("matrixgame"), kong.Description(description),
 		kong.Vars{"version": "matrixgame " + versionOf(debug.ReadBuildInfo())}, kong.Writers(stdout, stderr))
 	if err != nil {
 		return c.exit(err)
+	}
+	if len(args) == 0 {
+		parser.Stdout, parser.Exit = stderr, func(int) {}
+		_, _ = parser.Parse([]string{"--help"})
+		return exitUsage
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
 		return c.exit(usageError{err})
 	}
 	return c.exit(command.Run(c))
+}
+
+// grammar is a root, or one with only the command that the arguments begin with. To read the flags
+// of all the others would take a third of the time in which the program starts.
+func grammar(args []string) any {
+	fields := slices.Collect(reflect.TypeFor[root]().Fields())
+	isCommand := func(field reflect.StructField) bool { _, is := field.Tag.Lookup("cmd"); return is }
+	isNamed := func(field reflect.StructField) bool {
+		return len(args) > 0 && isCommand(field) && strings.ToLower(field.Name) == args[0]
+	}
+	if !slices.ContainsFunc(fields, isNamed) {
+		return &root{}
+	}
+	fields = slices.DeleteFunc(fields, func(field reflect.StructField) bool { return isCommand(field) && !isNamed(field) })
+	return reflect.New(reflect.StructOf(fields)).Interface()
 }
