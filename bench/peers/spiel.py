@@ -1,5 +1,6 @@
 """OpenSpiel's and LiteEFG's work on trees. Each function gets ready, and returns a call that does one step."""
 
+import functools
 import sys
 import time
 from collections.abc import Callable
@@ -24,6 +25,7 @@ def cfr_plus(game: str | Path) -> Step:
     return step
 
 
+@functools.cache
 def lite_cfr_plus(game: str) -> Step:
     """Do the same on LiteEFG, which gets its games from OpenSpiel and keeps them in ~/game_instances."""
     with redirect_stdout(sys.stderr):  # Its banners would break a table.
