@@ -17,7 +17,7 @@ import (
 
 type solveCmd struct {
 	Input  string `arg:"" help:"A table (text or .xlsx), a .npy or .npz, a Matrix Market .mtx, a Gambit .nfg or .efg, - for standard input, or a game string such as leduc_poker or 'random(games=G,rows=M,cols=N)'."`
-	Output string `short:"o" placeholder:"OUT" help:"Save the results as .npz, as .csv (matrices) or as a .json policy file."`
+	Output string `short:"o" aliases:"out" placeholder:"OUT" help:"Save the results as .npz, as .csv (matrices) or as a .json policy file."`
 	jsonFlag
 
 	Method         string         `group:"Solving" default:"auto" placeholder:"M" help:"auto; simplex (exact, for matrices); cfr, cfr+, linear, dcfr, dcfr+ or pcfr+ (regret); external or outcome (sampling)."`

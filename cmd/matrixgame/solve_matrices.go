@@ -66,10 +66,10 @@ func (s *solveCmd) checkNames() error {
 	switch err := s.checkWatched(map[string]string{"-o": s.Output}); {
 	case s.Checkpoint != "" || s.CheckpointEvery != nil || s.Resume && !s.spreads(): // workers' answers are taken up with it or without
 		return errors.New("checkpoints are for game trees: to go on with matrices, use --start")
-	case err != nil || s.Output == "" || hasExtension(s.Output, ".json"):
+	case err != nil || s.Output == "" || hasExtension(s.Output, ".json") || result.CheckName(s.Output) == nil:
 		return err
 	default:
-		return result.CheckName(s.Output)
+		return fmt.Errorf("cannot tell the format of %q: its name must end in .npz or .csv, or for one game's policy in .json", s.Output)
 	}
 }
 

@@ -64,7 +64,7 @@ func TestRefused(t *testing.T) {
 	for _, c := range []struct{ name, array, want string }{
 		{archive(t, "a", "b"), "", `["a" "b"]: choose one with --array`},
 		{archive(t, "a", "b"), "c", `no array is named "c"`},
-		{archive(t), "", "no NumPy array"},
+		{archive(t), "", "neither an .npz"},
 		{archive(t, "U", "S", "V"), "", "save only U and V"},
 		{archive(t, "indices", "indptr", "format", "shape", "data"), "", "layout"},
 		{archive(t, "row", "col", "value", "gap", "status"), "", "result file"},

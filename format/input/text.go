@@ -34,6 +34,8 @@ func (in *Input) loadText(r io.Reader, start []byte, opts table.Options) error {
 		return errNoSheets
 	case sparse.IsMarket(start):
 		return in.loadMarket(r)
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		return errors.New("this file is compressed by gzip: unpack it, or pipe `gzip -dc FILE` into a command whose input is -")
 	case !gambit.Matches(start):
 		return in.take(table.Read(r, opts))
 	case in.Minimize:

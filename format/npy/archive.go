@@ -41,7 +41,7 @@ func NewArchive(file io.ReaderAt, size int64) (*Archive, error) {
 		}
 	}
 	if len(z.names) == 0 {
-		return nil, errors.New("this zip file holds no NumPy array: if it is a workbook, save the sheet as CSV")
+		return nil, errors.New("this zip file is neither an .npz nor an .xlsx: save a workbook as .xlsx or CSV, and give a .holdem strategy to `matrixgame holdem`")
 	}
 	return z, nil
 }
