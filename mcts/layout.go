@@ -11,9 +11,8 @@ import (
 type layout struct{ trees, workers int }
 
 const (
-	// cacheBytes of trees stay near a core, which is all that matters to rollouts. A few are better than
-	// one, whose every step would wait for the last.
-	cacheBytes = 1 << 20
+	// cacheBytes of trees stay near a core, which is all that matters to rollouts.
+	cacheBytes = 1 << 19
 	// fullBatch leaves run a network at its full rate on a core, and gpuBatch on a GPU.
 	fullBatch, gpuBatch = 132, 16384
 	// keptStates of a part save replaying the moves to them. A state's size is unknown, so they are few.
