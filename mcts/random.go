@@ -1,5 +1,7 @@
 package mcts
 
+import "github.com/matrixgame/matrixgame/kernels"
+
 // A stream is SplitMix64. Its state is a counter, so that one for each simulation costs nothing.
 type stream uint64
 
@@ -8,10 +10,7 @@ const golden = 0x9e3779b97f4a7c15
 // Uint64 makes a stream a rand.Source.
 func (s *stream) Uint64() uint64 {
 	*s += golden
-	z := uint64(*s)
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
+	return kernels.Mix(uint64(*s), -1) // which adds no step of its own
 }
 
 // fork returns an independent stream for each label, and leaves s as it is.

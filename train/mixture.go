@@ -3,7 +3,6 @@ package train
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -110,12 +109,4 @@ func MatchRegrets(shares []float64, actions []int, advantages []float32) {
 		shares[best] = 1
 	}
 	tree.Normalise(shares)
-}
-
-// CheckFinite gives nn.ErrNotFinite for outputs that are not.
-func CheckFinite(outputs []float32) error {
-	if k := slices.IndexFunc(outputs, func(x float32) bool { return x-x != 0 }); k >= 0 {
-		return fmt.Errorf("a network gives %v: %w", outputs[k], nn.ErrNotFinite)
-	}
-	return nil
 }

@@ -81,3 +81,11 @@ func CheckGame(g game.Game) error {
 	}
 	return nil
 }
+
+// CheckFinite gives nn.ErrNotFinite for outputs that are not.
+func CheckFinite(outputs []float32) error {
+	if k := slices.IndexFunc(outputs, func(x float32) bool { return x-x != 0 }); k >= 0 {
+		return fmt.Errorf("a network gives %v: %w", outputs[k], nn.ErrNotFinite)
+	}
+	return nil
+}

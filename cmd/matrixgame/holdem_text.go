@@ -152,7 +152,8 @@ func newPainter(moves endgame.Line, colour bool) (p painter) {
 		case endgame.AllIn:
 			key, shade = "a", 167
 		case endgame.Bet, endgame.Raise:
-			key, shade = m.String()[:1]+strconv.FormatInt(int64(bets+1), 36), warm[bets%len(warm)]
+			// Not b1, which in a line is a bet of one chip.
+			key, shade = "#"+strconv.FormatInt(int64(bets+1), 36), warm[bets%len(warm)]
 			bets++
 		}
 		if p.keys = append(p.keys, key); colour {

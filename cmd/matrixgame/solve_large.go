@@ -9,6 +9,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/input"
+	"github.com/matrixgame/matrixgame/internal/watch"
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
@@ -34,10 +35,10 @@ func (s *solveCmd) solveInput(ctx context.Context, in *input.Input, dense batchS
 		}
 		return res, a.At, err
 	}
-	source, first := engine.Source(in), &firstKeeper{Source: in}
+	source, first := engine.Source(in), &watch.FirstKeeper{Source: in}
 	if s.Report != "" {
 		source = first
 	}
 	res, err = dense(ctx, source, opts)
-	return res, func(i, j int) float64 { return first.payoffs[i*cols+j] }, err
+	return res, func(i, j int) float64 { return first.Payoffs[i*cols+j] }, err
 }

@@ -113,7 +113,9 @@ func (f *runFlags) train(c *console, wrong error, algorithm func(context.Context
 			return fmt.Errorf("the run is saved in %s, but: %w", f.Out, unsaved)
 		}
 	}
-	c.warnOfFallback(result.Fallback)
+	if c.warnOfFallback(result.Fallback); opts.Iterations > 0 && result.Iteration > opts.Iterations {
+		c.warn("the run already had %s, and --iterations counts them all: nothing was added", plural(result.Iteration, "iteration"))
+	}
 	if f.JSON {
 		object := map[string]any{"game": g.Info().Name, "run": f.Out, "device": result.Device, "iterations": result.Iteration, "seconds": result.Elapsed.Seconds()}
 		for name, value := range result.Scalars {

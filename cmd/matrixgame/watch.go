@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/internal/atomicfile"
@@ -68,20 +67,6 @@ func (f watchFlags) watchSolve(c *console, opts *engine.Options, measure string,
 		bar.Plot(value, fmt.Sprintf("%s %.2e at %d", name, value, g.Iteration))
 	}
 	return bar
-}
-
-// A firstKeeper is a Source that keeps a copy of its first game, which a stream cannot give twice.
-type firstKeeper struct {
-	engine.Source
-	payoffs []float64
-}
-
-func (k *firstKeeper) Read(dst []float64) error {
-	err := k.Source.Read(dst)
-	if _, rows, cols := k.Shape(); k.payoffs == nil && err == nil {
-		k.payoffs = slices.Clone(dst[:rows*cols])
-	}
-	return err
 }
 
 // withSaved is a finding whose text ends with the names of more files.

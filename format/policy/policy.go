@@ -132,6 +132,9 @@ func explain(data []byte, err error) error {
 	if bytes.HasPrefix(data, []byte("PK")) || bytes.HasPrefix(data, []byte("player,action,")) || bytes.HasPrefix(data, []byte("game,value,")) {
 		return errors.New("this is no policy file, but an .npz or a table of results: solve saves a policy with -o FILE.json")
 	}
+	if bytes.Contains(data[:min(len(data), 16)], []byte("\x00\x00\x00\x00{")) {
+		return errors.New("this is no policy file, but one network's weights: give its run folder")
+	}
 	if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: this is not JSON: %w", line(broken.Offset), err)
 	}

@@ -57,6 +57,9 @@ func TestBadFiles(t *testing.T) {
 		`{"game": "kuhn_poker"}`:               "no policy in it",
 		`{"format_version": 2, "policy": 7}`:   "format version 2",
 		`{"default": "first", "policy": [{}]}`: `only be "uniform"`,
+		"PK\x03\x04\xff":                       "-o FILE.json",
+		"player,action,probability":            "-o FILE.json",
+		"\xd8\x01\x00\x00\x00\x00\x00\x00{":    "run folder",
 		strings.Repeat("[", 1e6):               "not JSON",
 	} {
 		if _, err := policy.Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), message) {

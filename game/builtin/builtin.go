@@ -18,7 +18,7 @@ import (
 const MaxSweep = 1 << 20
 
 // ErrSweep is in the error that Load returns for a string that only Sweep takes.
-var ErrSweep = errors.New("a list or range makes a sweep, which only `matrixgame solve` and builtin.Sweep take")
+var ErrSweep = errors.New("a list or range makes a sweep, which only `matrixgame solve`, builtin.Sweep and Python's solve_sweep take")
 
 // turnBased is OpenSpiel's wrapper that spells out simultaneous moves.
 const turnBased = "turn_based_simultaneous_game"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // A Tree is a seeded random game with perfect recall. Chance first deals each player a private
@@ -56,13 +57,7 @@ type treeState struct {
 	private       []uint64
 }
 
-// mix is SplitMix64's output function.
-func mix(hash, item uint64) uint64 {
-	x := hash + (item+1)*0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
+func mix(hash, item uint64) uint64 { return kernels.Mix(hash, int(item)) }
 
 func fraction(hash uint64) float64 { return float64(hash>>11) / (1 << 53) }
 
