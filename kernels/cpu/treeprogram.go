@@ -7,6 +7,7 @@ import (
 	"github.com/matrixgame/matrixgame/internal/keys"
 	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
 )
 
 // A treeProgram is a layout whose Entries and Parents are in the form that simd.TreeRoutines take.
@@ -43,8 +44,22 @@ func newTreeProgram(t *tree.Tree, width, cellBytes int) *treeProgram {
 			l.Entries[to+1+k] = cell * unit
 		}
 	}
-	l.Entries = l.Entries[:to]
+	if l.Entries = l.Entries[:to]; width == 1 && l.Factors == 1 {
+		p.markOneCoefficient()
+	}
 	return p
+}
+
+func (p *treeProgram) markOneCoefficient() {
+	for row := 1; row < len(p.counts); row++ {
+		entries, k := p.Entries[int(p.Starts[row])*p.entrySize:int(p.Starts[row+1])*p.entrySize], 0
+		for k < len(entries) && entries[k] == entries[0] {
+			k += p.entrySize
+		}
+		if k == len(entries) {
+			p.counts[row] += simd.OneCoefficient
+		}
+	}
 }
 
 // levelShare is the least entries that are worth waking a thread for.

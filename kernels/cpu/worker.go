@@ -59,7 +59,7 @@ func (w *worker) pivot(ctx context.Context, games kernels.Games, tol kernels.Tol
 			continue
 		}
 		solved := false
-		if min(g.rows, g.cols) >= shortlistFrom {
+		if min(g.rows, g.cols) >= w.shortlistFrom() {
 			solved, err = w.solveLarge(ctx, g)
 		}
 		if !solved && err == nil {
@@ -67,6 +67,14 @@ func (w *worker) pivot(ctx context.Context, games kernels.Games, tol kernels.Tol
 		}
 	}
 	return err
+}
+
+// shortlistFrom is lower without vectors, where a pivot costs more beside all else.
+func (w *worker) shortlistFrom() int {
+	if w.game.set.Single == nil {
+		return shortlistFrom / 2
+	}
+	return shortlistFrom
 }
 
 // solveRows records an answer to g, which may miss its tolerance.

@@ -155,12 +155,34 @@ func rise(s sweeper) {
 
 // sum emits one row's entries.
 func (r riser) sum() bundle {
-	u, left, top := r.each(func(int) vector { return r.zero() }), GP32(), r.label("entry")
+	u, left, top, end := r.each(func(int) vector { return r.zero() }), GP32(), r.label("entry"), r.label("summed")
 	MOVBLZX(at(r.counts, 0), left)
 	INCQ(r.counts)
+	coefficients := func() bundle {
+		row := pointed(r.table, at(r.entries, 0))
+		return r.each(func(h int) vector { return r.load(row.Offset(h * r.bytes())) })
+	}
+	add := func(term bundle, again string) {
+		cells := r.fetch(at(r.entries, 4))
+		for h := range u {
+			r.addProduct(u[h], term[h], cells(h))
+		}
+		advance(4+4*r.width(), r.entries)
+		DECL(left)
+		JG(LabelRef(again))
+	}
+	if r.across && !r.many {
+		flag, same := U8(simd.integer("OneCoefficient")), r.label("same")
+		CMPL(left, flag)
+		JL(LabelRef(top))
+		SUBL(flag, left)
+		term := coefficients()
+		Label(same)
+		add(term, same)
+		JMP(LabelRef(end))
+	}
 	Label(top)
-	coefficient := pointed(r.table, at(r.entries, 0))
-	term := r.each(func(h int) vector { return r.load(coefficient.Offset(h * r.bytes())) })
+	term := coefficients()
 	if r.many {
 		left, again := word("factors"), r.label("factor")
 		DECQ(left)
@@ -173,13 +195,8 @@ func (r riser) sum() bundle {
 		DECQ(left)
 		JG(LabelRef(again))
 	}
-	cells := r.fetch(at(r.entries, 4))
-	for h := range u {
-		r.addProduct(u[h], term[h], cells(h))
-	}
-	advance(4+4*r.width(), r.entries)
-	DECL(left)
-	JG(LabelRef(top))
+	add(term, top)
+	Label(end)
 	return u
 }
 

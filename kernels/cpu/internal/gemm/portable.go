@@ -4,9 +4,6 @@ import (
 	"math"
 	"unsafe"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/gonum"
-
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
@@ -16,48 +13,6 @@ func row(matrix *float32, i, stride, cols int) []float32 {
 		return nil
 	}
 	return unsafe.Slice(matrix, i*stride+cols)[i*stride:]
-}
-
-func multiply(c, a, b, bias, add, gate *float32, rows, cols, depth, cStride, aRow, aStep, bStride int, relu bool) {
-	for i := range rows {
-		out := row(c, i, cStride, cols)
-		if add == nil {
-			clear(out)
-		}
-		copy(out, row(add, i, cStride, cols))
-		for j, x := range row(bias, 0, 0, cols) {
-			out[j] += x
-		}
-	}
-
-	form, lda := blas.NoTrans, aRow
-	if aStep != 1 {
-		form, lda = blas.Trans, aStep
-	}
-	A := unsafe.Slice(a, (rows-1)*aRow+(depth-1)*aStep+1)
-	B, C := unsafe.Slice(b, (depth-1)*bStride+cols), unsafe.Slice(c, (rows-1)*cStride+cols)
-	// On anything larger, gonum starts goroutines of its own.
-	const height, width = 64, 192
-	for i := 0; i < rows; i += height {
-		for j := 0; j < cols; j += width {
-			gonum.Implementation{}.Sgemm(form, blas.NoTrans, min(height, rows-i), min(width, cols-j), depth,
-				1, A[i*aRow:], lda, B[j:], bStride, 1, C[i*cStride+j:], cStride)
-		}
-	}
-
-	for i := range rows {
-		out := row(c, i, cStride, cols)
-		for j, x := range row(gate, i, cStride, cols) {
-			if !(x > 0) {
-				out[j] = 0
-			}
-		}
-		if relu {
-			for j, x := range out {
-				out[j] = max(x, 0)
-			}
-		}
-	}
 }
 
 // Transpose is Set.Transpose for any number of rows.

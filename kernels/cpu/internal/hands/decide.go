@@ -1,16 +1,23 @@
 package hands
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/quad"
 )
 
 // LeastSum keeps a hand's plain sums from all being 0.
 const LeastSum = 0x1p-100
 
 type block = [endgame.Block]float32
+
+// quads is the number of vectors in a block.
+const quads = endgame.Block / quad.Lanes
+
+func vectors(b *block) *[quads]vector { return (*[quads]vector)(unsafe.Pointer(b)) }
 
 // A form is how the portable routines read a node: packed or not, and with a lock or none.
 type form struct {
@@ -33,31 +40,37 @@ func (n *Node) cells(array *float32, at, action int) *block {
 	return (*block)(unsafe.Add(unsafe.Pointer(array), 4*(at*n.Actions+action*endgame.Block)))
 }
 
-func (n *Node) row(at, action int) *block {
-	return (*block)(rowAt(n.Base, unsafe.Slice(n.Rows, n.Actions)[action], n.Width)[at:])
+func (n *Node) packed(at, action int) *packedBlock {
+	return (*packedBlock)(unsafe.Pointer(n.cells(n.Regrets, at, action)))
 }
 
-func (n *Node) own(at int) *block { return (*block)(unsafe.Slice(n.Row, n.Width)[at:]) }
+func (n *Node) row(at, action int) *block {
+	return (*block)(unsafe.Pointer(quad.Element(rowAt(n.Base, *quad.Element(n.Rows, action)), at)))
+}
+
+func (n *Node) own(at int) *block { return (*block)(unsafe.Pointer(quad.Element(n.Row, at))) }
+
+// raise is atLeast for a block.
+func raise(dst, src *block, least float32) {
+	to, from := (*[quads][quad.Lanes]int32)(unsafe.Pointer(dst)), (*[quads][quad.Lanes]int32)(unsafe.Pointer(src))
+	floor := int32(math.Float32bits(least))
+	for k := range to {
+		x, y := &from[k], &to[k]
+		y[0], y[1], y[2], y[3] = max(x[0], floor), max(x[1], floor), max(x[2], floor), max(x[3], floor)
+	}
+}
 
 // weights are in proportion to the current σ, or to the average.
 func (f form) weights(w *block, n *Node, at, action int, current bool) {
 	switch {
 	case f.packed && current:
-		for k, cell := range n.cells(n.Regrets, at, action) {
-			w[k] = regretOf(cell)
-		}
+		n.packed(at, action).regrets(vectors(w))
 	case f.packed:
-		for k, cell := range n.cells(n.Regrets, at, action) {
-			w[k] = sumOf(cell)
-		}
+		n.packed(at, action).sums(vectors(w))
 	case current:
-		for k, x := range n.cells(n.Played, at, action) {
-			w[k] = atLeast(x, kernels.LeastRegret)
-		}
+		raise(w, n.cells(n.Played, at, action), kernels.LeastRegret)
 	default:
-		for k, x := range n.cells(n.Sums, at, action) {
-			w[k] = atLeast(x, LeastSum)
-		}
+		raise(w, n.cells(n.Sums, at, action), LeastSum)
 	}
 	if f.lock != nil {
 		for k, share := range n.cells(&f.lock[0], at, action) {
@@ -70,81 +83,85 @@ func (f form) weights(w *block, n *Node, at, action int, current bool) {
 
 func (f form) split(n *Node, learn bool) {
 	for at := 0; at < n.Width; at += endgame.Block {
-		var total, scale, gain block
+		var scales [quads]vector // the totals at first
+		var gains block
 		for a := range n.Actions {
-			w := n.row(at, a)
-			f.weights(w, n, at, a, learn)
-			for k := range w {
-				total[k] += w[k]
+			row := n.row(at, a)
+			f.weights(row, n, at, a, learn)
+			for k, w := 0, vectors(row); k < quads; k++ {
+				scales[k] = scales[k].Add(w[k])
 			}
 		}
-		for k, reach := range n.own(at) {
-			inverse := 1 / total[k]
-			scale[k], gain[k] = reach*inverse, atLeast(reach, kernels.LeastReach)*inverse
+		raise(&gains, n.own(at), kernels.LeastReach)
+		for k, reach, gain := 0, vectors(n.own(at)), vectors(&gains); k < quads; k++ {
+			inverse := quad.All[float32](1).Div(scales[k])
+			scales[k], gain[k] = reach[k].Mul(inverse), gain[k].Mul(inverse).Scale(n.Rates.Gain)
 		}
 		for a := range n.Actions {
-			w := n.row(at, a)
+			row := n.row(at, a)
 			if learn {
-				f.average(n, at, a, w, &gain)
+				f.average(n, at, a, row, &gains)
 			}
-			for k := range w {
-				w[k] *= scale[k]
+			for k, w := 0, vectors(row); k < quads; k++ {
+				w[k] = w[k].Mul(scales[k])
 			}
 		}
 	}
 }
 
-func (f form) average(n *Node, at, action int, w, gain *block) {
-	rates := *n.Rates
+func (f form) average(n *Node, at, action int, weights, gains *block) {
+	keep, dither := n.Rates.Keep, n.Rates.Dither
 	if f.packed {
-		cells := n.cells(n.Regrets, at, action)
-		for k, cell := range cells {
-			cells[k] = withSum(cell, rates.Keep*sumOf(cell)+rates.Gain*gain[k]*w[k], rates.Dither)
-		}
+		n.packed(at, action).average(keep, vectors(gains), vectors(weights), dither)
 		return
 	}
-	sums := n.cells(n.Sums, at, action)
-	for k, sum := range sums {
-		sums[k] = rates.Keep*sum + rates.Gain*gain[k]*w[k]
+	sums, w, gain := vectors(n.cells(n.Sums, at, action)), vectors(weights), vectors(gains)
+	for k := range sums {
+		sums[k] = sums[k].Scale(keep).Add(gain[k].Mul(w[k]))
 	}
 }
 
 func (f form) update(n *Node) {
-	rates := *n.Rates
+	var weights block
 	for at := 0; at < n.Width; at += endgame.Block {
-		var w, total, mean block
+		var totals, means block
+		total, mean, w := vectors(&totals), vectors(&means), vectors(&weights)
 		for a := range n.Actions {
-			f.weights(&w, n, at, a, true)
-			for k, u := range n.row(at, a) {
-				total[k] += w[k]
-				mean[k] += w[k] * u
+			f.weights(&weights, n, at, a, true)
+			for k, u := 0, vectors(n.row(at, a)); k < quads; k++ {
+				total[k] = total[k].Add(w[k])
+				mean[k] = mean[k].Add(w[k].Mul(u[k]))
 			}
 		}
-		own := n.own(at)
-		for k := range own {
-			mean[k] /= total[k]
-			own[k] += mean[k]
+		for k, own := 0, vectors(n.own(at)); k < quads; k++ {
+			mean[k] = mean[k].Div(total[k])
+			own[k] = own[k].Add(mean[k])
 		}
 		for a := range n.Actions {
-			u, regrets, pace := n.row(at, a), n.cells(n.Regrets, at, a), unsafe.Slice(n.Paces, n.Actions)[a]
-			if f.packed {
-				for k, cell := range regrets {
-					regrets[k] = withRegret(cell, (regretOf(cell)+pace*(u[k]-mean[k]))*rates.Positive, rates.Dither)
-				}
-			} else {
-				played := n.cells(n.Played, at, a)
-				for k := range regrets {
-					instant := pace * (u[k] - mean[k])
-					r := regrets[k] + instant
-					r = max(r*rates.Positive, r*rates.Negative)
-					regrets[k] = r
-					played[k] = r + rates.Predict*instant
-				}
-			}
-			clear(u[:])
+			f.regret(n, at, a, &means)
 		}
 	}
 }
+
+// regret updates R for one action of a block, and clears its row.
+func (f form) regret(n *Node, at, action int, means *block) {
+	row, pace, rates := n.row(at, action), *quad.Element(n.Paces, action), n.Rates
+	if f.packed {
+		n.packed(at, action).update(pace, rates.Positive, vectors(row), vectors(means), rates.Dither)
+	} else {
+		u, mean, regret, played := vectors(row), vectors(means), vectors(n.cells(n.Regrets, at, action)), vectors(n.cells(n.Played, at, action))
+		discounts := &[2]float32{rates.Positive, rates.Negative}
+		for k := range u {
+			instant := u[k].Sub(mean[k]).Scale(pace)
+			r := regret[k].Add(instant)
+			r = r.Mul(vector{A: bySign(discounts, r.A), B: bySign(discounts, r.B), C: bySign(discounts, r.C), D: bySign(discounts, r.D)})
+			regret[k], played[k] = r, r.Add(instant.Scale(rates.Predict))
+		}
+	}
+	*row = block{}
+}
+
+func bySign(choices *[2]float32, x float32) float32 { return choices[math.Float32bits(x)>>31] }
 
 func (f form) best(n *Node) {
 	for at := 0; at < n.Width; at += endgame.Block {

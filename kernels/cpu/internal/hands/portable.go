@@ -4,111 +4,112 @@ import (
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/game/poker"
+	"github.com/matrixgame/matrixgame/game/poker/endgame"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/quad"
 )
 
-// lanes is the width of the portable set, which shares the work on a hand's indices among them.
-const lanes = 8
-
-type vector = [lanes]float32
+// A vector of the portable set shares the work on a hand's indices among its lanes.
+type vector = quad.Of[float32]
 
 func portable() *Set {
-	return &Set{lanes, Locked(false, nil), Locked(true, nil), Best(nil), stack, sweep, addShown, addFolded, unstack, spread}
+	return &Set{quad.Lanes, Locked(false, nil), Locked(true, nil), Best(nil), stack, sweep, addShown, addFolded, unstack, spread}
 }
 
-func rowAt(base *float32, offset int32, width int) []float32 {
-	return unsafe.Slice((*float32)(unsafe.Add(unsafe.Pointer(base), offset)), width)
+func rowAt(base *float32, offset int32) *float32 {
+	return (*float32)(unsafe.Add(unsafe.Pointer(base), offset))
 }
 
 // vectorAt takes a position times Unit.
 func vectorAt(stack *float32, position uint16) *vector {
-	return (*vector)(unsafe.Add(unsafe.Pointer(stack), int(position)*(4*lanes/Unit)))
+	return (*vector)(unsafe.Add(unsafe.Pointer(stack), uintptr(position)*(4*quad.Lanes/Unit)))
 }
 
-func vectors(stack *float32, count int) []vector {
-	return unsafe.Slice((*vector)(unsafe.Pointer(stack)), count)
-}
+func nth(stack *float32, k int) *vector { return quad.At(stack, k*quad.Lanes) }
 
 func stack(stack, base *float32, rows *int32, weights *float32, width int) {
-	to := vectors(stack, width)
-	for lane, offset := range (*[lanes]int32)(unsafe.Pointer(rows)) {
-		row := rowAt(base, offset, width)
-		for h, weight := range unsafe.Slice(weights, width) {
-			to[h][lane] = weight * row[h]
-		}
+	lanes := (*[quad.Lanes]int32)(unsafe.Pointer(rows))
+	a, b, c, d := rowAt(base, lanes[0]), rowAt(base, lanes[1]), rowAt(base, lanes[2]), rowAt(base, lanes[3])
+	for h, weight := range unsafe.Slice(weights, width) {
+		*nth(stack, h) = vector{A: *quad.Element(a, h), B: *quad.Element(b, h), C: *quad.Element(c, h), D: *quad.Element(d, h)}.Scale(weight)
 	}
 }
 
 func sweep(won, reach, tally *float32, own, other *Holding, ties *[2]uint16, groups int, stakes *Stakes) {
 	var total vector
-	cards := vectors(tally, Tallies)
-	clear(cards)
+	clear(unsafe.Slice(tally, Tallies*quad.Lanes))
 	mine, theirs := 0, 0
-	for _, group := range unsafe.Slice(ties, groups) {
-		hands, others := unsafe.Slice(own, mine+int(group[0]))[mine:], unsafe.Slice(other, theirs+int(group[1]))[theirs:]
-		out, in := vectors(won, mine+len(hands))[mine:], vectors(reach, theirs+len(others))[theirs:]
-		for k, h := range hands {
-			y, high, low := &out[k], vectorAt(tally, h[High]), vectorAt(tally, h[Low])
-			for lane := range y {
-				y[lane] = total[lane] - high[lane] - low[lane]
-			}
+	for g := range groups {
+		group := quad.Element(ties, g)
+		end := mine + int(group[0])
+		for k := mine; k < end; k++ {
+			h := quad.Element(own, k)
+			*nth(won, k) = total.Sub(*vectorAt(tally, h[High])).Sub(*vectorAt(tally, h[Low]))
 		}
-		for k, h := range others {
+		for stop := theirs + int(group[1]); theirs < stop; theirs++ {
+			h, x := quad.Element(other, theirs), *nth(reach, theirs)
 			high, low := vectorAt(tally, h[High]), vectorAt(tally, h[Low])
-			for lane, x := range &in[k] {
-				total[lane] += x
-				high[lane] += x
-				low[lane] += x
-			}
+			total, *high = total.Add(x), high.Add(x)
+			*low = low.Add(x)
 		}
-		for k, h := range hands {
-			y, high, low, same := &out[k], vectorAt(tally, h[High]), vectorAt(tally, h[Low]), vectorAt(reach, h[Same])
-			for lane := range y {
-				y[lane] = stakes[OfShown][lane]*(total[lane]-high[lane]-low[lane]+y[lane]) + stakes[OfSame][lane]*same[lane]
-			}
+		for ; mine < end; mine++ {
+			h, y := quad.Element(own, mine), nth(won, mine)
+			shown := total.Sub(*vectorAt(tally, h[High])).Sub(*vectorAt(tally, h[Low])).Add(*y)
+			*y = shown.Mul(*stake(stakes, OfShown)).Add(vectorAt(reach, h[Same]).Mul(*stake(stakes, OfSame)))
 		}
-		mine, theirs = mine+len(hands), theirs+len(others)
 	}
 	for c := range poker.Cards {
-		for lane, held := range cards[c] {
-			cards[c][lane] = stakes[OfAll][lane] * (total[lane]/2 - held)
-		}
+		*nth(tally, c) = total.Scale(0.5).Sub(*nth(tally, c)).Mul(*stake(stakes, OfAll))
 	}
 }
 
+func stake(stakes *Stakes, field int) *vector { return quad.At(&stakes[field][0], 0) }
+
 func addShown(base *float32, rows *int32, count int, won *float32, own *Holding, width int, tally *float32, _ *Stakes) {
-	in := vectors(won, width)
-	for lane, offset := range unsafe.Slice(rows, min(count, lanes)) {
-		row := rowAt(base, offset, width)
-		for k, h := range unsafe.Slice(own, width) {
-			row[k] += vectorAt(tally, h[High])[lane] + vectorAt(tally, h[Low])[lane] + in[k][lane]
+	var sums [endgame.Block]vector
+	for first := 0; first < width; first += endgame.Block {
+		for k := range sums {
+			h := quad.Element(own, first+k)
+			sums[k] = vectorAt(tally, h[High]).Add(*vectorAt(tally, h[Low])).Add(*nth(won, first+k))
 		}
+		addLanes(quad.Element(base, first), rows, count, &sums)
 	}
 }
 
 func addFolded(base *float32, rows *int32, count int, reach *float32, own *Holding, width int, tally *float32, stakes *Stakes) {
-	for lane, offset := range unsafe.Slice(rows, min(count, lanes)) {
-		row, same := rowAt(base, offset, width), stakes[OfSame][lane]
-		for k, h := range unsafe.Slice(own, width) {
-			row[k] += vectorAt(tally, h[High])[lane] + vectorAt(tally, h[Low])[lane] + same*vectorAt(reach, h[Same])[lane]
+	var sums [endgame.Block]vector
+	same := *stake(stakes, OfSame)
+	for first := 0; first < width; first += endgame.Block {
+		for k := range sums {
+			h := quad.Element(own, first+k)
+			sums[k] = vectorAt(tally, h[High]).Add(*vectorAt(tally, h[Low])).Add(vectorAt(reach, h[Same]).Mul(same))
+		}
+		addLanes(quad.Element(base, first), rows, count, &sums)
+	}
+}
+
+// addLanes adds each of the first count lanes of some hands' vectors to its row.
+func addLanes(base *float32, rows *int32, count int, sums *[endgame.Block]vector) {
+	for lane := range min(count, quad.Lanes) {
+		row, x := rowAt(base, *quad.Element(rows, lane)), quad.Element(&sums[0].A, lane)
+		for k := 0; k < endgame.Block; k += quad.Lanes {
+			x := quad.Element(x, k*quad.Lanes)
+			*quad.At(row, k) = quad.At(row, k).Add(vector{A: *x, B: *quad.Element(x, 4), C: *quad.Element(x, 8), D: *quad.Element(x, 12)})
 		}
 	}
 }
 
 func unstack(base *float32, rows *int32, count int, stack *float32, own *Holding, width int) {
-	for lane, offset := range unsafe.Slice(rows, min(count, lanes)) {
-		row := rowAt(base, offset, width)
-		for k, h := range unsafe.Slice(own, width) {
-			row[k] = vectorAt(stack, h[Parent])[lane]
+	for lane := range min(count, quad.Lanes) {
+		row := unsafe.Slice(rowAt(base, *quad.Element(rows, lane)), width)
+		for k := range row {
+			row[k] = *quad.Element(&vectorAt(stack, quad.Element(own, k)[Parent]).A, lane)
 		}
 	}
 }
 
 func spread(parents, stack *float32, own *Holding, count int, scale float32) {
-	in := vectors(stack, count)
-	for k, h := range unsafe.Slice(own, count) {
-		to := vectorAt(parents, h[Parent])
-		for lane, x := range &in[k] {
-			to[lane] += scale * x
-		}
+	for k := range count {
+		to := vectorAt(parents, quad.Element(own, k)[Parent])
+		*to = to.Add(nth(stack, k).Scale(scale))
 	}
 }

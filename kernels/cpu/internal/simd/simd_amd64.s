@@ -10397,7 +10397,7 @@ entry485:
 	MOVBLZX      (CX), R10
 	INCQ         CX
 
-entry486:
+entry487:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Y7
 	MOVL         4(DX), R12
@@ -10414,7 +10414,7 @@ entry486:
 	VFMADD231PD  Y8, Y7, Y6
 	ADDQ         $0x00000014, DX
 	DECL         R10
-	JG           entry486
+	JG           entry487
 	VFMADD231PD  32(DI)(R11*1), Y6, Y4
 	VMOVUPD      Y4, (R9)
 	VSUBPD       Y4, Y5, Y5
@@ -10439,13 +10439,13 @@ entry486:
 
 other484:
 	CMPQ    R10, $0x00000003
-	JNE     other487
+	JNE     other489
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry488:
+entry490:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Y6
 	MOVL         4(DX), R12
@@ -10462,13 +10462,13 @@ entry488:
 	VFMADD231PD  Y7, Y6, Y5
 	ADDQ         $0x00000014, DX
 	DECL         R10
-	JG           entry488
+	JG           entry490
 	VFMADD231PD  (DI)(R11*1), Y5, Y4
 	VXORPS       Y6, Y6, Y6
 	MOVBLZX      (CX), R10
 	INCQ         CX
 
-entry489:
+entry492:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Y7
 	MOVL         4(DX), R12
@@ -10485,13 +10485,13 @@ entry489:
 	VFMADD231PD  Y8, Y7, Y6
 	ADDQ         $0x00000014, DX
 	DECL         R10
-	JG           entry489
+	JG           entry492
 	VFMADD231PD  32(DI)(R11*1), Y6, Y4
 	VXORPS       Y7, Y7, Y7
 	MOVBLZX      (CX), R10
 	INCQ         CX
 
-entry490:
+entry494:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Y8
 	MOVL         4(DX), R12
@@ -10508,7 +10508,7 @@ entry490:
 	VFMADD231PD  Y9, Y8, Y7
 	ADDQ         $0x00000014, DX
 	DECL         R10
-	JG           entry490
+	JG           entry494
 	VFMADD231PD  64(DI)(R11*1), Y7, Y4
 	VMOVUPD      Y4, (R9)
 	VSUBPD       Y4, Y5, Y5
@@ -10540,17 +10540,17 @@ entry490:
 	VMOVUPD      Y4, 64(DI)(R11*1)
 	JMP          sliced483
 
-other487:
+other489:
 	VXORPS Y4, Y4, Y4
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop491:
+loop496:
 	VXORPS  Y5, Y5, Y5
 	MOVBLZX (CX), R14
 	INCQ    CX
 
-entry492:
+entry497:
 	MOVL         (DX), R15
 	VMOVUPD      (BX)(R15*8), Y6
 	MOVL         4(DX), R15
@@ -10567,16 +10567,16 @@ entry492:
 	VFMADD231PD  Y7, Y6, Y5
 	ADDQ         $0x00000014, DX
 	DECL         R14
-	JG           entry492
+	JG           entry497
 	VFMADD231PD  (DI)(R12*1), Y5, Y4
 	VMOVUPD      Y5, (DI)(R12*1)
 	ADDQ         $0x00000020, R12
 	SUBQ         $0x00000001, R13
-	JG           loop491
+	JG           loop496
 	VMOVUPD      Y4, (R9)
 	MOVQ         R10, R10
 
-loop493:
+loop499:
 	VMOVUPD     (DI)(R11*1), Y5
 	VSUBPD      Y4, Y5, Y5
 	VADDPD      (R8)(R11*1), Y5, Y6
@@ -10589,7 +10589,7 @@ loop493:
 	VMOVUPD     Y5, (DI)(R11*1)
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000001, R10
-	JG          loop493
+	JG          loop499
 
 sliced483:
 	ADDQ $0x00000020, R9
@@ -10600,16 +10600,16 @@ sliced483:
 
 other481:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other494
+	JNE    other500
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other494
+	JNE    other500
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), R8
 
-slice495:
+slice501:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -10617,12 +10617,12 @@ slice495:
 	VXORPS Y0, Y0, Y0
 	MOVQ   R9, R9
 
-loop497:
+loop503:
 	VXORPS  Y1, Y1, Y1
 	MOVBLZX (CX), R11
 	INCQ    CX
 
-entry498:
+entry504:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Y2
 	MOVL         4(DX), R12
@@ -10639,30 +10639,30 @@ entry498:
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $0x00000014, DX
 	DECL         R11
-	JG           entry498
+	JG           entry504
 	VFMADD231PD  (DI)(R10*1), Y1, Y0
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000001, R9
-	JG           loop497
+	JG           loop503
 	VMOVUPD      Y0, (R8)
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000004, SI
 	DECQ         slices+8(FP)
-	JG           slice495
+	JG           slice501
 	JMP          end480
 
-other494:
+other500:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other499
+	JNE    other506
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other499
+	JNE    other506
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), DI
 
-slice500:
+slice507:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -10670,12 +10670,12 @@ slice500:
 	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Y0
 	MOVQ    R8, R8
 
-loop502:
+loop509:
 	VXORPS  Y1, Y1, Y1
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry503:
+entry510:
 	MOVL         (DX), R11
 	VMOVUPD      (BX)(R11*8), Y2
 	MOVL         4(DX), R11
@@ -10692,21 +10692,21 @@ entry503:
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $0x00000014, DX
 	DECL         R10
-	JG           entry503
+	JG           entry510
 	VMAXPD       Y1, Y0, Y0
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R8
-	JG           loop502
+	JG           loop509
 	VMOVUPD      Y0, (DI)
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000004, SI
 	DECQ         slices+8(FP)
-	JG           slice500
+	JG           slice507
 	JMP          end480
 
-other499:
+other506:
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other504
+	JNE          other512
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -10717,7 +10717,7 @@ other499:
 	VXORPS       Y3, Y3, Y3
 	MOVQ         values+56(FP), R9
 
-slice505:
+slice513:
 	MOVL   4(SI), R10
 	SUBL   (SI), R10
 	MOVL   (SI), R11
@@ -10726,18 +10726,18 @@ slice505:
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop507:
+loop515:
 	VXORPS  Y5, Y5, Y5
 	MOVBLZX (CX), R14
 	INCQ    CX
 
-entry508:
+entry516:
 	MOVL    (DX), R15
 	VMOVUPD (BX)(R15*8), Y6
 	MOVQ    factors+32(FP), R15
 	DECQ    R15
 
-factor509:
+factor518:
 	MOVL         4(DX), BP
 	VBROADCASTSD (AX)(BP*8), Y7
 	MOVL         8(DX), BP
@@ -10752,7 +10752,7 @@ factor509:
 	VMULPD       Y7, Y6, Y6
 	ADDQ         $0x00000010, DX
 	DECQ         R15
-	JG           factor509
+	JG           factor518
 	MOVL         4(DX), R15
 	VBROADCASTSD (AX)(R15*8), Y7
 	MOVL         8(DX), R15
@@ -10767,16 +10767,16 @@ factor509:
 	VFMADD231PD  Y7, Y6, Y5
 	ADDQ         $0x00000014, DX
 	DECL         R14
-	JG           entry508
+	JG           entry516
 	VFMADD231PD  (DI)(R12*1), Y5, Y4
 	VMOVUPD      Y5, (DI)(R12*1)
 	ADDQ         $0x00000020, R12
 	SUBQ         $0x00000001, R13
-	JG           loop507
+	JG           loop515
 	VMOVUPD      Y4, (R9)
 	MOVQ         R10, R10
 
-loop510:
+loop519:
 	VMOVUPD     (DI)(R11*1), Y5
 	VSUBPD      Y4, Y5, Y5
 	VADDPD      (R8)(R11*1), Y5, Y6
@@ -10789,23 +10789,23 @@ loop510:
 	VMOVUPD     Y5, (DI)(R11*1)
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000001, R10
-	JG          loop510
+	JG          loop519
 	ADDQ        $0x00000020, R9
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice505
+	JG          slice513
 	JMP         end480
 
-other504:
+other512:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other511
+	JNE    other520
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), R8
 
-slice512:
+slice521:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -10813,18 +10813,18 @@ slice512:
 	VXORPS Y0, Y0, Y0
 	MOVQ   R9, R9
 
-loop514:
+loop523:
 	VXORPS  Y1, Y1, Y1
 	MOVBLZX (CX), R11
 	INCQ    CX
 
-entry515:
+entry524:
 	MOVL    (DX), R12
 	VMOVUPD (BX)(R12*8), Y2
 	MOVQ    factors+32(FP), R12
 	DECQ    R12
 
-factor516:
+factor526:
 	MOVL         4(DX), R13
 	VBROADCASTSD (AX)(R13*8), Y3
 	MOVL         8(DX), R13
@@ -10839,7 +10839,7 @@ factor516:
 	VMULPD       Y3, Y2, Y2
 	ADDQ         $0x00000010, DX
 	DECQ         R12
-	JG           factor516
+	JG           factor526
 	MOVL         4(DX), R12
 	VBROADCASTSD (AX)(R12*8), Y3
 	MOVL         8(DX), R12
@@ -10854,28 +10854,28 @@ factor516:
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $0x00000014, DX
 	DECL         R11
-	JG           entry515
+	JG           entry524
 	VFMADD231PD  (DI)(R10*1), Y1, Y0
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000001, R9
-	JG           loop514
+	JG           loop523
 	VMOVUPD      Y0, (R8)
 	ADDQ         $0x00000020, R8
 	ADDQ         $0x00000004, SI
 	DECQ         slices+8(FP)
-	JG           slice512
+	JG           slice521
 	JMP          end480
 
-other511:
+other520:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other517
+	JNE    other527
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), DI
 
-slice518:
+slice528:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -10883,18 +10883,18 @@ slice518:
 	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Y0
 	MOVQ    R8, R8
 
-loop520:
+loop530:
 	VXORPS  Y1, Y1, Y1
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry521:
+entry531:
 	MOVL    (DX), R11
 	VMOVUPD (BX)(R11*8), Y2
 	MOVQ    factors+32(FP), R11
 	DECQ    R11
 
-factor522:
+factor533:
 	MOVL         4(DX), R12
 	VBROADCASTSD (AX)(R12*8), Y3
 	MOVL         8(DX), R12
@@ -10909,7 +10909,7 @@ factor522:
 	VMULPD       Y3, Y2, Y2
 	ADDQ         $0x00000010, DX
 	DECQ         R11
-	JG           factor522
+	JG           factor533
 	MOVL         4(DX), R11
 	VBROADCASTSD (AX)(R11*8), Y3
 	MOVL         8(DX), R11
@@ -10924,19 +10924,19 @@ factor522:
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         $0x00000014, DX
 	DECL         R10
-	JG           entry521
+	JG           entry531
 	VMAXPD       Y1, Y0, Y0
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000001, R8
-	JG           loop520
+	JG           loop530
 	VMOVUPD      Y0, (DI)
 	ADDQ         $0x00000020, DI
 	ADDQ         $0x00000004, SI
 	DECQ         slices+8(FP)
-	JG           slice518
+	JG           slice528
 	JMP          end480
 
-other517:
+other527:
 end480:
 	VLDMXCSR (SP)
 	VZEROUPPER
@@ -10989,7 +10989,7 @@ slice:
 	VBLENDPD     $0x0c, Y4, Y3, Y3
 	VMOVUPD      Y3, Y3
 	CMPQ         R9, $0x00000002
-	JNE          other524
+	JNE          other535
 	VXORPS       Y4, Y4, Y4
 	VADDPD       (SI)(R10*1), Y4, Y4
 	VADDPD       32(SI)(R10*1), Y4, Y4
@@ -11013,11 +11013,11 @@ slice:
 	VMOVUPD      Y4, 32(DI)(R10*1)
 	VMULPD       Y3, Y4, Y3
 	VMOVUPD      Y3, 32(AX)(R10*1)
-	JMP          sliced523
+	JMP          sliced534
 
-other524:
+other535:
 	CMPQ        R9, $0x00000003
-	JNE         other525
+	JNE         other536
 	VXORPS      Y4, Y4, Y4
 	VADDPD      (SI)(R10*1), Y4, Y4
 	VADDPD      32(SI)(R10*1), Y4, Y4
@@ -11050,9 +11050,9 @@ other524:
 	VMOVUPD     Y4, 64(DI)(R10*1)
 	VMULPD      Y3, Y4, Y3
 	VMOVUPD     Y3, 64(AX)(R10*1)
-	JMP         sliced523
+	JMP         sliced534
 
-other525:
+other536:
 	VXORPS       Y4, Y4, Y4
 	VXORPS       X5, X5, X5
 	VCVTSI2SDQ   R9, X5, X5
@@ -11060,18 +11060,18 @@ other525:
 	MOVQ         R10, R11
 	MOVQ         R9, R12
 
-loop526:
+loop537:
 	VADDPD      (SI)(R11*1), Y4, Y4
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000001, R12
-	JG          loop526
+	JG          loop537
 	VCMPPD      $0x1a, Y1, Y4, Y6
 	VANDPD      Y2, Y6, Y6
 	VFMADD231PD Y5, Y6, Y4
 	VDIVPD      Y4, Y2, Y4
 	MOVQ        R9, R9
 
-loop527:
+loop538:
 	VADDPD      (SI)(R10*1), Y6, Y5
 	VMULPD      Y4, Y5, Y5
 	VMOVUPD     (R8)(R10*1), Y7
@@ -11082,9 +11082,9 @@ loop527:
 	VMOVUPD     Y5, (AX)(R10*1)
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000001, R9
-	JG          loop527
+	JG          loop538
 
-sliced523:
+sliced534:
 	DECQ     BX
 	JG       slice
 	VLDMXCSR (SP)
@@ -11133,9 +11133,9 @@ TEXT ·riseAcrossAVX2F64(SB), $8-96
 	MOVQ         entries+24(FP), DX
 	MOVQ         table+40(FP), BX
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other529
+	JNE          other540
 	CMPQ         factors+32(FP), $0x00000001
-	JNE          other529
+	JNE          other540
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -11146,21 +11146,36 @@ TEXT ·riseAcrossAVX2F64(SB), $8-96
 	VXORPS       Y3, Y3, Y3
 	MOVQ         values+56(FP), R9
 
-slice530:
+slice541:
 	MOVL    4(SI), R10
 	SUBL    (SI), R10
 	MOVL    (SI), R11
 	SHLQ    $0x06, R11
 	CMPQ    R10, $0x00000002
-	JNE     other532
+	JNE     other543
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry544
+	SUBL    $0x40, R10
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Y8
+	VMOVUPD 32(BX)(R12*8), Y9
 
-entry533:
+same546:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y8, Y6
+	VFMADD231PD 32(AX)(R12*8), Y9, Y7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same546
+	JMP         summed545
+
+entry544:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Y8
 	VMOVUPD     32(BX)(R12*8), Y9
@@ -11169,15 +11184,32 @@ entry533:
 	VFMADD231PD 32(AX)(R12*8), Y9, Y7
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry533
+	JG          entry544
+
+summed545:
 	VFMADD231PD (DI)(R11*1), Y6, Y4
 	VFMADD231PD 32(DI)(R11*1), Y7, Y5
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry547
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y10
+	VMOVUPD     32(BX)(R12*8), Y11
 
-entry534:
+same549:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y10, Y8
+	VFMADD231PD 32(AX)(R12*8), Y11, Y9
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same549
+	JMP         summed548
+
+entry547:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Y10
 	VMOVUPD     32(BX)(R12*8), Y11
@@ -11186,7 +11218,9 @@ entry534:
 	VFMADD231PD 32(AX)(R12*8), Y11, Y9
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry534
+	JG          entry547
+
+summed548:
 	VFMADD231PD 64(DI)(R11*1), Y8, Y4
 	VFMADD231PD 96(DI)(R11*1), Y9, Y5
 	VMOVUPD     Y4, (R9)
@@ -11227,19 +11261,34 @@ entry534:
 	VFMADD231PD Y2, Y4, Y5
 	VMAXPD      Y3, Y5, Y4
 	VMOVUPD     Y4, 96(DI)(R11*1)
-	JMP         sliced531
+	JMP         sliced542
 
-other532:
+other543:
 	CMPQ    R10, $0x00000003
-	JNE     other535
+	JNE     other550
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry551
+	SUBL    $0x40, R10
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Y8
+	VMOVUPD 32(BX)(R12*8), Y9
 
-entry536:
+same553:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y8, Y6
+	VFMADD231PD 32(AX)(R12*8), Y9, Y7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same553
+	JMP         summed552
+
+entry551:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Y8
 	VMOVUPD     32(BX)(R12*8), Y9
@@ -11248,15 +11297,32 @@ entry536:
 	VFMADD231PD 32(AX)(R12*8), Y9, Y7
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry536
+	JG          entry551
+
+summed552:
 	VFMADD231PD (DI)(R11*1), Y6, Y4
 	VFMADD231PD 32(DI)(R11*1), Y7, Y5
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry554
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y10
+	VMOVUPD     32(BX)(R12*8), Y11
 
-entry537:
+same556:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y10, Y8
+	VFMADD231PD 32(AX)(R12*8), Y11, Y9
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same556
+	JMP         summed555
+
+entry554:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Y10
 	VMOVUPD     32(BX)(R12*8), Y11
@@ -11265,15 +11331,32 @@ entry537:
 	VFMADD231PD 32(AX)(R12*8), Y11, Y9
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry537
+	JG          entry554
+
+summed555:
 	VFMADD231PD 64(DI)(R11*1), Y8, Y4
 	VFMADD231PD 96(DI)(R11*1), Y9, Y5
 	VXORPS      Y10, Y10, Y10
 	VXORPS      Y11, Y11, Y11
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry557
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Y12
+	VMOVUPD     32(BX)(R12*8), Y13
 
-entry538:
+same559:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y12, Y10
+	VFMADD231PD 32(AX)(R12*8), Y13, Y11
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same559
+	JMP         summed558
+
+entry557:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Y12
 	VMOVUPD     32(BX)(R12*8), Y13
@@ -11282,7 +11365,9 @@ entry538:
 	VFMADD231PD 32(AX)(R12*8), Y13, Y11
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry538
+	JG          entry557
+
+summed558:
 	VFMADD231PD 128(DI)(R11*1), Y10, Y4
 	VFMADD231PD 160(DI)(R11*1), Y11, Y5
 	VMOVUPD     Y4, (R9)
@@ -11341,21 +11426,36 @@ entry538:
 	VFMADD231PD Y2, Y4, Y5
 	VMAXPD      Y3, Y5, Y4
 	VMOVUPD     Y4, 160(DI)(R11*1)
-	JMP         sliced531
+	JMP         sliced542
 
-other535:
+other550:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop539:
+loop560:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVBLZX (CX), R14
 	INCQ    CX
+	CMPL    R14, $0x40
+	JL      entry561
+	SUBL    $0x40, R14
+	MOVL    (DX), R15
+	VMOVUPD (BX)(R15*8), Y8
+	VMOVUPD 32(BX)(R15*8), Y9
 
-entry540:
+same563:
+	MOVL        4(DX), R15
+	VFMADD231PD (AX)(R15*8), Y8, Y6
+	VFMADD231PD 32(AX)(R15*8), Y9, Y7
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          same563
+	JMP         summed562
+
+entry561:
 	MOVL        (DX), R15
 	VMOVUPD     (BX)(R15*8), Y8
 	VMOVUPD     32(BX)(R15*8), Y9
@@ -11364,19 +11464,21 @@ entry540:
 	VFMADD231PD 32(AX)(R15*8), Y9, Y7
 	ADDQ        $0x00000008, DX
 	DECL        R14
-	JG          entry540
+	JG          entry561
+
+summed562:
 	VFMADD231PD (DI)(R12*1), Y6, Y4
 	VMOVUPD     Y6, (DI)(R12*1)
 	VFMADD231PD 32(DI)(R12*1), Y7, Y5
 	VMOVUPD     Y7, 32(DI)(R12*1)
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000001, R13
-	JG          loop539
+	JG          loop560
 	VMOVUPD     Y4, (R9)
 	VMOVUPD     Y5, 32(R9)
 	MOVQ        R10, R10
 
-loop541:
+loop564:
 	VMOVUPD     (DI)(R11*1), Y6
 	VSUBPD      Y4, Y6, Y6
 	VADDPD      (R8)(R11*1), Y6, Y7
@@ -11399,27 +11501,27 @@ loop541:
 	VMOVUPD     Y6, 32(DI)(R11*1)
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R10
-	JG          loop541
+	JG          loop564
 
-sliced531:
+sliced542:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000004, SI
 	DECQ slices+8(FP)
-	JG   slice530
-	JMP  end528
+	JG   slice541
+	JMP  end539
 
-other529:
+other540:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other542
+	JNE    other565
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other542
+	JNE    other565
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), R8
 
-slice543:
+slice566:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -11428,13 +11530,28 @@ slice543:
 	VXORPS Y1, Y1, Y1
 	MOVQ   R9, R9
 
-loop545:
+loop568:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBLZX (CX), R11
 	INCQ    CX
+	CMPL    R11, $0x40
+	JL      entry569
+	SUBL    $0x40, R11
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Y4
+	VMOVUPD 32(BX)(R12*8), Y5
 
-entry546:
+same571:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Y4, Y2
+	VFMADD231PD 32(AX)(R12*8), Y5, Y3
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          same571
+	JMP         summed570
+
+entry569:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Y4
 	VMOVUPD     32(BX)(R12*8), Y5
@@ -11443,32 +11560,34 @@ entry546:
 	VFMADD231PD 32(AX)(R12*8), Y5, Y3
 	ADDQ        $0x00000008, DX
 	DECL        R11
-	JG          entry546
+	JG          entry569
+
+summed570:
 	VFMADD231PD (DI)(R10*1), Y2, Y0
 	VFMADD231PD 32(DI)(R10*1), Y3, Y1
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000001, R9
-	JG          loop545
+	JG          loop568
 	VMOVUPD     Y0, (R8)
 	VMOVUPD     Y1, 32(R8)
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice543
-	JMP         end528
+	JG          slice566
+	JMP         end539
 
-other542:
+other565:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other547
+	JNE    other572
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other547
+	JNE    other572
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), DI
 
-slice548:
+slice573:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -11477,13 +11596,28 @@ slice548:
 	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Y1
 	MOVQ    R8, R8
 
-loop550:
+loop575:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry576
+	SUBL    $0x40, R10
+	MOVL    (DX), R11
+	VMOVUPD (BX)(R11*8), Y4
+	VMOVUPD 32(BX)(R11*8), Y5
 
-entry551:
+same578:
+	MOVL        4(DX), R11
+	VFMADD231PD (AX)(R11*8), Y4, Y2
+	VFMADD231PD 32(AX)(R11*8), Y5, Y3
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same578
+	JMP         summed577
+
+entry576:
 	MOVL        (DX), R11
 	VMOVUPD     (BX)(R11*8), Y4
 	VMOVUPD     32(BX)(R11*8), Y5
@@ -11492,23 +11626,25 @@ entry551:
 	VFMADD231PD 32(AX)(R11*8), Y5, Y3
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry551
-	VMAXPD      Y2, Y0, Y0
-	VMAXPD      Y3, Y1, Y1
-	ADDQ        $0x00000040, R9
-	SUBQ        $0x00000001, R8
-	JG          loop550
-	VMOVUPD     Y0, (DI)
-	VMOVUPD     Y1, 32(DI)
-	ADDQ        $0x00000040, DI
-	ADDQ        $0x00000004, SI
-	DECQ        slices+8(FP)
-	JG          slice548
-	JMP         end528
+	JG          entry576
 
-other547:
+summed577:
+	VMAXPD  Y2, Y0, Y0
+	VMAXPD  Y3, Y1, Y1
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000001, R8
+	JG      loop575
+	VMOVUPD Y0, (DI)
+	VMOVUPD Y1, 32(DI)
+	ADDQ    $0x00000040, DI
+	ADDQ    $0x00000004, SI
+	DECQ    slices+8(FP)
+	JG      slice573
+	JMP     end539
+
+other572:
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other552
+	JNE          other579
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -11519,7 +11655,7 @@ other547:
 	VXORPS       Y3, Y3, Y3
 	MOVQ         values+56(FP), R9
 
-slice553:
+slice580:
 	MOVL   4(SI), R10
 	SUBL   (SI), R10
 	MOVL   (SI), R11
@@ -11529,44 +11665,44 @@ slice553:
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop555:
+loop582:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVBLZX (CX), R14
 	INCQ    CX
 
-entry556:
+entry583:
 	MOVL    (DX), R15
 	VMOVUPD (BX)(R15*8), Y8
 	VMOVUPD 32(BX)(R15*8), Y9
 	MOVQ    factors+32(FP), R15
 	DECQ    R15
 
-factor557:
+factor585:
 	MOVL        4(DX), BP
 	VMULPD      (AX)(BP*8), Y8, Y8
 	VMULPD      32(AX)(BP*8), Y9, Y9
 	ADDQ        $0x00000004, DX
 	DECQ        R15
-	JG          factor557
+	JG          factor585
 	MOVL        4(DX), R15
 	VFMADD231PD (AX)(R15*8), Y8, Y6
 	VFMADD231PD 32(AX)(R15*8), Y9, Y7
 	ADDQ        $0x00000008, DX
 	DECL        R14
-	JG          entry556
+	JG          entry583
 	VFMADD231PD (DI)(R12*1), Y6, Y4
 	VMOVUPD     Y6, (DI)(R12*1)
 	VFMADD231PD 32(DI)(R12*1), Y7, Y5
 	VMOVUPD     Y7, 32(DI)(R12*1)
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000001, R13
-	JG          loop555
+	JG          loop582
 	VMOVUPD     Y4, (R9)
 	VMOVUPD     Y5, 32(R9)
 	MOVQ        R10, R10
 
-loop558:
+loop586:
 	VMOVUPD     (DI)(R11*1), Y6
 	VSUBPD      Y4, Y6, Y6
 	VADDPD      (R8)(R11*1), Y6, Y7
@@ -11589,23 +11725,23 @@ loop558:
 	VMOVUPD     Y6, 32(DI)(R11*1)
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R10
-	JG          loop558
+	JG          loop586
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice553
-	JMP         end528
+	JG          slice580
+	JMP         end539
 
-other552:
+other579:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other559
+	JNE    other587
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), R8
 
-slice560:
+slice588:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -11614,55 +11750,55 @@ slice560:
 	VXORPS Y1, Y1, Y1
 	MOVQ   R9, R9
 
-loop562:
+loop590:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBLZX (CX), R11
 	INCQ    CX
 
-entry563:
+entry591:
 	MOVL    (DX), R12
 	VMOVUPD (BX)(R12*8), Y4
 	VMOVUPD 32(BX)(R12*8), Y5
 	MOVQ    factors+32(FP), R12
 	DECQ    R12
 
-factor564:
+factor593:
 	MOVL        4(DX), R13
 	VMULPD      (AX)(R13*8), Y4, Y4
 	VMULPD      32(AX)(R13*8), Y5, Y5
 	ADDQ        $0x00000004, DX
 	DECQ        R12
-	JG          factor564
+	JG          factor593
 	MOVL        4(DX), R12
 	VFMADD231PD (AX)(R12*8), Y4, Y2
 	VFMADD231PD 32(AX)(R12*8), Y5, Y3
 	ADDQ        $0x00000008, DX
 	DECL        R11
-	JG          entry563
+	JG          entry591
 	VFMADD231PD (DI)(R10*1), Y2, Y0
 	VFMADD231PD 32(DI)(R10*1), Y3, Y1
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000001, R9
-	JG          loop562
+	JG          loop590
 	VMOVUPD     Y0, (R8)
 	VMOVUPD     Y1, 32(R8)
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice560
-	JMP         end528
+	JG          slice588
+	JMP         end539
 
-other559:
+other587:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other565
+	JNE    other594
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), DI
 
-slice566:
+slice595:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -11671,47 +11807,47 @@ slice566:
 	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Y1
 	MOVQ    R8, R8
 
-loop568:
+loop597:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry569:
+entry598:
 	MOVL    (DX), R11
 	VMOVUPD (BX)(R11*8), Y4
 	VMOVUPD 32(BX)(R11*8), Y5
 	MOVQ    factors+32(FP), R11
 	DECQ    R11
 
-factor570:
+factor600:
 	MOVL        4(DX), R12
 	VMULPD      (AX)(R12*8), Y4, Y4
 	VMULPD      32(AX)(R12*8), Y5, Y5
 	ADDQ        $0x00000004, DX
 	DECQ        R11
-	JG          factor570
+	JG          factor600
 	MOVL        4(DX), R11
 	VFMADD231PD (AX)(R11*8), Y4, Y2
 	VFMADD231PD 32(AX)(R11*8), Y5, Y3
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry569
+	JG          entry598
 	VMAXPD      Y2, Y0, Y0
 	VMAXPD      Y3, Y1, Y1
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000001, R8
-	JG          loop568
+	JG          loop597
 	VMOVUPD     Y0, (DI)
 	VMOVUPD     Y1, 32(DI)
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice566
-	JMP         end528
+	JG          slice595
+	JMP         end539
 
-other565:
-end528:
+other594:
+end539:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -11744,7 +11880,7 @@ slice:
 	VMOVUPD     (AX)(R11*8), Y3
 	VMOVUPD     32(AX)(R11*8), Y4
 	CMPQ        R9, $0x00000002
-	JNE         other572
+	JNE         other602
 	VXORPS      Y5, Y5, Y5
 	VXORPS      Y6, Y6, Y6
 	VADDPD      (SI)(R10*1), Y5, Y5
@@ -11791,11 +11927,11 @@ slice:
 	VMOVUPD     Y3, 96(DI)(R10*1)
 	VMULPD      Y4, Y3, Y3
 	VMOVUPD     Y3, 96(AX)(R10*1)
-	JMP         sliced571
+	JMP         sliced601
 
-other572:
+other602:
 	CMPQ        R9, $0x00000003
-	JNE         other573
+	JNE         other603
 	VXORPS      Y5, Y5, Y5
 	VXORPS      Y6, Y6, Y6
 	VADDPD      (SI)(R10*1), Y5, Y5
@@ -11860,9 +11996,9 @@ other572:
 	VMOVUPD     Y3, 160(DI)(R10*1)
 	VMULPD      Y4, Y3, Y3
 	VMOVUPD     Y3, 160(AX)(R10*1)
-	JMP         sliced571
+	JMP         sliced601
 
-other573:
+other603:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       X7, X7, X7
@@ -11871,12 +12007,12 @@ other573:
 	MOVQ         R10, R11
 	MOVQ         R9, R12
 
-loop574:
+loop604:
 	VADDPD      (SI)(R11*1), Y5, Y5
 	VADDPD      32(SI)(R11*1), Y6, Y6
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R12
-	JG          loop574
+	JG          loop604
 	VCMPPD      $0x1a, Y1, Y5, Y8
 	VANDPD      Y2, Y8, Y8
 	VFMADD231PD Y7, Y8, Y5
@@ -11887,7 +12023,7 @@ loop574:
 	VDIVPD      Y6, Y2, Y6
 	MOVQ        R9, R9
 
-loop575:
+loop605:
 	VADDPD      (SI)(R10*1), Y8, Y7
 	VMULPD      Y5, Y7, Y7
 	VMOVUPD     (R8)(R10*1), Y10
@@ -11906,9 +12042,9 @@ loop575:
 	VMOVUPD     Y7, 32(AX)(R10*1)
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000001, R9
-	JG          loop575
+	JG          loop605
 
-sliced571:
+sliced601:
 	DECQ     BX
 	JG       slice
 	VLDMXCSR (SP)
@@ -11927,9 +12063,9 @@ TEXT ·riseAcrossAVX2F32(SB), $8-96
 	MOVQ         entries+24(FP), DX
 	MOVQ         table+40(FP), BX
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other577
+	JNE          other607
 	CMPQ         factors+32(FP), $0x00000001
-	JNE          other577
+	JNE          other607
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -11940,21 +12076,36 @@ TEXT ·riseAcrossAVX2F32(SB), $8-96
 	VXORPS       Y3, Y3, Y3
 	MOVQ         values+56(FP), R9
 
-slice578:
+slice608:
 	MOVL    4(SI), R10
 	SUBL    (SI), R10
 	MOVL    (SI), R11
 	SHLQ    $0x06, R11
 	CMPQ    R10, $0x00000002
-	JNE     other580
+	JNE     other610
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry611
+	SUBL    $0x40, R10
+	MOVL    (DX), R12
+	VMOVUPS (BX)(R12*8), Y8
+	VMOVUPS 32(BX)(R12*8), Y9
 
-entry581:
+same613:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y8, Y6
+	VFMADD231PS 32(AX)(R12*8), Y9, Y7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same613
+	JMP         summed612
+
+entry611:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Y8
 	VMOVUPS     32(BX)(R12*8), Y9
@@ -11963,15 +12114,32 @@ entry581:
 	VFMADD231PS 32(AX)(R12*8), Y9, Y7
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry581
+	JG          entry611
+
+summed612:
 	VFMADD231PS (DI)(R11*1), Y6, Y4
 	VFMADD231PS 32(DI)(R11*1), Y7, Y5
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry614
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y10
+	VMOVUPS     32(BX)(R12*8), Y11
 
-entry582:
+same616:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y10, Y8
+	VFMADD231PS 32(AX)(R12*8), Y11, Y9
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same616
+	JMP         summed615
+
+entry614:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Y10
 	VMOVUPS     32(BX)(R12*8), Y11
@@ -11980,7 +12148,9 @@ entry582:
 	VFMADD231PS 32(AX)(R12*8), Y11, Y9
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry582
+	JG          entry614
+
+summed615:
 	VFMADD231PS 64(DI)(R11*1), Y8, Y4
 	VFMADD231PS 96(DI)(R11*1), Y9, Y5
 	VMOVUPS     Y4, (R9)
@@ -12021,19 +12191,34 @@ entry582:
 	VFMADD231PS Y2, Y4, Y5
 	VMAXPS      Y3, Y5, Y4
 	VMOVUPS     Y4, 96(DI)(R11*1)
-	JMP         sliced579
+	JMP         sliced609
 
-other580:
+other610:
 	CMPQ    R10, $0x00000003
-	JNE     other583
+	JNE     other617
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry618
+	SUBL    $0x40, R10
+	MOVL    (DX), R12
+	VMOVUPS (BX)(R12*8), Y8
+	VMOVUPS 32(BX)(R12*8), Y9
 
-entry584:
+same620:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y8, Y6
+	VFMADD231PS 32(AX)(R12*8), Y9, Y7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same620
+	JMP         summed619
+
+entry618:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Y8
 	VMOVUPS     32(BX)(R12*8), Y9
@@ -12042,15 +12227,32 @@ entry584:
 	VFMADD231PS 32(AX)(R12*8), Y9, Y7
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry584
+	JG          entry618
+
+summed619:
 	VFMADD231PS (DI)(R11*1), Y6, Y4
 	VFMADD231PS 32(DI)(R11*1), Y7, Y5
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry621
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y10
+	VMOVUPS     32(BX)(R12*8), Y11
 
-entry585:
+same623:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y10, Y8
+	VFMADD231PS 32(AX)(R12*8), Y11, Y9
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same623
+	JMP         summed622
+
+entry621:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Y10
 	VMOVUPS     32(BX)(R12*8), Y11
@@ -12059,15 +12261,32 @@ entry585:
 	VFMADD231PS 32(AX)(R12*8), Y11, Y9
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry585
+	JG          entry621
+
+summed622:
 	VFMADD231PS 64(DI)(R11*1), Y8, Y4
 	VFMADD231PS 96(DI)(R11*1), Y9, Y5
 	VXORPS      Y10, Y10, Y10
 	VXORPS      Y11, Y11, Y11
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry624
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Y12
+	VMOVUPS     32(BX)(R12*8), Y13
 
-entry586:
+same626:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y12, Y10
+	VFMADD231PS 32(AX)(R12*8), Y13, Y11
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same626
+	JMP         summed625
+
+entry624:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Y12
 	VMOVUPS     32(BX)(R12*8), Y13
@@ -12076,7 +12295,9 @@ entry586:
 	VFMADD231PS 32(AX)(R12*8), Y13, Y11
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry586
+	JG          entry624
+
+summed625:
 	VFMADD231PS 128(DI)(R11*1), Y10, Y4
 	VFMADD231PS 160(DI)(R11*1), Y11, Y5
 	VMOVUPS     Y4, (R9)
@@ -12135,21 +12356,36 @@ entry586:
 	VFMADD231PS Y2, Y4, Y5
 	VMAXPS      Y3, Y5, Y4
 	VMOVUPS     Y4, 160(DI)(R11*1)
-	JMP         sliced579
+	JMP         sliced609
 
-other583:
+other617:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop587:
+loop627:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVBLZX (CX), R14
 	INCQ    CX
+	CMPL    R14, $0x40
+	JL      entry628
+	SUBL    $0x40, R14
+	MOVL    (DX), R15
+	VMOVUPS (BX)(R15*8), Y8
+	VMOVUPS 32(BX)(R15*8), Y9
 
-entry588:
+same630:
+	MOVL        4(DX), R15
+	VFMADD231PS (AX)(R15*8), Y8, Y6
+	VFMADD231PS 32(AX)(R15*8), Y9, Y7
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          same630
+	JMP         summed629
+
+entry628:
 	MOVL        (DX), R15
 	VMOVUPS     (BX)(R15*8), Y8
 	VMOVUPS     32(BX)(R15*8), Y9
@@ -12158,19 +12394,21 @@ entry588:
 	VFMADD231PS 32(AX)(R15*8), Y9, Y7
 	ADDQ        $0x00000008, DX
 	DECL        R14
-	JG          entry588
+	JG          entry628
+
+summed629:
 	VFMADD231PS (DI)(R12*1), Y6, Y4
 	VMOVUPS     Y6, (DI)(R12*1)
 	VFMADD231PS 32(DI)(R12*1), Y7, Y5
 	VMOVUPS     Y7, 32(DI)(R12*1)
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000001, R13
-	JG          loop587
+	JG          loop627
 	VMOVUPS     Y4, (R9)
 	VMOVUPS     Y5, 32(R9)
 	MOVQ        R10, R10
 
-loop589:
+loop631:
 	VMOVUPS     (DI)(R11*1), Y6
 	VSUBPS      Y4, Y6, Y6
 	VADDPS      (R8)(R11*1), Y6, Y7
@@ -12193,27 +12431,27 @@ loop589:
 	VMOVUPS     Y6, 32(DI)(R11*1)
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R10
-	JG          loop589
+	JG          loop631
 
-sliced579:
+sliced609:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000004, SI
 	DECQ slices+8(FP)
-	JG   slice578
-	JMP  end576
+	JG   slice608
+	JMP  end606
 
-other577:
+other607:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other590
+	JNE    other632
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other590
+	JNE    other632
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), R8
 
-slice591:
+slice633:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -12222,13 +12460,28 @@ slice591:
 	VXORPS Y1, Y1, Y1
 	MOVQ   R9, R9
 
-loop593:
+loop635:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBLZX (CX), R11
 	INCQ    CX
+	CMPL    R11, $0x40
+	JL      entry636
+	SUBL    $0x40, R11
+	MOVL    (DX), R12
+	VMOVUPS (BX)(R12*8), Y4
+	VMOVUPS 32(BX)(R12*8), Y5
 
-entry594:
+same638:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Y4, Y2
+	VFMADD231PS 32(AX)(R12*8), Y5, Y3
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          same638
+	JMP         summed637
+
+entry636:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Y4
 	VMOVUPS     32(BX)(R12*8), Y5
@@ -12237,32 +12490,34 @@ entry594:
 	VFMADD231PS 32(AX)(R12*8), Y5, Y3
 	ADDQ        $0x00000008, DX
 	DECL        R11
-	JG          entry594
+	JG          entry636
+
+summed637:
 	VFMADD231PS (DI)(R10*1), Y2, Y0
 	VFMADD231PS 32(DI)(R10*1), Y3, Y1
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000001, R9
-	JG          loop593
+	JG          loop635
 	VMOVUPS     Y0, (R8)
 	VMOVUPS     Y1, 32(R8)
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice591
-	JMP         end576
+	JG          slice633
+	JMP         end606
 
-other590:
+other632:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other595
+	JNE    other639
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other595
+	JNE    other639
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), DI
 
-slice596:
+slice640:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -12271,13 +12526,28 @@ slice596:
 	VMOVUPS floatf149f2ca_32<>+0(SB), Y1
 	MOVQ    R8, R8
 
-loop598:
+loop642:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry643
+	SUBL    $0x40, R10
+	MOVL    (DX), R11
+	VMOVUPS (BX)(R11*8), Y4
+	VMOVUPS 32(BX)(R11*8), Y5
 
-entry599:
+same645:
+	MOVL        4(DX), R11
+	VFMADD231PS (AX)(R11*8), Y4, Y2
+	VFMADD231PS 32(AX)(R11*8), Y5, Y3
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same645
+	JMP         summed644
+
+entry643:
 	MOVL        (DX), R11
 	VMOVUPS     (BX)(R11*8), Y4
 	VMOVUPS     32(BX)(R11*8), Y5
@@ -12286,23 +12556,25 @@ entry599:
 	VFMADD231PS 32(AX)(R11*8), Y5, Y3
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry599
-	VMAXPS      Y2, Y0, Y0
-	VMAXPS      Y3, Y1, Y1
-	ADDQ        $0x00000040, R9
-	SUBQ        $0x00000001, R8
-	JG          loop598
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 32(DI)
-	ADDQ        $0x00000040, DI
-	ADDQ        $0x00000004, SI
-	DECQ        slices+8(FP)
-	JG          slice596
-	JMP         end576
+	JG          entry643
 
-other595:
+summed644:
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y3, Y1, Y1
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000001, R8
+	JG      loop642
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	ADDQ    $0x00000040, DI
+	ADDQ    $0x00000004, SI
+	DECQ    slices+8(FP)
+	JG      slice640
+	JMP     end606
+
+other639:
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other600
+	JNE          other646
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -12313,7 +12585,7 @@ other595:
 	VXORPS       Y3, Y3, Y3
 	MOVQ         values+56(FP), R9
 
-slice601:
+slice647:
 	MOVL   4(SI), R10
 	SUBL   (SI), R10
 	MOVL   (SI), R11
@@ -12323,44 +12595,44 @@ slice601:
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop603:
+loop649:
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
 	MOVBLZX (CX), R14
 	INCQ    CX
 
-entry604:
+entry650:
 	MOVL    (DX), R15
 	VMOVUPS (BX)(R15*8), Y8
 	VMOVUPS 32(BX)(R15*8), Y9
 	MOVQ    factors+32(FP), R15
 	DECQ    R15
 
-factor605:
+factor652:
 	MOVL        4(DX), BP
 	VMULPS      (AX)(BP*8), Y8, Y8
 	VMULPS      32(AX)(BP*8), Y9, Y9
 	ADDQ        $0x00000004, DX
 	DECQ        R15
-	JG          factor605
+	JG          factor652
 	MOVL        4(DX), R15
 	VFMADD231PS (AX)(R15*8), Y8, Y6
 	VFMADD231PS 32(AX)(R15*8), Y9, Y7
 	ADDQ        $0x00000008, DX
 	DECL        R14
-	JG          entry604
+	JG          entry650
 	VFMADD231PS (DI)(R12*1), Y6, Y4
 	VMOVUPS     Y6, (DI)(R12*1)
 	VFMADD231PS 32(DI)(R12*1), Y7, Y5
 	VMOVUPS     Y7, 32(DI)(R12*1)
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000001, R13
-	JG          loop603
+	JG          loop649
 	VMOVUPS     Y4, (R9)
 	VMOVUPS     Y5, 32(R9)
 	MOVQ        R10, R10
 
-loop606:
+loop653:
 	VMOVUPS     (DI)(R11*1), Y6
 	VSUBPS      Y4, Y6, Y6
 	VADDPS      (R8)(R11*1), Y6, Y7
@@ -12383,23 +12655,23 @@ loop606:
 	VMOVUPS     Y6, 32(DI)(R11*1)
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R10
-	JG          loop606
+	JG          loop653
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice601
-	JMP         end576
+	JG          slice647
+	JMP         end606
 
-other600:
+other646:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other607
+	JNE    other654
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), R8
 
-slice608:
+slice655:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -12408,55 +12680,55 @@ slice608:
 	VXORPS Y1, Y1, Y1
 	MOVQ   R9, R9
 
-loop610:
+loop657:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBLZX (CX), R11
 	INCQ    CX
 
-entry611:
+entry658:
 	MOVL    (DX), R12
 	VMOVUPS (BX)(R12*8), Y4
 	VMOVUPS 32(BX)(R12*8), Y5
 	MOVQ    factors+32(FP), R12
 	DECQ    R12
 
-factor612:
+factor660:
 	MOVL        4(DX), R13
 	VMULPS      (AX)(R13*8), Y4, Y4
 	VMULPS      32(AX)(R13*8), Y5, Y5
 	ADDQ        $0x00000004, DX
 	DECQ        R12
-	JG          factor612
+	JG          factor660
 	MOVL        4(DX), R12
 	VFMADD231PS (AX)(R12*8), Y4, Y2
 	VFMADD231PS 32(AX)(R12*8), Y5, Y3
 	ADDQ        $0x00000008, DX
 	DECL        R11
-	JG          entry611
+	JG          entry658
 	VFMADD231PS (DI)(R10*1), Y2, Y0
 	VFMADD231PS 32(DI)(R10*1), Y3, Y1
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000001, R9
-	JG          loop610
+	JG          loop657
 	VMOVUPS     Y0, (R8)
 	VMOVUPS     Y1, 32(R8)
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice608
-	JMP         end576
+	JG          slice655
+	JMP         end606
 
-other607:
+other654:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other613
+	JNE    other661
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Y0, Y0, Y0
 	MOVQ   values+56(FP), DI
 
-slice614:
+slice662:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -12465,47 +12737,47 @@ slice614:
 	VMOVUPS floatf149f2ca_32<>+0(SB), Y1
 	MOVQ    R8, R8
 
-loop616:
+loop664:
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry617:
+entry665:
 	MOVL    (DX), R11
 	VMOVUPS (BX)(R11*8), Y4
 	VMOVUPS 32(BX)(R11*8), Y5
 	MOVQ    factors+32(FP), R11
 	DECQ    R11
 
-factor618:
+factor667:
 	MOVL        4(DX), R12
 	VMULPS      (AX)(R12*8), Y4, Y4
 	VMULPS      32(AX)(R12*8), Y5, Y5
 	ADDQ        $0x00000004, DX
 	DECQ        R11
-	JG          factor618
+	JG          factor667
 	MOVL        4(DX), R11
 	VFMADD231PS (AX)(R11*8), Y4, Y2
 	VFMADD231PS 32(AX)(R11*8), Y5, Y3
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry617
+	JG          entry665
 	VMAXPS      Y2, Y0, Y0
 	VMAXPS      Y3, Y1, Y1
 	ADDQ        $0x00000040, R9
 	SUBQ        $0x00000001, R8
-	JG          loop616
+	JG          loop664
 	VMOVUPS     Y0, (DI)
 	VMOVUPS     Y1, 32(DI)
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice614
-	JMP         end576
+	JG          slice662
+	JMP         end606
 
-other613:
-end576:
+other661:
+end606:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -12556,7 +12828,7 @@ slice:
 	VMOVUPS     (AX)(R11*8), Y3
 	VMOVUPS     32(AX)(R11*8), Y4
 	CMPQ        R9, $0x00000002
-	JNE         other620
+	JNE         other669
 	VXORPS      Y5, Y5, Y5
 	VXORPS      Y6, Y6, Y6
 	VADDPS      (SI)(R10*1), Y5, Y5
@@ -12603,11 +12875,11 @@ slice:
 	VMOVUPS     Y3, 96(DI)(R10*1)
 	VMULPS      Y4, Y3, Y3
 	VMOVUPS     Y3, 96(AX)(R10*1)
-	JMP         sliced619
+	JMP         sliced668
 
-other620:
+other669:
 	CMPQ        R9, $0x00000003
-	JNE         other621
+	JNE         other670
 	VXORPS      Y5, Y5, Y5
 	VXORPS      Y6, Y6, Y6
 	VADDPS      (SI)(R10*1), Y5, Y5
@@ -12672,9 +12944,9 @@ other620:
 	VMOVUPS     Y3, 160(DI)(R10*1)
 	VMULPS      Y4, Y3, Y3
 	VMOVUPS     Y3, 160(AX)(R10*1)
-	JMP         sliced619
+	JMP         sliced668
 
-other621:
+other670:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       X7, X7, X7
@@ -12683,12 +12955,12 @@ other621:
 	MOVQ         R10, R11
 	MOVQ         R9, R12
 
-loop622:
+loop671:
 	VADDPS      (SI)(R11*1), Y5, Y5
 	VADDPS      32(SI)(R11*1), Y6, Y6
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R12
-	JG          loop622
+	JG          loop671
 	VCMPPS      $0x1a, Y1, Y5, Y8
 	VANDPS      Y2, Y8, Y8
 	VFMADD231PS Y7, Y8, Y5
@@ -12699,7 +12971,7 @@ loop622:
 	VDIVPS      Y6, Y2, Y6
 	MOVQ        R9, R9
 
-loop623:
+loop672:
 	VADDPS      (SI)(R10*1), Y8, Y7
 	VMULPS      Y5, Y7, Y7
 	VMOVUPS     (R8)(R10*1), Y10
@@ -12718,9 +12990,9 @@ loop623:
 	VMOVUPS     Y7, 32(AX)(R10*1)
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000001, R9
-	JG          loop623
+	JG          loop672
 
-sliced619:
+sliced668:
 	DECQ     BX
 	JG       slice
 	VLDMXCSR (SP)
@@ -12800,9 +13072,9 @@ TEXT ·extentAVX512F64(SB), $0-32
 	VXORPS       Z11, Z11, Z11
 	VXORPS       Z12, Z12, Z12
 	CMPQ         CX, $0x00000018
-	JL           drained625
+	JL           drained674
 
-drain624:
+drain673:
 	VMOVUPD     (AX), Z13
 	VMINPD      Z13, Z1, Z1
 	VMAXPD      Z13, Z2, Z2
@@ -12818,12 +13090,12 @@ drain624:
 	ADDQ        $0x000000c0, AX
 	SUBQ        $0x00000018, CX
 	CMPQ        CX, $0x00000018
-	JGE         drain624
+	JGE         drain673
 
-drained625:
+drained674:
 	MOVQ CX, DX
 
-loop626:
+loop675:
 	VMOVQ        CX, X8
 	VBROADCASTSD X8, Z8
 	VPCMPGTQ     positions_64<>+0(SB), Z8, K1
@@ -12836,7 +13108,7 @@ loop626:
 	ADDQ         $0x00000040, AX
 	SUBQ         $0x00000008, CX
 	SUBQ         $0x00000008, DX
-	JG           loop626
+	JG           loop675
 	VMINPD       Z5, Z1, Z1
 	VMAXPD       Z6, Z2, Z2
 	VADDPD       Z7, Z3, Z3
@@ -12877,22 +13149,22 @@ TEXT ·widenAVX512F64(SB), $0-24
 	MOVQ src+8(FP), CX
 	MOVQ count+16(FP), DX
 	CMPQ DX, $0x00000008
-	JL   drained628
+	JL   drained677
 
-drain627:
+drain676:
 	VCVTPS2PD (CX), Z0
 	VMOVUPD   Z0, (AX)
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       drain627
+	JGE       drain676
 
-drained628:
+drained677:
 	CMPQ DX, $0x00000001
-	JL   drained630
+	JL   drained679
 
-drain629:
+drain678:
 	VXORPS    Z0, Z0, Z0
 	VCVTSS2SD (CX), X0, X0
 	VMOVSD    X0, (AX)
@@ -12900,9 +13172,9 @@ drain629:
 	ADDQ      $0x00000004, CX
 	SUBQ      $0x00000001, DX
 	CMPQ      DX, $0x00000001
-	JGE       drain629
+	JGE       drain678
 
-drained630:
+drained679:
 	VZEROUPPER
 	RET
 
@@ -12921,7 +13193,7 @@ TEXT ·fillAVX512F32(SB), $0-72
 	VBROADCASTSD shift+64(FP), Z2
 	MOVQ         width+8(FP), DI
 
-loop631:
+loop680:
 	VMOVQ        DX, X3
 	VBROADCASTSD X3, Z3
 	VPCMPGTQ     positions_64<>+0(SB), Z3, K1
@@ -12929,7 +13201,7 @@ loop631:
 	MOVQ         CX, R9
 	MOVQ         rows+32(FP), R10
 
-loop632:
+loop681:
 	VMOVUPD.Z   (R9), K1, Z3
 	VSUBPD      Z0, Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
@@ -12939,12 +13211,12 @@ loop632:
 	ADDQ        BX, R8
 	ADDQ        SI, R9
 	SUBQ        $0x00000001, R10
-	JG          loop632
+	JG          loop681
 	ADDQ        $0x00000020, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	SUBQ        $0x00000008, DI
-	JG          loop631
+	JG          loop680
 	VZEROUPPER
 	RET
 
@@ -12970,9 +13242,9 @@ TEXT ·productsAVX512F32(SB), $0-72
 	VBROADCASTSS X1, Z1
 	VPCMPGTD     positions_32<>+0(SB), Z1, K1
 	CMPQ         BX, $0x00000004
-	JL           drained634
+	JL           drained683
 
-drain633:
+drain682:
 	VBROADCASTSS (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	VBROADCASTSS 4(CX), Z3
@@ -12985,9 +13257,9 @@ drain633:
 	XORL         R12, R12
 	MOVQ         R10, R13
 	CMPQ         R13, $0x00000010
-	JL           drained636
+	JL           drained685
 
-drain635:
+drain684:
 	VMOVUPS     (SI)(R12*1), Z9
 	VMOVUPS     (DI)(R12*1), Z10
 	VMOVUPS     (R11), Z11
@@ -13011,9 +13283,9 @@ drain635:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000010, R13
 	CMPQ        R13, $0x00000010
-	JGE         drain635
+	JGE         drain684
 
-drained636:
+drained685:
 	VMOVUPS      (SI)(R12*1), Z9
 	VMOVUPS      (DI)(R12*1), Z10
 	VMOVUPS.Z    (R11), K1, Z11
@@ -13088,22 +13360,22 @@ drained636:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain633
+	JGE          drain682
 
-drained634:
+drained683:
 	CMPQ BX, $0x00000001
-	JL   drained638
+	JL   drained687
 
-drain637:
+drain686:
 	VBROADCASTSS (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         AX, R9
 	XORL         R11, R11
 	MOVQ         R10, R12
 	CMPQ         R12, $0x00000010
-	JL           drained640
+	JL           drained689
 
-drain639:
+drain688:
 	VMOVUPS     (SI)(R11*1), Z3
 	VMOVUPS     (DI)(R11*1), Z4
 	VMOVUPS     (R9), Z5
@@ -13115,9 +13387,9 @@ drain639:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000010, R12
 	CMPQ        R12, $0x00000010
-	JGE         drain639
+	JGE         drain688
 
-drained640:
+drained689:
 	VMOVUPS      (SI)(R11*1), Z3
 	VMOVUPS      (DI)(R11*1), Z4
 	VMOVUPS.Z    (R9), K1, Z5
@@ -13144,9 +13416,9 @@ drained640:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          drain637
+	JGE          drain686
 
-drained638:
+drained687:
 	VZEROUPPER
 	RET
 
@@ -13168,7 +13440,7 @@ TEXT ·argmaxAVX512F32(SB), $64-32
 	VMOVUPS    positions_32<>+0(SB), Z2
 	MOVQ       count+8(FP), CX
 
-loop641:
+loop690:
 	VMOVUPS    (AX), Z3
 	VCMPPS     $0x1e, Z0, Z3, K1
 	VBLENDMPS  Z2, Z1, K1, Z1
@@ -13177,7 +13449,7 @@ loop641:
 	VPADDD     integer16_32<>+0(SB), Z2, Z2
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000010, CX
-	JG         loop641
+	JG         loop690
 	VMOVUPS    Z1, (SP)
 	VMOVUPS    Z0, Z1
 	VSHUFF64X2 $0x4e, Z1, Z1, Z2
@@ -13239,7 +13511,7 @@ TEXT ·ratioAVX512F32(SB), $64-60
 	VBROADCASTSS least+44(FP), Z4
 	XORL         R8, R8
 
-sweep642:
+sweep691:
 	VBROADCASTSS (AX), Z5
 	VBROADCASTSS (AX)(SI*1), Z6
 	VBLENDMPS    Z6, Z5, K1, Z5
@@ -13287,7 +13559,7 @@ sweep642:
 	VPADDD       integer16_32<>+0(SB), Z2, Z2
 	ADDQ         $0x00000010, R8
 	CMPQ         R8, BX
-	JL           sweep642
+	JL           sweep691
 	VMOVUPS      Z1, (SP)
 	VMOVUPS      Z0, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z2
@@ -13313,7 +13585,7 @@ sweep642:
 	VMOVUPS      positions_32<>+0(SB), Z3
 	XORL         AX, AX
 
-sweep643:
+sweep692:
 	VMOVUPS      (DX)(AX*4), Z4
 	VPCMPEQD     Z2, Z3, K1
 	VMOVUPS.Z    float3f800000_32<>+0(SB), K1, Z5
@@ -13326,7 +13598,7 @@ sweep643:
 	VPADDD       integer16_32<>+0(SB), Z3, Z3
 	ADDQ         $0x00000010, AX
 	CMPQ         AX, BX
-	JL           sweep643
+	JL           sweep692
 	VZEROUPPER
 	RET
 
@@ -13340,13 +13612,13 @@ TEXT ·exchangeAVX512F32(SB), $0-76
 	IMULQ        DX, BX
 	LEAQ         (AX)(BX*4), BX
 	CMPQ         DX, $0x00000040
-	JG           wider645
+	JG           wider694
 	CMPQ         DX, $0x00000020
-	JG           wider646
+	JG           wider695
 	CMPQ         DX, $0x00000010
-	JG           wider647
+	JG           wider696
 	CMPQ         DX, $0x00000010
-	JNE          end644
+	JNE          end693
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -13359,7 +13631,7 @@ TEXT ·exchangeAVX512F32(SB), $0-76
 	VMOVUPS      float3f800000_32<>+0(SB), Z0
 	MOVQ         rows+16(FP), DX
 
-loop648:
+loop697:
 	VBROADCASTSS (CX), Z2
 	VMOVUPS      (AX), Z3
 	VFNMADD231PS Z1, Z2, Z3
@@ -13368,7 +13640,7 @@ loop648:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop648
+	JG           loop697
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z2
@@ -13382,11 +13654,11 @@ loop648:
 	VMULPS       Z0, Z1, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, (CX)
-	JMP          end644
+	JMP          end693
 
-wider647:
+wider696:
 	CMPQ         DX, $0x00000020
-	JNE          end644
+	JNE          end693
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -13404,7 +13676,7 @@ wider647:
 	VMOVUPS      float3f800000_32<>+0(SB), Z2
 	MOVQ         rows+16(FP), DX
 
-loop649:
+loop698:
 	VBROADCASTSS (CX), Z4
 	VMOVUPS      (AX), Z5
 	VFNMADD231PS Z3, Z4, Z5
@@ -13417,7 +13689,7 @@ loop649:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop649
+	JG           loop698
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z4
@@ -13440,13 +13712,13 @@ loop649:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 64(CX)
-	JMP          end644
+	JMP          end693
 
-wider646:
+wider695:
 	CMPQ         DX, $0x00000030
-	JG           wider650
+	JG           wider699
 	CMPQ         DX, $0x00000030
-	JNE          end644
+	JNE          end693
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -13469,7 +13741,7 @@ wider646:
 	VMOVUPS      float3f800000_32<>+0(SB), Z5
 	MOVQ         rows+16(FP), DX
 
-loop651:
+loop700:
 	VBROADCASTSS (CX), Z6
 	VMOVUPS      (AX), Z7
 	VFNMADD231PS Z3, Z6, Z7
@@ -13486,7 +13758,7 @@ loop651:
 	ADDQ         $0x000000c0, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop651
+	JG           loop700
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z6
@@ -13518,11 +13790,11 @@ loop651:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 128(CX)
-	JMP          end644
+	JMP          end693
 
-wider650:
+wider699:
 	CMPQ         DX, $0x00000040
-	JNE          end644
+	JNE          end693
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -13550,7 +13822,7 @@ wider650:
 	VMOVUPS      float3f800000_32<>+0(SB), Z7
 	MOVQ         rows+16(FP), DX
 
-loop652:
+loop701:
 	VBROADCASTSS (CX), Z8
 	VMOVUPS      (AX), Z9
 	VFNMADD231PS Z3, Z8, Z9
@@ -13571,7 +13843,7 @@ loop652:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop652
+	JG           loop701
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z8
@@ -13612,15 +13884,15 @@ loop652:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 192(CX)
-	JMP          end644
+	JMP          end693
 
-wider645:
+wider694:
 	CMPQ         DX, $0x00000060
-	JG           wider653
+	JG           wider702
 	CMPQ         DX, $0x00000050
-	JG           wider654
+	JG           wider703
 	CMPQ         DX, $0x00000050
-	JNE          end644
+	JNE          end693
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -13653,7 +13925,7 @@ wider645:
 	VMOVUPS      float3f800000_32<>+0(SB), Z9
 	MOVQ         rows+16(FP), DX
 
-loop655:
+loop704:
 	VBROADCASTSS (CX), Z10
 	VMOVUPS      (AX), Z11
 	VFNMADD231PS Z3, Z10, Z11
@@ -13678,7 +13950,7 @@ loop655:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop655
+	JG           loop704
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z10
@@ -13728,11 +14000,11 @@ loop655:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 256(CX)
-	JMP          end644
+	JMP          end693
 
-wider654:
+wider703:
 	CMPQ         DX, $0x00000060
-	JNE          end644
+	JNE          end693
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -13770,7 +14042,7 @@ wider654:
 	VMOVUPS      float3f800000_32<>+0(SB), Z11
 	MOVQ         rows+16(FP), DX
 
-loop656:
+loop705:
 	VBROADCASTSS (CX), Z12
 	VMOVUPS      (AX), Z13
 	VFNMADD231PS Z3, Z12, Z13
@@ -13799,7 +14071,7 @@ loop656:
 	ADDQ         $0x00000180, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop656
+	JG           loop705
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z12
@@ -13858,13 +14130,13 @@ loop656:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 320(CX)
-	JMP          end644
+	JMP          end693
 
-wider653:
+wider702:
 	CMPQ         DX, $0x00000070
-	JG           wider657
+	JG           wider706
 	CMPQ         DX, $0x00000070
-	JNE          end644
+	JNE          end693
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -13907,7 +14179,7 @@ wider653:
 	VMOVUPS      float3f800000_32<>+0(SB), Z13
 	MOVQ         rows+16(FP), DX
 
-loop658:
+loop707:
 	VBROADCASTSS (CX), Z14
 	VMOVUPS      (AX), Z15
 	VFNMADD231PS Z3, Z14, Z15
@@ -13940,7 +14212,7 @@ loop658:
 	ADDQ         $0x000001c0, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop658
+	JG           loop707
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z14
@@ -14008,11 +14280,11 @@ loop658:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 384(CX)
-	JMP          end644
+	JMP          end693
 
-wider657:
+wider706:
 	CMPQ         DX, $0x00000080
-	JNE          end644
+	JNE          end693
 	VBROADCASTSS inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -14060,7 +14332,7 @@ wider657:
 	VMOVUPS      float3f800000_32<>+0(SB), Z15
 	MOVQ         rows+16(FP), DX
 
-loop659:
+loop708:
 	VBROADCASTSS (CX), Z16
 	VMOVUPS      (AX), Z17
 	VFNMADD231PS Z3, Z16, Z17
@@ -14097,7 +14369,7 @@ loop659:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000004, CX
 	SUBQ         $0x00000001, DX
-	JG           loop659
+	JG           loop708
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSS cost+68(FP), Z16
@@ -14175,7 +14447,7 @@ loop659:
 	VMOVUPS.Z    Z0, K1, Z0
 	VMOVUPS      Z0, 448(CX)
 
-end644:
+end693:
 	VZEROUPPER
 	RET
 
@@ -14189,73 +14461,73 @@ move:
 	MOVQ 8(AX), DX
 	MOVQ 24(AX), BX
 
-loop660:
+loop709:
 	MOVQ   DX, 8(AX)
 	MOVQ   (DX), SI
 	MOVQ   56(CX), DI
 	MOVQ   64(CX), R8
 	MOVQ   16(DX), R9
 	CMPQ   R9, $0x00000070
-	JG     wider662
+	JG     wider711
 	CMPQ   R9, $0x00000040
-	JG     wider663
+	JG     wider712
 	CMPQ   R9, $0x00000020
-	JG     wider664
+	JG     wider713
 	CMPQ   R9, $0x00000010
-	JG     wider665
+	JG     wider714
 	CMPQ   R9, $0x00000010
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   32(CX), R9
 
-loop666:
+loop715:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent668
+	JZ    spent717
 
-bit667:
+bit716:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z2
 	IMUL3Q       $0x00000040, R11, R11
 	ADDQ         SI, R11
 	VFMADD231PS  (R11), Z2, Z0
 	BLSRQ        R10, R10
-	JZ           spent668
+	JZ           spent717
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z2
 	IMUL3Q       $0x00000040, R11, R11
 	ADDQ         SI, R11
 	VFMADD231PS  (R11), Z2, Z1
 	BLSRQ        R10, R10
-	JNZ          bit667
+	JNZ          bit716
 
-spent668:
+spent717:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00001000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop666
+	JG      loop715
 	MOVQ    8(DX), SI
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)
-	JMP     end661
+	JMP     end710
 
-wider665:
+wider714:
 	CMPQ   R9, $0x00000020
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   32(CX), R9
 
-loop669:
+loop718:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent671
+	JZ    spent720
 
-bit670:
+bit719:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z4
 	IMUL3Q       $0x00000080, R11, R11
@@ -14263,7 +14535,7 @@ bit670:
 	VFMADD231PS  (R11), Z4, Z0
 	VFMADD231PS  64(R11), Z4, Z1
 	BLSRQ        R10, R10
-	JZ           spent671
+	JZ           spent720
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z4
 	IMUL3Q       $0x00000080, R11, R11
@@ -14271,26 +14543,26 @@ bit670:
 	VFMADD231PS  (R11), Z4, Z2
 	VFMADD231PS  64(R11), Z4, Z3
 	BLSRQ        R10, R10
-	JNZ          bit670
+	JNZ          bit719
 
-spent671:
+spent720:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00002000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop669
+	JG      loop718
 	MOVQ    8(DX), SI
 	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (SI)
 	VADDPS  Z3, Z1, Z1
 	VMOVUPS Z1, 64(SI)
-	JMP     end661
+	JMP     end710
 
-wider664:
+wider713:
 	CMPQ   R9, $0x00000030
-	JG     wider672
+	JG     wider721
 	CMPQ   R9, $0x00000030
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14299,12 +14571,12 @@ wider664:
 	VXORPS Z5, Z5, Z5
 	MOVQ   32(CX), R9
 
-loop673:
+loop722:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent675
+	JZ    spent724
 
-bit674:
+bit723:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z6
 	IMUL3Q       $0x000000c0, R11, R11
@@ -14313,7 +14585,7 @@ bit674:
 	VFMADD231PS  64(R11), Z6, Z1
 	VFMADD231PS  128(R11), Z6, Z2
 	BLSRQ        R10, R10
-	JZ           spent675
+	JZ           spent724
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z6
 	IMUL3Q       $0x000000c0, R11, R11
@@ -14322,14 +14594,14 @@ bit674:
 	VFMADD231PS  64(R11), Z6, Z4
 	VFMADD231PS  128(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bit674
+	JNZ          bit723
 
-spent675:
+spent724:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00003000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop673
+	JG      loop722
 	MOVQ    8(DX), SI
 	VADDPS  Z3, Z0, Z0
 	VMOVUPS Z0, (SI)
@@ -14337,11 +14609,11 @@ spent675:
 	VMOVUPS Z1, 64(SI)
 	VADDPS  Z5, Z2, Z2
 	VMOVUPS Z2, 128(SI)
-	JMP     end661
+	JMP     end710
 
-wider672:
+wider721:
 	CMPQ   R9, $0x00000040
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14352,12 +14624,12 @@ wider672:
 	VXORPS Z7, Z7, Z7
 	MOVQ   32(CX), R9
 
-loop676:
+loop725:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent678
+	JZ    spent727
 
-bit677:
+bit726:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z8
 	IMUL3Q       $0x00000100, R11, R11
@@ -14367,7 +14639,7 @@ bit677:
 	VFMADD231PS  128(R11), Z8, Z2
 	VFMADD231PS  192(R11), Z8, Z3
 	BLSRQ        R10, R10
-	JZ           spent678
+	JZ           spent727
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z8
 	IMUL3Q       $0x00000100, R11, R11
@@ -14377,14 +14649,14 @@ bit677:
 	VFMADD231PS  128(R11), Z8, Z6
 	VFMADD231PS  192(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bit677
+	JNZ          bit726
 
-spent678:
+spent727:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00004000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop676
+	JG      loop725
 	MOVQ    8(DX), SI
 	VADDPS  Z4, Z0, Z0
 	VMOVUPS Z0, (SI)
@@ -14394,15 +14666,15 @@ spent678:
 	VMOVUPS Z2, 128(SI)
 	VADDPS  Z7, Z3, Z3
 	VMOVUPS Z3, 192(SI)
-	JMP     end661
+	JMP     end710
 
-wider663:
+wider712:
 	CMPQ   R9, $0x00000060
-	JG     wider679
+	JG     wider728
 	CMPQ   R9, $0x00000050
-	JG     wider680
+	JG     wider729
 	CMPQ   R9, $0x00000050
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14410,12 +14682,12 @@ wider663:
 	VXORPS Z4, Z4, Z4
 	MOVQ   32(CX), R9
 
-loop681:
+loop730:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent683
+	JZ    spent732
 
-bit682:
+bit731:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z5
 	IMUL3Q       $0x00000140, R11, R11
@@ -14426,25 +14698,25 @@ bit682:
 	VFMADD231PS  192(R11), Z5, Z3
 	VFMADD231PS  256(R11), Z5, Z4
 	BLSRQ        R10, R10
-	JNZ          bit682
+	JNZ          bit731
 
-spent683:
+spent732:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00005000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop681
+	JG      loop730
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
 	VMOVUPS Z3, 192(SI)
 	VMOVUPS Z4, 256(SI)
-	JMP     end661
+	JMP     end710
 
-wider680:
+wider729:
 	CMPQ   R9, $0x00000060
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14453,12 +14725,12 @@ wider680:
 	VXORPS Z5, Z5, Z5
 	MOVQ   32(CX), R9
 
-loop684:
+loop733:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent686
+	JZ    spent735
 
-bit685:
+bit734:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z6
 	IMUL3Q       $0x00000180, R11, R11
@@ -14470,14 +14742,14 @@ bit685:
 	VFMADD231PS  256(R11), Z6, Z4
 	VFMADD231PS  320(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bit685
+	JNZ          bit734
 
-spent686:
+spent735:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00006000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop684
+	JG      loop733
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14485,11 +14757,11 @@ spent686:
 	VMOVUPS Z3, 192(SI)
 	VMOVUPS Z4, 256(SI)
 	VMOVUPS Z5, 320(SI)
-	JMP     end661
+	JMP     end710
 
-wider679:
+wider728:
 	CMPQ   R9, $0x00000070
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14499,12 +14771,12 @@ wider679:
 	VXORPS Z6, Z6, Z6
 	MOVQ   32(CX), R9
 
-loop687:
+loop736:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent689
+	JZ    spent738
 
-bit688:
+bit737:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z7
 	IMUL3Q       $0x000001c0, R11, R11
@@ -14517,14 +14789,14 @@ bit688:
 	VFMADD231PS  320(R11), Z7, Z5
 	VFMADD231PS  384(R11), Z7, Z6
 	BLSRQ        R10, R10
-	JNZ          bit688
+	JNZ          bit737
 
-spent689:
+spent738:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00007000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop687
+	JG      loop736
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14533,17 +14805,17 @@ spent689:
 	VMOVUPS Z4, 256(SI)
 	VMOVUPS Z5, 320(SI)
 	VMOVUPS Z6, 384(SI)
-	JMP     end661
+	JMP     end710
 
-wider662:
+wider711:
 	CMPQ   R9, $0x000000b0
-	JG     wider690
+	JG     wider739
 	CMPQ   R9, $0x00000090
-	JG     wider691
+	JG     wider740
 	CMPQ   R9, $0x00000080
-	JG     wider692
+	JG     wider741
 	CMPQ   R9, $0x00000080
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14554,12 +14826,12 @@ wider662:
 	VXORPS Z7, Z7, Z7
 	MOVQ   32(CX), R9
 
-loop693:
+loop742:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent695
+	JZ    spent744
 
-bit694:
+bit743:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z8
 	IMUL3Q       $0x00000200, R11, R11
@@ -14573,14 +14845,14 @@ bit694:
 	VFMADD231PS  384(R11), Z8, Z6
 	VFMADD231PS  448(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bit694
+	JNZ          bit743
 
-spent695:
+spent744:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00008000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop693
+	JG      loop742
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14590,11 +14862,11 @@ spent695:
 	VMOVUPS Z5, 320(SI)
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
-	JMP     end661
+	JMP     end710
 
-wider692:
+wider741:
 	CMPQ   R9, $0x00000090
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14606,12 +14878,12 @@ wider692:
 	VXORPS Z8, Z8, Z8
 	MOVQ   32(CX), R9
 
-loop696:
+loop745:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent698
+	JZ    spent747
 
-bit697:
+bit746:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z9
 	IMUL3Q       $0x00000240, R11, R11
@@ -14626,14 +14898,14 @@ bit697:
 	VFMADD231PS  448(R11), Z9, Z7
 	VFMADD231PS  512(R11), Z9, Z8
 	BLSRQ        R10, R10
-	JNZ          bit697
+	JNZ          bit746
 
-spent698:
+spent747:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x00009000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop696
+	JG      loop745
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14644,13 +14916,13 @@ spent698:
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
 	VMOVUPS Z8, 512(SI)
-	JMP     end661
+	JMP     end710
 
-wider691:
+wider740:
 	CMPQ   R9, $0x000000a0
-	JG     wider699
+	JG     wider748
 	CMPQ   R9, $0x000000a0
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14663,12 +14935,12 @@ wider691:
 	VXORPS Z9, Z9, Z9
 	MOVQ   32(CX), R9
 
-loop700:
+loop749:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent702
+	JZ    spent751
 
-bit701:
+bit750:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z10
 	IMUL3Q       $0x00000280, R11, R11
@@ -14684,14 +14956,14 @@ bit701:
 	VFMADD231PS  512(R11), Z10, Z8
 	VFMADD231PS  576(R11), Z10, Z9
 	BLSRQ        R10, R10
-	JNZ          bit701
+	JNZ          bit750
 
-spent702:
+spent751:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000a000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop700
+	JG      loop749
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14703,11 +14975,11 @@ spent702:
 	VMOVUPS Z7, 448(SI)
 	VMOVUPS Z8, 512(SI)
 	VMOVUPS Z9, 576(SI)
-	JMP     end661
+	JMP     end710
 
-wider699:
+wider748:
 	CMPQ   R9, $0x000000b0
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14721,12 +14993,12 @@ wider699:
 	VXORPS Z10, Z10, Z10
 	MOVQ   32(CX), R9
 
-loop703:
+loop752:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent705
+	JZ    spent754
 
-bit704:
+bit753:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z11
 	IMUL3Q       $0x000002c0, R11, R11
@@ -14743,14 +15015,14 @@ bit704:
 	VFMADD231PS  576(R11), Z11, Z9
 	VFMADD231PS  640(R11), Z11, Z10
 	BLSRQ        R10, R10
-	JNZ          bit704
+	JNZ          bit753
 
-spent705:
+spent754:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000b000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop703
+	JG      loop752
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14763,15 +15035,15 @@ spent705:
 	VMOVUPS Z8, 512(SI)
 	VMOVUPS Z9, 576(SI)
 	VMOVUPS Z10, 640(SI)
-	JMP     end661
+	JMP     end710
 
-wider690:
+wider739:
 	CMPQ   R9, $0x000000d0
-	JG     wider706
+	JG     wider755
 	CMPQ   R9, $0x000000c0
-	JG     wider707
+	JG     wider756
 	CMPQ   R9, $0x000000c0
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14786,12 +15058,12 @@ wider690:
 	VXORPS Z11, Z11, Z11
 	MOVQ   32(CX), R9
 
-loop708:
+loop757:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent710
+	JZ    spent759
 
-bit709:
+bit758:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z12
 	IMUL3Q       $0x00000300, R11, R11
@@ -14809,14 +15081,14 @@ bit709:
 	VFMADD231PS  640(R11), Z12, Z10
 	VFMADD231PS  704(R11), Z12, Z11
 	BLSRQ        R10, R10
-	JNZ          bit709
+	JNZ          bit758
 
-spent710:
+spent759:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000c000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop708
+	JG      loop757
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14830,11 +15102,11 @@ spent710:
 	VMOVUPS Z9, 576(SI)
 	VMOVUPS Z10, 640(SI)
 	VMOVUPS Z11, 704(SI)
-	JMP     end661
+	JMP     end710
 
-wider707:
+wider756:
 	CMPQ   R9, $0x000000d0
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14850,12 +15122,12 @@ wider707:
 	VXORPS Z12, Z12, Z12
 	MOVQ   32(CX), R9
 
-loop711:
+loop760:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent713
+	JZ    spent762
 
-bit712:
+bit761:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z13
 	IMUL3Q       $0x00000340, R11, R11
@@ -14874,14 +15146,14 @@ bit712:
 	VFMADD231PS  704(R11), Z13, Z11
 	VFMADD231PS  768(R11), Z13, Z12
 	BLSRQ        R10, R10
-	JNZ          bit712
+	JNZ          bit761
 
-spent713:
+spent762:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000d000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop711
+	JG      loop760
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14896,11 +15168,11 @@ spent713:
 	VMOVUPS Z10, 640(SI)
 	VMOVUPS Z11, 704(SI)
 	VMOVUPS Z12, 768(SI)
-	JMP     end661
+	JMP     end710
 
-wider706:
+wider755:
 	CMPQ   R9, $0x000000e0
-	JNE    end661
+	JNE    end710
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14917,12 +15189,12 @@ wider706:
 	VXORPS Z13, Z13, Z13
 	MOVQ   32(CX), R9
 
-loop714:
+loop763:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent716
+	JZ    spent765
 
-bit715:
+bit764:
 	TZCNTQ       R10, R11
 	VBROADCASTSS (DI)(R11*4), Z14
 	IMUL3Q       $0x00000380, R11, R11
@@ -14942,14 +15214,14 @@ bit715:
 	VFMADD231PS  768(R11), Z14, Z12
 	VFMADD231PS  832(R11), Z14, Z13
 	BLSRQ        R10, R10
-	JNZ          bit715
+	JNZ          bit764
 
-spent716:
+spent765:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000100, DI
 	ADDQ    $0x0000e000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop714
+	JG      loop763
 	MOVQ    8(DX), SI
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
@@ -14966,10 +15238,10 @@ spent716:
 	VMOVUPS Z12, 768(SI)
 	VMOVUPS Z13, 832(SI)
 
-end661:
+end710:
 	ADDQ         16(AX), DX
 	SUBQ         $0x00000001, BX
-	JG           loop660
+	JG           loop709
 	NEGQ         16(AX)
 	MOVQ         (AX), CX
 	VBROADCASTSD 80(CX), Z0
@@ -14977,7 +15249,7 @@ end661:
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	CMPB         plain+24(FP), $0x00
-	JE           general717
+	JE           general766
 	VBROADCASTSD 96(AX), Z4
 	VMOVUPD      float3cd203af9ee75616_64<>+0(SB), Z5
 	MOVQ         48(AX), CX
@@ -14988,7 +15260,7 @@ end661:
 	XORL         R8, R8
 	MOVQ         DI, R9
 
-loop719:
+loop768:
 	XORL    R10, R10
 	MOVQ    $0x00000040, R12
 	MOVQ    R12, R11
@@ -14997,7 +15269,7 @@ loop719:
 	SUBQ    R11, R12
 	SUBQ    R11, DI
 
-loop720:
+loop769:
 	VMOVUPD     128(SI), Z6
 	VFMADD231PD 64(SI), Z4, Z6
 	VMOVUPD     Z6, 128(SI)
@@ -15021,31 +15293,31 @@ loop720:
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, R11
-	JG          loop720
+	JG          loop769
 	SHRXQ       R12, R10, R10
 	MOVQ        R10, (BX)
 	ORQ         R10, R8
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000040, R9
-	JG          loop719
+	JG          loop768
 	TESTQ       R8, R8
-	JNZ         played721
+	JNZ         played770
 	MOVQ        64(AX), CX
 	MOVQ        72(AX), DX
 	MOVQ        32(AX), BX
 
-loop722:
+loop771:
 	MOVQ (DX), SI
 	MOVQ SI, (CX)
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x00000040, BX
-	JG   loop722
+	JG   loop771
 
-played721:
-	JMP end718
+played770:
+	JMP end767
 
-general717:
+general766:
 	MOVQ         steps+8(FP), CX
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
@@ -15060,7 +15332,7 @@ general717:
 	XORL         R8, R8
 	MOVQ         DI, R9
 
-loop723:
+loop772:
 	XORL    R10, R10
 	MOVQ    $0x00000040, R12
 	MOVQ    R12, R11
@@ -15069,7 +15341,7 @@ loop723:
 	SUBQ    R11, R12
 	SUBQ    R11, DI
 
-loop724:
+loop773:
 	VMOVUPD     128(SI), Z9
 	VFMADD231PD 64(SI), Z7, Z9
 	VMOVUPD     Z9, 128(SI)
@@ -15097,29 +15369,29 @@ loop724:
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000008, R11
-	JG          loop724
+	JG          loop773
 	SHRXQ       R12, R10, R10
 	MOVQ        R10, (BX)
 	ORQ         R10, R8
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000040, R9
-	JG          loop723
+	JG          loop772
 	TESTQ       R8, R8
-	JNZ         played725
+	JNZ         played774
 	MOVQ        64(AX), CX
 	MOVQ        72(AX), DX
 	MOVQ        32(AX), BX
 
-loop726:
+loop775:
 	MOVQ (DX), SI
 	MOVQ SI, (CX)
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x00000040, BX
-	JG   loop726
+	JG   loop775
 
-played725:
-end718:
+played774:
+end767:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD      Z2, Z2
 	VSHUFF64X2   $0x4e, Z2, Z2, Z4
@@ -15163,7 +15435,7 @@ TEXT ·laneMatchAVX512F32(SB), $576-88
 
 iterate:
 	CMPB         plain+64(FP), $0x00
-	JE           general727
+	JE           general776
 	MOVQ         steps+40(FP), CX
 	MOVQ         offsets+48(FP), DX
 	MOVL         $0x0000aaaa, BX
@@ -15220,9 +15492,9 @@ iterate:
 	VBLENDMPD    Z3, Z1, K2, Z1
 	VBLENDMPD    Z1, Z0, K3, Z0
 	VMOVUPD      Z0, 448(AX)
-	JMP          end728
+	JMP          end777
 
-general727:
+general776:
 	MOVQ         steps+40(FP), CX
 	MOVQ         offsets+48(FP), DX
 	MOVL         $0x0000aaaa, BX
@@ -15376,7 +15648,7 @@ general727:
 	VBLENDMPD    Z1, Z0, K3, Z0
 	VMOVUPD      Z0, 448(AX)
 
-end728:
+end777:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z3, Z3, Z3
@@ -15386,31 +15658,31 @@ end728:
 	ADDQ   DX, CX
 	MOVQ   cols+16(FP), DX
 
-loop729:
+loop778:
 	VMOVUPS Z3, 64(CX)
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop729
+	JG      loop778
 	MOVQ    players+24(FP), CX
 	MOVQ    a+0(FP), DX
 	MOVQ    rows+8(FP), BX
 	MOVQ    cols+16(FP), SI
 	IMUL3Q  $0x00000040, SI, SI
 
-strips730:
+strips779:
 	MOVQ    $0x00000008, DI
 	CMPQ    BX, $0x0000000b
 	CMOVQLE BX, DI
 	CMPQ    DI, $0x00000006
-	JG      wider732
+	JG      wider781
 	CMPQ    DI, $0x00000003
-	JG      wider733
+	JG      wider782
 	CMPQ    DI, $0x00000002
-	JG      wider734
+	JG      wider783
 	CMPQ    DI, $0x00000001
-	JG      wider735
+	JG      wider784
 	CMPQ    DI, $0x00000001
-	JNE     end731
+	JNE     end780
 	VXORPS  Z3, Z3, Z3
 	MOVQ    DX, R8
 	LEAQ    (SI)(SI*2), R9
@@ -15420,19 +15692,19 @@ strips730:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop736:
+loop785:
 	VMOVUPS     (R9), Z4
 	VFMADD231PS (R8), Z4, Z3
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop736
+	JG          loop785
 	VMOVUPS     Z3, 64(CX)
-	JMP         end731
+	JMP         end780
 
-wider735:
+wider784:
 	CMPQ   DI, $0x00000002
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   DX, R8
@@ -15443,21 +15715,21 @@ wider735:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop737:
+loop786:
 	VMOVUPS     (R9), Z5
 	VFMADD231PS (R8), Z5, Z3
 	VFMADD231PS (R8)(SI*1), Z5, Z4
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop737
+	JG          loop786
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
-	JMP         end731
+	JMP         end780
 
-wider734:
+wider783:
 	CMPQ   DI, $0x00000003
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15469,7 +15741,7 @@ wider734:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop738:
+loop787:
 	VMOVUPS     (R9), Z6
 	VFMADD231PS (R8), Z6, Z3
 	VFMADD231PS (R8)(SI*1), Z6, Z4
@@ -15477,19 +15749,19 @@ loop738:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop738
+	JG          loop787
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
-	JMP         end731
+	JMP         end780
 
-wider733:
+wider782:
 	CMPQ   DI, $0x00000005
-	JG     wider739
+	JG     wider788
 	CMPQ   DI, $0x00000004
-	JG     wider740
+	JG     wider789
 	CMPQ   DI, $0x00000004
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15502,7 +15774,7 @@ wider733:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop741:
+loop790:
 	VMOVUPS     (R10), Z7
 	VFMADD231PS (R8), Z7, Z3
 	VFMADD231PS (R8)(SI*1), Z7, Z4
@@ -15511,16 +15783,16 @@ loop741:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop741
+	JG          loop790
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
 	VMOVUPS     Z6, 1600(CX)
-	JMP         end731
+	JMP         end780
 
-wider740:
+wider789:
 	CMPQ   DI, $0x00000005
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15535,7 +15807,7 @@ wider740:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop742:
+loop791:
 	VMOVUPS     (R11), Z8
 	VFMADD231PS (R8), Z8, Z3
 	VFMADD231PS (R8)(SI*1), Z8, Z4
@@ -15546,17 +15818,17 @@ loop742:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop742
+	JG          loop791
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
 	VMOVUPS     Z6, 1600(CX)
 	VMOVUPS     Z7, 2112(CX)
-	JMP         end731
+	JMP         end780
 
-wider739:
+wider788:
 	CMPQ   DI, $0x00000006
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15572,7 +15844,7 @@ wider739:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop743:
+loop792:
 	VMOVUPS     (R11), Z9
 	VFMADD231PS (R8), Z9, Z3
 	VFMADD231PS (R8)(SI*1), Z9, Z4
@@ -15584,24 +15856,24 @@ loop743:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop743
+	JG          loop792
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
 	VMOVUPS     Z6, 1600(CX)
 	VMOVUPS     Z7, 2112(CX)
 	VMOVUPS     Z8, 2624(CX)
-	JMP         end731
+	JMP         end780
 
-wider732:
+wider781:
 	CMPQ   DI, $0x00000009
-	JG     wider744
+	JG     wider793
 	CMPQ   DI, $0x00000008
-	JG     wider745
+	JG     wider794
 	CMPQ   DI, $0x00000007
-	JG     wider746
+	JG     wider795
 	CMPQ   DI, $0x00000007
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15618,7 +15890,7 @@ wider732:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop747:
+loop796:
 	VMOVUPS     (R11), Z10
 	VFMADD231PS (R8), Z10, Z3
 	VFMADD231PS (R8)(SI*1), Z10, Z4
@@ -15631,7 +15903,7 @@ loop747:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop747
+	JG          loop796
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -15639,11 +15911,11 @@ loop747:
 	VMOVUPS     Z7, 2112(CX)
 	VMOVUPS     Z8, 2624(CX)
 	VMOVUPS     Z9, 3136(CX)
-	JMP         end731
+	JMP         end780
 
-wider746:
+wider795:
 	CMPQ   DI, $0x00000008
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15661,7 +15933,7 @@ wider746:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop748:
+loop797:
 	VMOVUPS     (R11), Z11
 	VFMADD231PS (R8), Z11, Z3
 	VFMADD231PS (R8)(SI*1), Z11, Z4
@@ -15675,7 +15947,7 @@ loop748:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop748
+	JG          loop797
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -15684,11 +15956,11 @@ loop748:
 	VMOVUPS     Z8, 2624(CX)
 	VMOVUPS     Z9, 3136(CX)
 	VMOVUPS     Z10, 3648(CX)
-	JMP         end731
+	JMP         end780
 
-wider745:
+wider794:
 	CMPQ   DI, $0x00000009
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15708,7 +15980,7 @@ wider745:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop749:
+loop798:
 	VMOVUPS     (R12), Z12
 	VFMADD231PS (R8), Z12, Z3
 	VFMADD231PS (R8)(SI*1), Z12, Z4
@@ -15724,7 +15996,7 @@ loop749:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop749
+	JG          loop798
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -15734,13 +16006,13 @@ loop749:
 	VMOVUPS     Z9, 3136(CX)
 	VMOVUPS     Z10, 3648(CX)
 	VMOVUPS     Z11, 4160(CX)
-	JMP         end731
+	JMP         end780
 
-wider744:
+wider793:
 	CMPQ   DI, $0x0000000a
-	JG     wider750
+	JG     wider799
 	CMPQ   DI, $0x0000000a
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15761,7 +16033,7 @@ wider744:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop751:
+loop800:
 	VMOVUPS     (R12), Z13
 	VFMADD231PS (R8), Z13, Z3
 	VFMADD231PS (R8)(SI*1), Z13, Z4
@@ -15778,7 +16050,7 @@ loop751:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop751
+	JG          loop800
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -15789,11 +16061,11 @@ loop751:
 	VMOVUPS     Z10, 3648(CX)
 	VMOVUPS     Z11, 4160(CX)
 	VMOVUPS     Z12, 4672(CX)
-	JMP         end731
+	JMP         end780
 
-wider750:
+wider799:
 	CMPQ   DI, $0x0000000b
-	JNE    end731
+	JNE    end780
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
@@ -15815,7 +16087,7 @@ wider750:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop752:
+loop801:
 	VMOVUPS     (R12), Z14
 	VFMADD231PS (R8), Z14, Z3
 	VFMADD231PS (R8)(SI*1), Z14, Z4
@@ -15833,7 +16105,7 @@ loop752:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop752
+	JG          loop801
 	VMOVUPS     Z3, 64(CX)
 	VMOVUPS     Z4, 576(CX)
 	VMOVUPS     Z5, 1088(CX)
@@ -15846,9 +16118,9 @@ loop752:
 	VMOVUPS     Z12, 4672(CX)
 	VMOVUPS     Z13, 5184(CX)
 
-end731:
+end780:
 	CMPB      plain+64(FP), $0x00
-	JE        general753
+	JE        general802
 	MOVQ      tallies+32(FP), R8
 	VCVTPS2PD 192(R8), Z3
 	VCVTPS2PD 224(R8), Z4
@@ -15860,7 +16132,7 @@ end731:
 	MOVQ      CX, R8
 	MOVQ      DI, R9
 
-loop755:
+loop804:
 	VMOVUPS      128(R8), Z8
 	VFMADD231PS  (R8), Z7, Z8
 	VMOVUPS      Z8, 128(R8)
@@ -15882,10 +16154,10 @@ loop755:
 	VFMADD231PS  64(R8), Z8, Z1
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop755
-	JMP          end754
+	JG           loop804
+	JMP          end803
 
-general753:
+general802:
 	MOVQ      tallies+32(FP), R8
 	VCVTPS2PD 192(R8), Z3
 	VCVTPS2PD 224(R8), Z4
@@ -15897,7 +16169,7 @@ general753:
 	MOVQ      CX, R8
 	MOVQ      DI, R9
 
-loop756:
+loop805:
 	VMOVUPS      128(R8), Z8
 	VFMADD231PS  (R8), Z7, Z8
 	VMOVUPS      Z8, 128(R8)
@@ -15927,19 +16199,19 @@ loop756:
 	VFMADD231PS  64(R8), Z8, Z1
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop756
+	JG           loop805
 
-end754:
+end803:
 	CMPQ    DI, $0x00000006
-	JG      wider758
+	JG      wider807
 	CMPQ    DI, $0x00000003
-	JG      wider759
+	JG      wider808
 	CMPQ    DI, $0x00000002
-	JG      wider760
+	JG      wider809
 	CMPQ    DI, $0x00000001
-	JG      wider761
+	JG      wider810
 	CMPQ    DI, $0x00000001
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	LEAQ    (DX)(SI*8), R8
 	MOVQ    DX, R8
@@ -15950,19 +16222,19 @@ end754:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop762:
+loop811:
 	VMOVUPS      64(R9), Z4
 	VFNMADD231PS (R8), Z3, Z4
 	VMOVUPS      Z4, 64(R9)
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop762
-	JMP          end757
+	JG           loop811
+	JMP          end806
 
-wider761:
+wider810:
 	CMPQ    DI, $0x00000002
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	LEAQ    (DX)(SI*8), R8
@@ -15974,7 +16246,7 @@ wider761:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop763:
+loop812:
 	VMOVUPS      64(R9), Z5
 	VFNMADD231PS (R8), Z3, Z5
 	VFNMADD231PS (R8)(SI*1), Z4, Z5
@@ -15982,12 +16254,12 @@ loop763:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop763
-	JMP          end757
+	JG           loop812
+	JMP          end806
 
-wider760:
+wider809:
 	CMPQ    DI, $0x00000003
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16000,7 +16272,7 @@ wider760:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop764:
+loop813:
 	VMOVUPS      64(R9), Z6
 	VFNMADD231PS (R8), Z3, Z6
 	VFNMADD231PS (R8)(SI*1), Z4, Z6
@@ -16009,16 +16281,16 @@ loop764:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop764
-	JMP          end757
+	JG           loop813
+	JMP          end806
 
-wider759:
+wider808:
 	CMPQ    DI, $0x00000005
-	JG      wider765
+	JG      wider814
 	CMPQ    DI, $0x00000004
-	JG      wider766
+	JG      wider815
 	CMPQ    DI, $0x00000004
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16032,7 +16304,7 @@ wider759:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop767:
+loop816:
 	VMOVUPS      64(R10), Z7
 	VFNMADD231PS (R8), Z3, Z7
 	VFNMADD231PS (R8)(SI*1), Z4, Z7
@@ -16042,12 +16314,12 @@ loop767:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop767
-	JMP          end757
+	JG           loop816
+	JMP          end806
 
-wider766:
+wider815:
 	CMPQ    DI, $0x00000005
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16063,7 +16335,7 @@ wider766:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop768:
+loop817:
 	VMOVUPS      64(R11), Z8
 	VFNMADD231PS (R8), Z3, Z8
 	VFNMADD231PS (R8)(SI*1), Z4, Z8
@@ -16075,12 +16347,12 @@ loop768:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop768
-	JMP          end757
+	JG           loop817
+	JMP          end806
 
-wider765:
+wider814:
 	CMPQ    DI, $0x00000006
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16097,7 +16369,7 @@ wider765:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop769:
+loop818:
 	VMOVUPS      64(R11), Z9
 	VFNMADD231PS (R8), Z3, Z9
 	VFNMADD231PS (R8)(SI*1), Z4, Z9
@@ -16110,18 +16382,18 @@ loop769:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop769
-	JMP          end757
+	JG           loop818
+	JMP          end806
 
-wider758:
+wider807:
 	CMPQ    DI, $0x00000009
-	JG      wider770
+	JG      wider819
 	CMPQ    DI, $0x00000008
-	JG      wider771
+	JG      wider820
 	CMPQ    DI, $0x00000007
-	JG      wider772
+	JG      wider821
 	CMPQ    DI, $0x00000007
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16139,7 +16411,7 @@ wider758:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop773:
+loop822:
 	VMOVUPS      64(R11), Z10
 	VFNMADD231PS (R8), Z3, Z10
 	VFNMADD231PS (R8)(SI*1), Z4, Z10
@@ -16153,12 +16425,12 @@ loop773:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop773
-	JMP          end757
+	JG           loop822
+	JMP          end806
 
-wider772:
+wider821:
 	CMPQ    DI, $0x00000008
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16177,7 +16449,7 @@ wider772:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop774:
+loop823:
 	PREFETCHT0   (R8)
 	PREFETCHT0   64(R8)
 	PREFETCHT0   128(R8)
@@ -16201,12 +16473,12 @@ loop774:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop774
-	JMP          end757
+	JG           loop823
+	JMP          end806
 
-wider771:
+wider820:
 	CMPQ    DI, $0x00000009
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16227,7 +16499,7 @@ wider771:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop775:
+loop824:
 	VMOVUPS      64(R12), Z12
 	VFNMADD231PS (R8), Z3, Z12
 	VFNMADD231PS (R8)(SI*1), Z4, Z12
@@ -16244,14 +16516,14 @@ loop775:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop775
-	JMP          end757
+	JG           loop824
+	JMP          end806
 
-wider770:
+wider819:
 	CMPQ    DI, $0x0000000a
-	JG      wider776
+	JG      wider825
 	CMPQ    DI, $0x0000000a
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16273,7 +16545,7 @@ wider770:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop777:
+loop826:
 	VMOVUPS      64(R12), Z13
 	VFNMADD231PS (R8), Z3, Z13
 	VFNMADD231PS (R8)(SI*1), Z4, Z13
@@ -16291,12 +16563,12 @@ loop777:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop777
-	JMP          end757
+	JG           loop826
+	JMP          end806
 
-wider776:
+wider825:
 	CMPQ    DI, $0x0000000b
-	JNE     end757
+	JNE     end806
 	VMOVUPS (CX), Z3
 	VMOVUPS 512(CX), Z4
 	VMOVUPS 1024(CX), Z5
@@ -16319,7 +16591,7 @@ wider776:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop778:
+loop827:
 	VMOVUPS      64(R12), Z14
 	VFNMADD231PS (R8), Z3, Z14
 	VFNMADD231PS (R8)(SI*1), Z4, Z14
@@ -16338,13 +16610,13 @@ loop778:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop778
+	JG           loop827
 
-end757:
+end806:
 	ADDQ         $0x00001000, CX
 	LEAQ         (DX)(SI*8), DX
 	SUBQ         DI, BX
-	JG           strips730
+	JG           strips779
 	VMOVUPS      float3f800000_32<>+0(SB), Z3
 	VDIVPS       Z0, Z3, Z0
 	VXORPS       Z3, Z3, Z3
@@ -16371,7 +16643,7 @@ end757:
 	IMUL3Q       $0x00000200, DX, DX
 	ADDQ         DX, CX
 	CMPB         plain+64(FP), $0x00
-	JE           general779
+	JE           general828
 	MOVQ         tallies+32(FP), DX
 	VCVTPS2PD    (DX), Z3
 	VCVTPS2PD    32(DX), Z4
@@ -16382,7 +16654,7 @@ end757:
 	VMOVUPS      320(DX), Z7
 	MOVQ         cols+16(FP), DX
 
-loop781:
+loop830:
 	VMOVUPS      128(CX), Z8
 	VFMADD231PS  (CX), Z7, Z8
 	VMOVUPS      Z8, 128(CX)
@@ -16404,10 +16676,10 @@ loop781:
 	VFMADD231PS  64(CX), Z8, Z1
 	ADDQ         $0x00000200, CX
 	SUBQ         $0x00000001, DX
-	JG           loop781
-	JMP          end780
+	JG           loop830
+	JMP          end829
 
-general779:
+general828:
 	MOVQ      tallies+32(FP), DX
 	VCVTPS2PD (DX), Z3
 	VCVTPS2PD 32(DX), Z4
@@ -16418,7 +16690,7 @@ general779:
 	VMOVUPS   320(DX), Z7
 	MOVQ      cols+16(FP), DX
 
-loop782:
+loop831:
 	VMOVUPS      128(CX), Z8
 	VFMADD231PS  (CX), Z7, Z8
 	VMOVUPS      Z8, 128(CX)
@@ -16448,9 +16720,9 @@ loop782:
 	VFMADD231PS  64(CX), Z8, Z1
 	ADDQ         $0x00000200, CX
 	SUBQ         $0x00000001, DX
-	JG           loop782
+	JG           loop831
 
-end780:
+end829:
 	VMOVUPS      float3f800000_32<>+0(SB), Z3
 	VDIVPS       Z0, Z3, Z0
 	VXORPS       Z3, Z3, Z3
@@ -16483,7 +16755,7 @@ end780:
 	MOVQ         players+24(FP), AX
 	MOVQ         rows+8(FP), CX
 
-loop783:
+loop832:
 	VMOVUPS      128(AX), Z3
 	VFMADD231PS  (AX), Z1, Z3
 	VMULPS       Z0, Z3, Z4
@@ -16502,7 +16774,7 @@ loop783:
 	VMOVUPS      Z3, 192(AX)
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000001, CX
-	JG           loop783
+	JG           loop832
 	MOVQ         flush+72(FP), AX
 	VMOVUPS      (AX), Z0
 	MOVQ         tallies+32(FP), AX
@@ -16516,7 +16788,7 @@ loop783:
 	ADDQ         CX, AX
 	MOVQ         cols+16(FP), CX
 
-loop784:
+loop833:
 	VMOVUPS      128(AX), Z3
 	VFMADD231PS  (AX), Z1, Z3
 	VMULPS       Z0, Z3, Z4
@@ -16535,7 +16807,7 @@ loop784:
 	VMOVUPS      Z3, 192(AX)
 	ADDQ         $0x00000200, AX
 	SUBQ         $0x00000001, CX
-	JG           loop784
+	JG           loop833
 	VXORPS       Z0, Z0, Z0
 	MOVQ         players+24(FP), AX
 	MOVQ         rows+8(FP), CX
@@ -16543,31 +16815,31 @@ loop784:
 	ADDQ         CX, AX
 	MOVQ         cols+16(FP), CX
 
-loop785:
+loop834:
 	VMOVUPS Z0, 64(AX)
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000001, CX
-	JG      loop785
+	JG      loop834
 	MOVQ    players+24(FP), AX
 	MOVQ    a+0(FP), CX
 	MOVQ    rows+8(FP), DX
 	MOVQ    cols+16(FP), BX
 	IMUL3Q  $0x00000040, BX, BX
 
-strips786:
+strips835:
 	MOVQ    $0x00000008, SI
 	CMPQ    DX, $0x0000000b
 	CMOVQLE DX, SI
 	CMPQ    SI, $0x00000006
-	JG      wider788
+	JG      wider837
 	CMPQ    SI, $0x00000003
-	JG      wider789
+	JG      wider838
 	CMPQ    SI, $0x00000002
-	JG      wider790
+	JG      wider839
 	CMPQ    SI, $0x00000001
-	JG      wider791
+	JG      wider840
 	CMPQ    SI, $0x00000001
-	JNE     end787
+	JNE     end836
 	VXORPS  Z0, Z0, Z0
 	MOVQ    CX, DI
 	LEAQ    (BX)(BX*2), R8
@@ -16577,19 +16849,19 @@ strips786:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop792:
+loop841:
 	VMOVUPS     192(R8), Z1
 	VFMADD231PS (DI), Z1, Z0
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop792
+	JG          loop841
 	VMOVUPS     Z0, 64(AX)
-	JMP         end787
+	JMP         end836
 
-wider791:
+wider840:
 	CMPQ   SI, $0x00000002
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   CX, DI
@@ -16600,21 +16872,21 @@ wider791:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop793:
+loop842:
 	VMOVUPS     192(R8), Z2
 	VFMADD231PS (DI), Z2, Z0
 	VFMADD231PS (DI)(BX*1), Z2, Z1
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop793
+	JG          loop842
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
-	JMP         end787
+	JMP         end836
 
-wider790:
+wider839:
 	CMPQ   SI, $0x00000003
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16626,7 +16898,7 @@ wider790:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop794:
+loop843:
 	VMOVUPS     192(R8), Z3
 	VFMADD231PS (DI), Z3, Z0
 	VFMADD231PS (DI)(BX*1), Z3, Z1
@@ -16634,19 +16906,19 @@ loop794:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop794
+	JG          loop843
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
-	JMP         end787
+	JMP         end836
 
-wider789:
+wider838:
 	CMPQ   SI, $0x00000005
-	JG     wider795
+	JG     wider844
 	CMPQ   SI, $0x00000004
-	JG     wider796
+	JG     wider845
 	CMPQ   SI, $0x00000004
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16659,7 +16931,7 @@ wider789:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop797:
+loop846:
 	VMOVUPS     192(R9), Z4
 	VFMADD231PS (DI), Z4, Z0
 	VFMADD231PS (DI)(BX*1), Z4, Z1
@@ -16668,16 +16940,16 @@ loop797:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop797
+	JG          loop846
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
 	VMOVUPS     Z3, 1600(AX)
-	JMP         end787
+	JMP         end836
 
-wider796:
+wider845:
 	CMPQ   SI, $0x00000005
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16692,7 +16964,7 @@ wider796:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop798:
+loop847:
 	VMOVUPS     192(R10), Z5
 	VFMADD231PS (DI), Z5, Z0
 	VFMADD231PS (DI)(BX*1), Z5, Z1
@@ -16703,17 +16975,17 @@ loop798:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop798
+	JG          loop847
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
 	VMOVUPS     Z3, 1600(AX)
 	VMOVUPS     Z4, 2112(AX)
-	JMP         end787
+	JMP         end836
 
-wider795:
+wider844:
 	CMPQ   SI, $0x00000006
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16729,7 +17001,7 @@ wider795:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop799:
+loop848:
 	VMOVUPS     192(R10), Z6
 	VFMADD231PS (DI), Z6, Z0
 	VFMADD231PS (DI)(BX*1), Z6, Z1
@@ -16741,24 +17013,24 @@ loop799:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop799
+	JG          loop848
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
 	VMOVUPS     Z3, 1600(AX)
 	VMOVUPS     Z4, 2112(AX)
 	VMOVUPS     Z5, 2624(AX)
-	JMP         end787
+	JMP         end836
 
-wider788:
+wider837:
 	CMPQ   SI, $0x00000009
-	JG     wider800
+	JG     wider849
 	CMPQ   SI, $0x00000008
-	JG     wider801
+	JG     wider850
 	CMPQ   SI, $0x00000007
-	JG     wider802
+	JG     wider851
 	CMPQ   SI, $0x00000007
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16775,7 +17047,7 @@ wider788:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop803:
+loop852:
 	VMOVUPS     192(R10), Z7
 	VFMADD231PS (DI), Z7, Z0
 	VFMADD231PS (DI)(BX*1), Z7, Z1
@@ -16788,7 +17060,7 @@ loop803:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop803
+	JG          loop852
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -16796,11 +17068,11 @@ loop803:
 	VMOVUPS     Z4, 2112(AX)
 	VMOVUPS     Z5, 2624(AX)
 	VMOVUPS     Z6, 3136(AX)
-	JMP         end787
+	JMP         end836
 
-wider802:
+wider851:
 	CMPQ   SI, $0x00000008
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16818,7 +17090,7 @@ wider802:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop804:
+loop853:
 	VMOVUPS     192(R10), Z8
 	VFMADD231PS (DI), Z8, Z0
 	VFMADD231PS (DI)(BX*1), Z8, Z1
@@ -16832,7 +17104,7 @@ loop804:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop804
+	JG          loop853
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -16841,11 +17113,11 @@ loop804:
 	VMOVUPS     Z5, 2624(AX)
 	VMOVUPS     Z6, 3136(AX)
 	VMOVUPS     Z7, 3648(AX)
-	JMP         end787
+	JMP         end836
 
-wider801:
+wider850:
 	CMPQ   SI, $0x00000009
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16865,7 +17137,7 @@ wider801:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop805:
+loop854:
 	VMOVUPS     192(R11), Z9
 	VFMADD231PS (DI), Z9, Z0
 	VFMADD231PS (DI)(BX*1), Z9, Z1
@@ -16881,7 +17153,7 @@ loop805:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop805
+	JG          loop854
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -16891,13 +17163,13 @@ loop805:
 	VMOVUPS     Z6, 3136(AX)
 	VMOVUPS     Z7, 3648(AX)
 	VMOVUPS     Z8, 4160(AX)
-	JMP         end787
+	JMP         end836
 
-wider800:
+wider849:
 	CMPQ   SI, $0x0000000a
-	JG     wider806
+	JG     wider855
 	CMPQ   SI, $0x0000000a
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16918,7 +17190,7 @@ wider800:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop807:
+loop856:
 	VMOVUPS     192(R11), Z10
 	VFMADD231PS (DI), Z10, Z0
 	VFMADD231PS (DI)(BX*1), Z10, Z1
@@ -16935,7 +17207,7 @@ loop807:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop807
+	JG          loop856
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -16946,11 +17218,11 @@ loop807:
 	VMOVUPS     Z7, 3648(AX)
 	VMOVUPS     Z8, 4160(AX)
 	VMOVUPS     Z9, 4672(AX)
-	JMP         end787
+	JMP         end836
 
-wider806:
+wider855:
 	CMPQ   SI, $0x0000000b
-	JNE    end787
+	JNE    end836
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16972,7 +17244,7 @@ wider806:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop808:
+loop857:
 	VMOVUPS     192(R11), Z11
 	VFMADD231PS (DI), Z11, Z0
 	VFMADD231PS (DI)(BX*1), Z11, Z1
@@ -16990,7 +17262,7 @@ loop808:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop808
+	JG          loop857
 	VMOVUPS     Z0, 64(AX)
 	VMOVUPS     Z1, 576(AX)
 	VMOVUPS     Z2, 1088(AX)
@@ -17003,17 +17275,17 @@ loop808:
 	VMOVUPS     Z9, 4672(AX)
 	VMOVUPS     Z10, 5184(AX)
 
-end787:
+end836:
 	CMPQ    SI, $0x00000006
-	JG      wider810
+	JG      wider859
 	CMPQ    SI, $0x00000003
-	JG      wider811
+	JG      wider860
 	CMPQ    SI, $0x00000002
-	JG      wider812
+	JG      wider861
 	CMPQ    SI, $0x00000001
-	JG      wider813
+	JG      wider862
 	CMPQ    SI, $0x00000001
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	LEAQ    (CX)(BX*8), DI
 	MOVQ    CX, DI
@@ -17024,19 +17296,19 @@ end787:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop814:
+loop863:
 	VMOVUPS      64(R8), Z1
 	VFNMADD231PS (DI), Z0, Z1
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop814
-	JMP          end809
+	JG           loop863
+	JMP          end858
 
-wider813:
+wider862:
 	CMPQ    SI, $0x00000002
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	LEAQ    (CX)(BX*8), DI
@@ -17048,7 +17320,7 @@ wider813:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop815:
+loop864:
 	VMOVUPS      64(R8), Z2
 	VFNMADD231PS (DI), Z0, Z2
 	VFNMADD231PS (DI)(BX*1), Z1, Z2
@@ -17056,12 +17328,12 @@ loop815:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop815
-	JMP          end809
+	JG           loop864
+	JMP          end858
 
-wider812:
+wider861:
 	CMPQ    SI, $0x00000003
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17074,7 +17346,7 @@ wider812:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop816:
+loop865:
 	VMOVUPS      64(R8), Z3
 	VFNMADD231PS (DI), Z0, Z3
 	VFNMADD231PS (DI)(BX*1), Z1, Z3
@@ -17083,16 +17355,16 @@ loop816:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop816
-	JMP          end809
+	JG           loop865
+	JMP          end858
 
-wider811:
+wider860:
 	CMPQ    SI, $0x00000005
-	JG      wider817
+	JG      wider866
 	CMPQ    SI, $0x00000004
-	JG      wider818
+	JG      wider867
 	CMPQ    SI, $0x00000004
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17106,7 +17378,7 @@ wider811:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop819:
+loop868:
 	VMOVUPS      64(R9), Z4
 	VFNMADD231PS (DI), Z0, Z4
 	VFNMADD231PS (DI)(BX*1), Z1, Z4
@@ -17116,12 +17388,12 @@ loop819:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop819
-	JMP          end809
+	JG           loop868
+	JMP          end858
 
-wider818:
+wider867:
 	CMPQ    SI, $0x00000005
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17137,7 +17409,7 @@ wider818:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop820:
+loop869:
 	VMOVUPS      64(R10), Z5
 	VFNMADD231PS (DI), Z0, Z5
 	VFNMADD231PS (DI)(BX*1), Z1, Z5
@@ -17149,12 +17421,12 @@ loop820:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop820
-	JMP          end809
+	JG           loop869
+	JMP          end858
 
-wider817:
+wider866:
 	CMPQ    SI, $0x00000006
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17171,7 +17443,7 @@ wider817:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop821:
+loop870:
 	VMOVUPS      64(R10), Z6
 	VFNMADD231PS (DI), Z0, Z6
 	VFNMADD231PS (DI)(BX*1), Z1, Z6
@@ -17184,18 +17456,18 @@ loop821:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop821
-	JMP          end809
+	JG           loop870
+	JMP          end858
 
-wider810:
+wider859:
 	CMPQ    SI, $0x00000009
-	JG      wider822
+	JG      wider871
 	CMPQ    SI, $0x00000008
-	JG      wider823
+	JG      wider872
 	CMPQ    SI, $0x00000007
-	JG      wider824
+	JG      wider873
 	CMPQ    SI, $0x00000007
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17213,7 +17485,7 @@ wider810:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop825:
+loop874:
 	VMOVUPS      64(R10), Z7
 	VFNMADD231PS (DI), Z0, Z7
 	VFNMADD231PS (DI)(BX*1), Z1, Z7
@@ -17227,12 +17499,12 @@ loop825:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop825
-	JMP          end809
+	JG           loop874
+	JMP          end858
 
-wider824:
+wider873:
 	CMPQ    SI, $0x00000008
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17251,7 +17523,7 @@ wider824:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop826:
+loop875:
 	PREFETCHT0   (DI)
 	PREFETCHT0   64(DI)
 	PREFETCHT0   128(DI)
@@ -17275,12 +17547,12 @@ loop826:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop826
-	JMP          end809
+	JG           loop875
+	JMP          end858
 
-wider823:
+wider872:
 	CMPQ    SI, $0x00000009
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17301,7 +17573,7 @@ wider823:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop827:
+loop876:
 	VMOVUPS      64(R11), Z9
 	VFNMADD231PS (DI), Z0, Z9
 	VFNMADD231PS (DI)(BX*1), Z1, Z9
@@ -17318,14 +17590,14 @@ loop827:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop827
-	JMP          end809
+	JG           loop876
+	JMP          end858
 
-wider822:
+wider871:
 	CMPQ    SI, $0x0000000a
-	JG      wider828
+	JG      wider877
 	CMPQ    SI, $0x0000000a
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17347,7 +17619,7 @@ wider822:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop829:
+loop878:
 	VMOVUPS      64(R11), Z10
 	VFNMADD231PS (DI), Z0, Z10
 	VFNMADD231PS (DI)(BX*1), Z1, Z10
@@ -17365,12 +17637,12 @@ loop829:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop829
-	JMP          end809
+	JG           loop878
+	JMP          end858
 
-wider828:
+wider877:
 	CMPQ    SI, $0x0000000b
-	JNE     end809
+	JNE     end858
 	VMOVUPS 192(AX), Z0
 	VMOVUPS 704(AX), Z1
 	VMOVUPS 1216(AX), Z2
@@ -17393,7 +17665,7 @@ wider828:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop830:
+loop879:
 	VMOVUPS      64(R11), Z11
 	VFNMADD231PS (DI), Z0, Z11
 	VFNMADD231PS (DI)(BX*1), Z1, Z11
@@ -17412,35 +17684,35 @@ loop830:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop830
+	JG           loop879
 
-end809:
+end858:
 	ADDQ    $0x00001000, AX
 	LEAQ    (CX)(BX*8), CX
 	SUBQ    SI, DX
-	JG      strips786
+	JG      strips835
 	MOVQ    gap+80(FP), AX
 	VMOVUPS floatfe967699_32<>+0(SB), Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    players+24(FP), CX
 	MOVQ    rows+8(FP), DX
 
-loop831:
+loop880:
 	VMAXPS 64(CX), Z0, Z0
 	ADDQ   $0x00000200, CX
 	SUBQ   $0x00000001, DX
-	JG     loop831
+	JG     loop880
 	MOVQ   players+24(FP), CX
 	MOVQ   rows+8(FP), DX
 	IMUL3Q $0x00000200, DX, DX
 	ADDQ   DX, CX
 	MOVQ   cols+16(FP), DX
 
-loop832:
+loop881:
 	VADDPS  192(CX), Z1, Z1
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop832
+	JG      loop881
 	VDIVPS  Z1, Z0, Z0
 	VMOVUPS floatfe967699_32<>+0(SB), Z1
 	VXORPS  Z2, Z2, Z2
@@ -17450,19 +17722,19 @@ loop832:
 	ADDQ    DX, CX
 	MOVQ    cols+16(FP), DX
 
-loop833:
+loop882:
 	VMAXPS 64(CX), Z1, Z1
 	ADDQ   $0x00000200, CX
 	SUBQ   $0x00000001, DX
-	JG     loop833
+	JG     loop882
 	MOVQ   players+24(FP), CX
 	MOVQ   rows+8(FP), DX
 
-loop834:
+loop883:
 	VADDPS  192(CX), Z2, Z2
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop834
+	JG      loop883
 	VDIVPS  Z2, Z1, Z1
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -17484,7 +17756,7 @@ TEXT ·fillAVX512F64(SB), $0-72
 	VBROADCASTSD shift+64(FP), Z2
 	MOVQ         width+8(FP), DI
 
-loop835:
+loop884:
 	VMOVQ        DX, X3
 	VBROADCASTSD X3, Z3
 	VPCMPGTQ     positions_64<>+0(SB), Z3, K1
@@ -17492,7 +17764,7 @@ loop835:
 	MOVQ         CX, R9
 	MOVQ         rows+32(FP), R10
 
-loop836:
+loop885:
 	VMOVUPD.Z   (R9), K1, Z3
 	VSUBPD      Z0, Z3, Z3
 	VFMADD213PD Z2, Z1, Z3
@@ -17501,12 +17773,12 @@ loop836:
 	ADDQ        BX, R8
 	ADDQ        SI, R9
 	SUBQ        $0x00000001, R10
-	JG          loop836
+	JG          loop885
 	ADDQ        $0x00000040, AX
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000008, DX
 	SUBQ        $0x00000008, DI
-	JG          loop835
+	JG          loop884
 	VZEROUPPER
 	RET
 
@@ -17532,9 +17804,9 @@ TEXT ·productsAVX512F64(SB), $0-72
 	VBROADCASTSD X1, Z1
 	VPCMPGTQ     positions_64<>+0(SB), Z1, K1
 	CMPQ         BX, $0x00000004
-	JL           drained838
+	JL           drained887
 
-drain837:
+drain886:
 	VBROADCASTSD (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	VBROADCASTSD 8(CX), Z3
@@ -17547,9 +17819,9 @@ drain837:
 	XORL         R12, R12
 	MOVQ         R10, R13
 	CMPQ         R13, $0x00000008
-	JL           drained840
+	JL           drained889
 
-drain839:
+drain888:
 	VMOVUPD     (SI)(R12*1), Z9
 	VMOVUPD     (DI)(R12*1), Z10
 	VMOVUPD     (R11), Z11
@@ -17573,9 +17845,9 @@ drain839:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R13
 	CMPQ        R13, $0x00000008
-	JGE         drain839
+	JGE         drain888
 
-drained840:
+drained889:
 	VMOVUPD      (SI)(R12*1), Z9
 	VMOVUPD      (DI)(R12*1), Z10
 	VMOVUPD.Z    (R11), K1, Z11
@@ -17642,22 +17914,22 @@ drained840:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain837
+	JGE          drain886
 
-drained838:
+drained887:
 	CMPQ BX, $0x00000001
-	JL   drained842
+	JL   drained891
 
-drain841:
+drain890:
 	VBROADCASTSD (CX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         AX, R9
 	XORL         R11, R11
 	MOVQ         R10, R12
 	CMPQ         R12, $0x00000008
-	JL           drained844
+	JL           drained893
 
-drain843:
+drain892:
 	VMOVUPD     (SI)(R11*1), Z3
 	VMOVUPD     (DI)(R11*1), Z4
 	VMOVUPD     (R9), Z5
@@ -17669,9 +17941,9 @@ drain843:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R12
 	CMPQ        R12, $0x00000008
-	JGE         drain843
+	JGE         drain892
 
-drained844:
+drained893:
 	VMOVUPD      (SI)(R11*1), Z3
 	VMOVUPD      (DI)(R11*1), Z4
 	VMOVUPD.Z    (R9), K1, Z5
@@ -17696,9 +17968,9 @@ drained844:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          drain841
+	JGE          drain890
 
-drained842:
+drained891:
 	VZEROUPPER
 	RET
 
@@ -17720,7 +17992,7 @@ TEXT ·argmaxAVX512F64(SB), $64-32
 	VMOVUPD    positions_64<>+0(SB), Z2
 	MOVQ       count+8(FP), CX
 
-loop845:
+loop894:
 	VMOVUPD    (AX), Z3
 	VCMPPD     $0x1e, Z0, Z3, K1
 	VBLENDMPD  Z2, Z1, K1, Z1
@@ -17729,7 +18001,7 @@ loop845:
 	VPADDQ     integer8_64<>+0(SB), Z2, Z2
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000008, CX
-	JG         loop845
+	JG         loop894
 	VMOVUPD    Z1, (SP)
 	VMOVUPD    Z0, Z1
 	VSHUFF64X2 $0x4e, Z1, Z1, Z2
@@ -17779,7 +18051,7 @@ TEXT ·ratioAVX512F64(SB), $64-72
 	VBROADCASTSD least+48(FP), Z4
 	XORL         R8, R8
 
-sweep846:
+sweep895:
 	VBROADCASTSD (AX), Z5
 	VBROADCASTSD (AX)(SI*1), Z6
 	VBLENDMPD    Z6, Z5, K1, Z5
@@ -17809,7 +18081,7 @@ sweep846:
 	VPADDQ       integer8_64<>+0(SB), Z2, Z2
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, BX
-	JL           sweep846
+	JL           sweep895
 	VMOVUPD      Z1, (SP)
 	VMOVUPD      Z0, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z2
@@ -17833,7 +18105,7 @@ sweep846:
 	VMOVUPD      positions_64<>+0(SB), Z3
 	XORL         AX, AX
 
-sweep847:
+sweep896:
 	VMOVUPD      (DX)(AX*8), Z4
 	VPCMPEQQ     Z2, Z3, K1
 	VMOVUPD.Z    float3ff0000000000000_64<>+0(SB), K1, Z5
@@ -17846,7 +18118,7 @@ sweep847:
 	VPADDQ       integer8_64<>+0(SB), Z3, Z3
 	ADDQ         $0x00000008, AX
 	CMPQ         AX, BX
-	JL           sweep847
+	JL           sweep896
 	VZEROUPPER
 	RET
 
@@ -17860,13 +18132,13 @@ TEXT ·exchangeAVX512F64(SB), $0-88
 	IMULQ        DX, BX
 	LEAQ         (AX)(BX*8), BX
 	CMPQ         DX, $0x00000020
-	JG           wider849
+	JG           wider898
 	CMPQ         DX, $0x00000010
-	JG           wider850
+	JG           wider899
 	CMPQ         DX, $0x00000008
-	JG           wider851
+	JG           wider900
 	CMPQ         DX, $0x00000008
-	JNE          end848
+	JNE          end897
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -17879,7 +18151,7 @@ TEXT ·exchangeAVX512F64(SB), $0-88
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z0
 	MOVQ         rows+16(FP), DX
 
-loop852:
+loop901:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (AX), Z3
 	VFNMADD231PD Z1, Z2, Z3
@@ -17888,7 +18160,7 @@ loop852:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop852
+	JG           loop901
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z2
@@ -17902,11 +18174,11 @@ loop852:
 	VMULPD       Z0, Z1, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, (CX)
-	JMP          end848
+	JMP          end897
 
-wider851:
+wider900:
 	CMPQ         DX, $0x00000010
-	JNE          end848
+	JNE          end897
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -17924,7 +18196,7 @@ wider851:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z2
 	MOVQ         rows+16(FP), DX
 
-loop853:
+loop902:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (AX), Z5
 	VFNMADD231PD Z3, Z4, Z5
@@ -17937,7 +18209,7 @@ loop853:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop853
+	JG           loop902
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z4
@@ -17960,13 +18232,13 @@ loop853:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 64(CX)
-	JMP          end848
+	JMP          end897
 
-wider850:
+wider899:
 	CMPQ         DX, $0x00000018
-	JG           wider854
+	JG           wider903
 	CMPQ         DX, $0x00000018
-	JNE          end848
+	JNE          end897
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -17989,7 +18261,7 @@ wider850:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z5
 	MOVQ         rows+16(FP), DX
 
-loop855:
+loop904:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (AX), Z7
 	VFNMADD231PD Z3, Z6, Z7
@@ -18006,7 +18278,7 @@ loop855:
 	ADDQ         $0x000000c0, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop855
+	JG           loop904
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z6
@@ -18038,11 +18310,11 @@ loop855:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 128(CX)
-	JMP          end848
+	JMP          end897
 
-wider854:
+wider903:
 	CMPQ         DX, $0x00000020
-	JNE          end848
+	JNE          end897
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -18070,7 +18342,7 @@ wider854:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z7
 	MOVQ         rows+16(FP), DX
 
-loop856:
+loop905:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (AX), Z9
 	VFNMADD231PD Z3, Z8, Z9
@@ -18091,7 +18363,7 @@ loop856:
 	ADDQ         $0x00000100, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop856
+	JG           loop905
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z8
@@ -18132,15 +18404,15 @@ loop856:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 192(CX)
-	JMP          end848
+	JMP          end897
 
-wider849:
+wider898:
 	CMPQ         DX, $0x00000030
-	JG           wider857
+	JG           wider906
 	CMPQ         DX, $0x00000028
-	JG           wider858
+	JG           wider907
 	CMPQ         DX, $0x00000028
-	JNE          end848
+	JNE          end897
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -18173,7 +18445,7 @@ wider849:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z9
 	MOVQ         rows+16(FP), DX
 
-loop859:
+loop908:
 	VBROADCASTSD (CX), Z10
 	VMOVUPD      (AX), Z11
 	VFNMADD231PD Z3, Z10, Z11
@@ -18198,7 +18470,7 @@ loop859:
 	ADDQ         $0x00000140, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop859
+	JG           loop908
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z10
@@ -18248,11 +18520,11 @@ loop859:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 256(CX)
-	JMP          end848
+	JMP          end897
 
-wider858:
+wider907:
 	CMPQ         DX, $0x00000030
-	JNE          end848
+	JNE          end897
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -18290,7 +18562,7 @@ wider858:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z11
 	MOVQ         rows+16(FP), DX
 
-loop860:
+loop909:
 	VBROADCASTSD (CX), Z12
 	VMOVUPD      (AX), Z13
 	VFNMADD231PD Z3, Z12, Z13
@@ -18319,7 +18591,7 @@ loop860:
 	ADDQ         $0x00000180, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop860
+	JG           loop909
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z12
@@ -18378,13 +18650,13 @@ loop860:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 320(CX)
-	JMP          end848
+	JMP          end897
 
-wider857:
+wider906:
 	CMPQ         DX, $0x00000038
-	JG           wider861
+	JG           wider910
 	CMPQ         DX, $0x00000038
-	JNE          end848
+	JNE          end897
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -18427,7 +18699,7 @@ wider857:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z13
 	MOVQ         rows+16(FP), DX
 
-loop862:
+loop911:
 	VBROADCASTSD (CX), Z14
 	VMOVUPD      (AX), Z15
 	VFNMADD231PD Z3, Z14, Z15
@@ -18460,7 +18732,7 @@ loop862:
 	ADDQ         $0x000001c0, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop862
+	JG           loop911
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z14
@@ -18528,11 +18800,11 @@ loop862:
 	VMULPD       Z1, Z0, Z0
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 384(CX)
-	JMP          end848
+	JMP          end897
 
-wider861:
+wider910:
 	CMPQ         DX, $0x00000040
-	JNE          end848
+	JNE          end897
 	VBROADCASTSD inverse+64(FP), Z0
 	MOVQ         col+56(FP), DX
 	VMOVQ        DX, X1
@@ -18580,7 +18852,7 @@ wider861:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z15
 	MOVQ         rows+16(FP), DX
 
-loop863:
+loop912:
 	VBROADCASTSD (CX), Z16
 	VMOVUPD      (AX), Z17
 	VFNMADD231PD Z3, Z16, Z17
@@ -18617,7 +18889,7 @@ loop863:
 	ADDQ         $0x00000200, AX
 	ADDQ         $0x00000008, CX
 	SUBQ         $0x00000001, DX
-	JG           loop863
+	JG           loop912
 	MOVQ         costs+32(FP), AX
 	MOVQ         scores+40(FP), CX
 	VBROADCASTSD cost+72(FP), Z16
@@ -18695,7 +18967,7 @@ loop863:
 	VMOVUPD.Z    Z0, K1, Z0
 	VMOVUPD      Z0, 448(CX)
 
-end848:
+end897:
 	VZEROUPPER
 	RET
 
@@ -18709,73 +18981,73 @@ move:
 	MOVQ 8(AX), DX
 	MOVQ 24(AX), BX
 
-loop864:
+loop913:
 	MOVQ   DX, 8(AX)
 	MOVQ   (DX), SI
 	MOVQ   56(CX), DI
 	MOVQ   64(CX), R8
 	MOVQ   16(DX), R9
 	CMPQ   R9, $0x00000038
-	JG     wider866
+	JG     wider915
 	CMPQ   R9, $0x00000020
-	JG     wider867
+	JG     wider916
 	CMPQ   R9, $0x00000010
-	JG     wider868
+	JG     wider917
 	CMPQ   R9, $0x00000008
-	JG     wider869
+	JG     wider918
 	CMPQ   R9, $0x00000008
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   32(CX), R9
 
-loop870:
+loop919:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent872
+	JZ    spent921
 
-bit871:
+bit920:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z2
 	IMUL3Q       $0x00000040, R11, R11
 	ADDQ         SI, R11
 	VFMADD231PD  (R11), Z2, Z0
 	BLSRQ        R10, R10
-	JZ           spent872
+	JZ           spent921
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z2
 	IMUL3Q       $0x00000040, R11, R11
 	ADDQ         SI, R11
 	VFMADD231PD  (R11), Z2, Z1
 	BLSRQ        R10, R10
-	JNZ          bit871
+	JNZ          bit920
 
-spent872:
+spent921:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00001000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop870
+	JG      loop919
 	MOVQ    8(DX), SI
 	VADDPD  Z1, Z0, Z0
 	VMOVUPD Z0, (SI)
-	JMP     end865
+	JMP     end914
 
-wider869:
+wider918:
 	CMPQ   R9, $0x00000010
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   32(CX), R9
 
-loop873:
+loop922:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent875
+	JZ    spent924
 
-bit874:
+bit923:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z4
 	IMUL3Q       $0x00000080, R11, R11
@@ -18783,7 +19055,7 @@ bit874:
 	VFMADD231PD  (R11), Z4, Z0
 	VFMADD231PD  64(R11), Z4, Z1
 	BLSRQ        R10, R10
-	JZ           spent875
+	JZ           spent924
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z4
 	IMUL3Q       $0x00000080, R11, R11
@@ -18791,26 +19063,26 @@ bit874:
 	VFMADD231PD  (R11), Z4, Z2
 	VFMADD231PD  64(R11), Z4, Z3
 	BLSRQ        R10, R10
-	JNZ          bit874
+	JNZ          bit923
 
-spent875:
+spent924:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00002000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop873
+	JG      loop922
 	MOVQ    8(DX), SI
 	VADDPD  Z2, Z0, Z0
 	VMOVUPD Z0, (SI)
 	VADDPD  Z3, Z1, Z1
 	VMOVUPD Z1, 64(SI)
-	JMP     end865
+	JMP     end914
 
-wider868:
+wider917:
 	CMPQ   R9, $0x00000018
-	JG     wider876
+	JG     wider925
 	CMPQ   R9, $0x00000018
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -18819,12 +19091,12 @@ wider868:
 	VXORPS Z5, Z5, Z5
 	MOVQ   32(CX), R9
 
-loop877:
+loop926:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent879
+	JZ    spent928
 
-bit878:
+bit927:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z6
 	IMUL3Q       $0x000000c0, R11, R11
@@ -18833,7 +19105,7 @@ bit878:
 	VFMADD231PD  64(R11), Z6, Z1
 	VFMADD231PD  128(R11), Z6, Z2
 	BLSRQ        R10, R10
-	JZ           spent879
+	JZ           spent928
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z6
 	IMUL3Q       $0x000000c0, R11, R11
@@ -18842,14 +19114,14 @@ bit878:
 	VFMADD231PD  64(R11), Z6, Z4
 	VFMADD231PD  128(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bit878
+	JNZ          bit927
 
-spent879:
+spent928:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00003000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop877
+	JG      loop926
 	MOVQ    8(DX), SI
 	VADDPD  Z3, Z0, Z0
 	VMOVUPD Z0, (SI)
@@ -18857,11 +19129,11 @@ spent879:
 	VMOVUPD Z1, 64(SI)
 	VADDPD  Z5, Z2, Z2
 	VMOVUPD Z2, 128(SI)
-	JMP     end865
+	JMP     end914
 
-wider876:
+wider925:
 	CMPQ   R9, $0x00000020
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -18872,12 +19144,12 @@ wider876:
 	VXORPS Z7, Z7, Z7
 	MOVQ   32(CX), R9
 
-loop880:
+loop929:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent882
+	JZ    spent931
 
-bit881:
+bit930:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z8
 	IMUL3Q       $0x00000100, R11, R11
@@ -18887,7 +19159,7 @@ bit881:
 	VFMADD231PD  128(R11), Z8, Z2
 	VFMADD231PD  192(R11), Z8, Z3
 	BLSRQ        R10, R10
-	JZ           spent882
+	JZ           spent931
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z8
 	IMUL3Q       $0x00000100, R11, R11
@@ -18897,14 +19169,14 @@ bit881:
 	VFMADD231PD  128(R11), Z8, Z6
 	VFMADD231PD  192(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bit881
+	JNZ          bit930
 
-spent882:
+spent931:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00004000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop880
+	JG      loop929
 	MOVQ    8(DX), SI
 	VADDPD  Z4, Z0, Z0
 	VMOVUPD Z0, (SI)
@@ -18914,15 +19186,15 @@ spent882:
 	VMOVUPD Z2, 128(SI)
 	VADDPD  Z7, Z3, Z3
 	VMOVUPD Z3, 192(SI)
-	JMP     end865
+	JMP     end914
 
-wider867:
+wider916:
 	CMPQ   R9, $0x00000030
-	JG     wider883
+	JG     wider932
 	CMPQ   R9, $0x00000028
-	JG     wider884
+	JG     wider933
 	CMPQ   R9, $0x00000028
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -18930,12 +19202,12 @@ wider867:
 	VXORPS Z4, Z4, Z4
 	MOVQ   32(CX), R9
 
-loop885:
+loop934:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent887
+	JZ    spent936
 
-bit886:
+bit935:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z5
 	IMUL3Q       $0x00000140, R11, R11
@@ -18946,25 +19218,25 @@ bit886:
 	VFMADD231PD  192(R11), Z5, Z3
 	VFMADD231PD  256(R11), Z5, Z4
 	BLSRQ        R10, R10
-	JNZ          bit886
+	JNZ          bit935
 
-spent887:
+spent936:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00005000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop885
+	JG      loop934
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
 	VMOVUPD Z2, 128(SI)
 	VMOVUPD Z3, 192(SI)
 	VMOVUPD Z4, 256(SI)
-	JMP     end865
+	JMP     end914
 
-wider884:
+wider933:
 	CMPQ   R9, $0x00000030
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -18973,12 +19245,12 @@ wider884:
 	VXORPS Z5, Z5, Z5
 	MOVQ   32(CX), R9
 
-loop888:
+loop937:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent890
+	JZ    spent939
 
-bit889:
+bit938:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z6
 	IMUL3Q       $0x00000180, R11, R11
@@ -18990,14 +19262,14 @@ bit889:
 	VFMADD231PD  256(R11), Z6, Z4
 	VFMADD231PD  320(R11), Z6, Z5
 	BLSRQ        R10, R10
-	JNZ          bit889
+	JNZ          bit938
 
-spent890:
+spent939:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00006000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop888
+	JG      loop937
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19005,11 +19277,11 @@ spent890:
 	VMOVUPD Z3, 192(SI)
 	VMOVUPD Z4, 256(SI)
 	VMOVUPD Z5, 320(SI)
-	JMP     end865
+	JMP     end914
 
-wider883:
+wider932:
 	CMPQ   R9, $0x00000038
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19019,12 +19291,12 @@ wider883:
 	VXORPS Z6, Z6, Z6
 	MOVQ   32(CX), R9
 
-loop891:
+loop940:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent893
+	JZ    spent942
 
-bit892:
+bit941:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z7
 	IMUL3Q       $0x000001c0, R11, R11
@@ -19037,14 +19309,14 @@ bit892:
 	VFMADD231PD  320(R11), Z7, Z5
 	VFMADD231PD  384(R11), Z7, Z6
 	BLSRQ        R10, R10
-	JNZ          bit892
+	JNZ          bit941
 
-spent893:
+spent942:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00007000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop891
+	JG      loop940
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19053,17 +19325,17 @@ spent893:
 	VMOVUPD Z4, 256(SI)
 	VMOVUPD Z5, 320(SI)
 	VMOVUPD Z6, 384(SI)
-	JMP     end865
+	JMP     end914
 
-wider866:
+wider915:
 	CMPQ   R9, $0x00000058
-	JG     wider894
+	JG     wider943
 	CMPQ   R9, $0x00000048
-	JG     wider895
+	JG     wider944
 	CMPQ   R9, $0x00000040
-	JG     wider896
+	JG     wider945
 	CMPQ   R9, $0x00000040
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19074,12 +19346,12 @@ wider866:
 	VXORPS Z7, Z7, Z7
 	MOVQ   32(CX), R9
 
-loop897:
+loop946:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent899
+	JZ    spent948
 
-bit898:
+bit947:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z8
 	IMUL3Q       $0x00000200, R11, R11
@@ -19093,14 +19365,14 @@ bit898:
 	VFMADD231PD  384(R11), Z8, Z6
 	VFMADD231PD  448(R11), Z8, Z7
 	BLSRQ        R10, R10
-	JNZ          bit898
+	JNZ          bit947
 
-spent899:
+spent948:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00008000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop897
+	JG      loop946
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19110,11 +19382,11 @@ spent899:
 	VMOVUPD Z5, 320(SI)
 	VMOVUPD Z6, 384(SI)
 	VMOVUPD Z7, 448(SI)
-	JMP     end865
+	JMP     end914
 
-wider896:
+wider945:
 	CMPQ   R9, $0x00000048
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19126,12 +19398,12 @@ wider896:
 	VXORPS Z8, Z8, Z8
 	MOVQ   32(CX), R9
 
-loop900:
+loop949:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent902
+	JZ    spent951
 
-bit901:
+bit950:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z9
 	IMUL3Q       $0x00000240, R11, R11
@@ -19146,14 +19418,14 @@ bit901:
 	VFMADD231PD  448(R11), Z9, Z7
 	VFMADD231PD  512(R11), Z9, Z8
 	BLSRQ        R10, R10
-	JNZ          bit901
+	JNZ          bit950
 
-spent902:
+spent951:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x00009000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop900
+	JG      loop949
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19164,13 +19436,13 @@ spent902:
 	VMOVUPD Z6, 384(SI)
 	VMOVUPD Z7, 448(SI)
 	VMOVUPD Z8, 512(SI)
-	JMP     end865
+	JMP     end914
 
-wider895:
+wider944:
 	CMPQ   R9, $0x00000050
-	JG     wider903
+	JG     wider952
 	CMPQ   R9, $0x00000050
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19183,12 +19455,12 @@ wider895:
 	VXORPS Z9, Z9, Z9
 	MOVQ   32(CX), R9
 
-loop904:
+loop953:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent906
+	JZ    spent955
 
-bit905:
+bit954:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z10
 	IMUL3Q       $0x00000280, R11, R11
@@ -19204,14 +19476,14 @@ bit905:
 	VFMADD231PD  512(R11), Z10, Z8
 	VFMADD231PD  576(R11), Z10, Z9
 	BLSRQ        R10, R10
-	JNZ          bit905
+	JNZ          bit954
 
-spent906:
+spent955:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000a000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop904
+	JG      loop953
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19223,11 +19495,11 @@ spent906:
 	VMOVUPD Z7, 448(SI)
 	VMOVUPD Z8, 512(SI)
 	VMOVUPD Z9, 576(SI)
-	JMP     end865
+	JMP     end914
 
-wider903:
+wider952:
 	CMPQ   R9, $0x00000058
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19241,12 +19513,12 @@ wider903:
 	VXORPS Z10, Z10, Z10
 	MOVQ   32(CX), R9
 
-loop907:
+loop956:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent909
+	JZ    spent958
 
-bit908:
+bit957:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z11
 	IMUL3Q       $0x000002c0, R11, R11
@@ -19263,14 +19535,14 @@ bit908:
 	VFMADD231PD  576(R11), Z11, Z9
 	VFMADD231PD  640(R11), Z11, Z10
 	BLSRQ        R10, R10
-	JNZ          bit908
+	JNZ          bit957
 
-spent909:
+spent958:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000b000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop907
+	JG      loop956
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19283,15 +19555,15 @@ spent909:
 	VMOVUPD Z8, 512(SI)
 	VMOVUPD Z9, 576(SI)
 	VMOVUPD Z10, 640(SI)
-	JMP     end865
+	JMP     end914
 
-wider894:
+wider943:
 	CMPQ   R9, $0x00000068
-	JG     wider910
+	JG     wider959
 	CMPQ   R9, $0x00000060
-	JG     wider911
+	JG     wider960
 	CMPQ   R9, $0x00000060
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19306,12 +19578,12 @@ wider894:
 	VXORPS Z11, Z11, Z11
 	MOVQ   32(CX), R9
 
-loop912:
+loop961:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent914
+	JZ    spent963
 
-bit913:
+bit962:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z12
 	IMUL3Q       $0x00000300, R11, R11
@@ -19329,14 +19601,14 @@ bit913:
 	VFMADD231PD  640(R11), Z12, Z10
 	VFMADD231PD  704(R11), Z12, Z11
 	BLSRQ        R10, R10
-	JNZ          bit913
+	JNZ          bit962
 
-spent914:
+spent963:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000c000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop912
+	JG      loop961
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19350,11 +19622,11 @@ spent914:
 	VMOVUPD Z9, 576(SI)
 	VMOVUPD Z10, 640(SI)
 	VMOVUPD Z11, 704(SI)
-	JMP     end865
+	JMP     end914
 
-wider911:
+wider960:
 	CMPQ   R9, $0x00000068
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19370,12 +19642,12 @@ wider911:
 	VXORPS Z12, Z12, Z12
 	MOVQ   32(CX), R9
 
-loop915:
+loop964:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent917
+	JZ    spent966
 
-bit916:
+bit965:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z13
 	IMUL3Q       $0x00000340, R11, R11
@@ -19394,14 +19666,14 @@ bit916:
 	VFMADD231PD  704(R11), Z13, Z11
 	VFMADD231PD  768(R11), Z13, Z12
 	BLSRQ        R10, R10
-	JNZ          bit916
+	JNZ          bit965
 
-spent917:
+spent966:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000d000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop915
+	JG      loop964
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19416,11 +19688,11 @@ spent917:
 	VMOVUPD Z10, 640(SI)
 	VMOVUPD Z11, 704(SI)
 	VMOVUPD Z12, 768(SI)
-	JMP     end865
+	JMP     end914
 
-wider910:
+wider959:
 	CMPQ   R9, $0x00000070
-	JNE    end865
+	JNE    end914
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19437,12 +19709,12 @@ wider910:
 	VXORPS Z13, Z13, Z13
 	MOVQ   32(CX), R9
 
-loop918:
+loop967:
 	MOVQ  (R8), R10
 	TESTQ R10, R10
-	JZ    spent920
+	JZ    spent969
 
-bit919:
+bit968:
 	TZCNTQ       R10, R11
 	VBROADCASTSD (DI)(R11*8), Z14
 	IMUL3Q       $0x00000380, R11, R11
@@ -19462,14 +19734,14 @@ bit919:
 	VFMADD231PD  768(R11), Z14, Z12
 	VFMADD231PD  832(R11), Z14, Z13
 	BLSRQ        R10, R10
-	JNZ          bit919
+	JNZ          bit968
 
-spent920:
+spent969:
 	ADDQ    $0x00000008, R8
 	ADDQ    $0x00000200, DI
 	ADDQ    $0x0000e000, SI
 	SUBQ    $0x00000040, R9
-	JG      loop918
+	JG      loop967
 	MOVQ    8(DX), SI
 	VMOVUPD Z0, (SI)
 	VMOVUPD Z1, 64(SI)
@@ -19486,10 +19758,10 @@ spent920:
 	VMOVUPD Z12, 768(SI)
 	VMOVUPD Z13, 832(SI)
 
-end865:
+end914:
 	ADDQ         16(AX), DX
 	SUBQ         $0x00000001, BX
-	JG           loop864
+	JG           loop913
 	NEGQ         16(AX)
 	MOVQ         (AX), CX
 	VBROADCASTSD 80(CX), Z0
@@ -19497,7 +19769,7 @@ end865:
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	CMPB         plain+24(FP), $0x00
-	JE           general921
+	JE           general970
 	VBROADCASTSD 96(AX), Z4
 	VMOVUPD      float2b2bff2ee48e0530_64<>+0(SB), Z5
 	MOVQ         48(AX), CX
@@ -19508,7 +19780,7 @@ end865:
 	XORL         R8, R8
 	MOVQ         DI, R9
 
-loop923:
+loop972:
 	XORL    R10, R10
 	MOVQ    $0x00000040, R12
 	MOVQ    R12, R11
@@ -19517,7 +19789,7 @@ loop923:
 	SUBQ    R11, R12
 	SUBQ    R11, DI
 
-loop924:
+loop973:
 	VMOVUPD     128(SI), Z6
 	VFMADD231PD 64(SI), Z4, Z6
 	VMOVUPD     Z6, 128(SI)
@@ -19540,31 +19812,31 @@ loop924:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, R11
-	JG          loop924
+	JG          loop973
 	SHRXQ       R12, R10, R10
 	MOVQ        R10, (BX)
 	ORQ         R10, R8
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000040, R9
-	JG          loop923
+	JG          loop972
 	TESTQ       R8, R8
-	JNZ         played925
+	JNZ         played974
 	MOVQ        64(AX), CX
 	MOVQ        72(AX), DX
 	MOVQ        32(AX), BX
 
-loop926:
+loop975:
 	MOVQ (DX), SI
 	MOVQ SI, (CX)
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x00000040, BX
-	JG   loop926
+	JG   loop975
 
-played925:
-	JMP end922
+played974:
+	JMP end971
 
-general921:
+general970:
 	MOVQ         steps+8(FP), CX
 	VBROADCASTSD (CX), Z4
 	VBROADCASTSD 8(CX), Z5
@@ -19579,7 +19851,7 @@ general921:
 	XORL         R8, R8
 	MOVQ         DI, R9
 
-loop927:
+loop976:
 	XORL    R10, R10
 	MOVQ    $0x00000040, R12
 	MOVQ    R12, R11
@@ -19588,7 +19860,7 @@ loop927:
 	SUBQ    R11, R12
 	SUBQ    R11, DI
 
-loop928:
+loop977:
 	VMOVUPD     128(SI), Z9
 	VFMADD231PD 64(SI), Z7, Z9
 	VMOVUPD     Z9, 128(SI)
@@ -19615,29 +19887,29 @@ loop928:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, R11
-	JG          loop928
+	JG          loop977
 	SHRXQ       R12, R10, R10
 	MOVQ        R10, (BX)
 	ORQ         R10, R8
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000040, R9
-	JG          loop927
+	JG          loop976
 	TESTQ       R8, R8
-	JNZ         played929
+	JNZ         played978
 	MOVQ        64(AX), CX
 	MOVQ        72(AX), DX
 	MOVQ        32(AX), BX
 
-loop930:
+loop979:
 	MOVQ (DX), SI
 	MOVQ SI, (CX)
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000008, DX
 	SUBQ $0x00000040, BX
-	JG   loop930
+	JG   loop979
 
-played929:
-end922:
+played978:
+end971:
 	VMOVUPD      float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD      Z2, Z2
 	VSHUFF64X2   $0x4e, Z2, Z2, Z4
@@ -19681,7 +19953,7 @@ TEXT ·laneMatchAVX512F64(SB), $320-88
 
 iterate:
 	CMPB         plain+64(FP), $0x00
-	JE           general931
+	JE           general980
 	MOVQ         steps+40(FP), CX
 	MOVQ         offsets+48(FP), DX
 	MOVL         $0x0000aaaa, BX
@@ -19714,9 +19986,9 @@ iterate:
 	VBLENDMPD    Z2, Z1, K2, Z1
 	VBLENDMPD    Z1, Z0, K3, Z0
 	VMOVUPD      Z0, 192(AX)
-	JMP          end932
+	JMP          end981
 
-general931:
+general980:
 	MOVQ         steps+40(FP), CX
 	MOVQ         offsets+48(FP), DX
 	MOVL         $0x0000aaaa, BX
@@ -19798,7 +20070,7 @@ general931:
 	VBLENDMPD    Z1, Z0, K3, Z0
 	VMOVUPD      Z0, 192(AX)
 
-end932:
+end981:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -19808,31 +20080,31 @@ end932:
 	ADDQ   DX, CX
 	MOVQ   cols+16(FP), DX
 
-loop933:
+loop982:
 	VMOVUPD Z2, 64(CX)
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop933
+	JG      loop982
 	MOVQ    players+24(FP), CX
 	MOVQ    a+0(FP), DX
 	MOVQ    rows+8(FP), BX
 	MOVQ    cols+16(FP), SI
 	IMUL3Q  $0x00000040, SI, SI
 
-strips934:
+strips983:
 	MOVQ    $0x00000008, DI
 	CMPQ    BX, $0x0000000b
 	CMOVQLE BX, DI
 	CMPQ    DI, $0x00000006
-	JG      wider936
+	JG      wider985
 	CMPQ    DI, $0x00000003
-	JG      wider937
+	JG      wider986
 	CMPQ    DI, $0x00000002
-	JG      wider938
+	JG      wider987
 	CMPQ    DI, $0x00000001
-	JG      wider939
+	JG      wider988
 	CMPQ    DI, $0x00000001
-	JNE     end935
+	JNE     end984
 	VXORPS  Z2, Z2, Z2
 	MOVQ    DX, R8
 	LEAQ    (SI)(SI*2), R9
@@ -19842,19 +20114,19 @@ strips934:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop940:
+loop989:
 	VMOVUPD     (R9), Z3
 	VFMADD231PD (R8), Z3, Z2
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop940
+	JG          loop989
 	VMOVUPD     Z2, 64(CX)
-	JMP         end935
+	JMP         end984
 
-wider939:
+wider988:
 	CMPQ   DI, $0x00000002
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   DX, R8
@@ -19865,21 +20137,21 @@ wider939:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop941:
+loop990:
 	VMOVUPD     (R9), Z4
 	VFMADD231PD (R8), Z4, Z2
 	VFMADD231PD (R8)(SI*1), Z4, Z3
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop941
+	JG          loop990
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
-	JMP         end935
+	JMP         end984
 
-wider938:
+wider987:
 	CMPQ   DI, $0x00000003
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -19891,7 +20163,7 @@ wider938:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop942:
+loop991:
 	VMOVUPD     (R9), Z5
 	VFMADD231PD (R8), Z5, Z2
 	VFMADD231PD (R8)(SI*1), Z5, Z3
@@ -19899,19 +20171,19 @@ loop942:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop942
+	JG          loop991
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
-	JMP         end935
+	JMP         end984
 
-wider937:
+wider986:
 	CMPQ   DI, $0x00000005
-	JG     wider943
+	JG     wider992
 	CMPQ   DI, $0x00000004
-	JG     wider944
+	JG     wider993
 	CMPQ   DI, $0x00000004
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -19924,7 +20196,7 @@ wider937:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop945:
+loop994:
 	VMOVUPD     (R10), Z6
 	VFMADD231PD (R8), Z6, Z2
 	VFMADD231PD (R8)(SI*1), Z6, Z3
@@ -19933,16 +20205,16 @@ loop945:
 	ADDQ        $0x00000040, R8
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop945
+	JG          loop994
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
 	VMOVUPD     Z5, 1600(CX)
-	JMP         end935
+	JMP         end984
 
-wider944:
+wider993:
 	CMPQ   DI, $0x00000005
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -19957,7 +20229,7 @@ wider944:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop946:
+loop995:
 	VMOVUPD     (R11), Z7
 	VFMADD231PD (R8), Z7, Z2
 	VFMADD231PD (R8)(SI*1), Z7, Z3
@@ -19968,17 +20240,17 @@ loop946:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop946
+	JG          loop995
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
 	VMOVUPD     Z5, 1600(CX)
 	VMOVUPD     Z6, 2112(CX)
-	JMP         end935
+	JMP         end984
 
-wider943:
+wider992:
 	CMPQ   DI, $0x00000006
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -19994,7 +20266,7 @@ wider943:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop947:
+loop996:
 	VMOVUPD     (R11), Z8
 	VFMADD231PD (R8), Z8, Z2
 	VFMADD231PD (R8)(SI*1), Z8, Z3
@@ -20006,24 +20278,24 @@ loop947:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop947
+	JG          loop996
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
 	VMOVUPD     Z5, 1600(CX)
 	VMOVUPD     Z6, 2112(CX)
 	VMOVUPD     Z7, 2624(CX)
-	JMP         end935
+	JMP         end984
 
-wider936:
+wider985:
 	CMPQ   DI, $0x00000009
-	JG     wider948
+	JG     wider997
 	CMPQ   DI, $0x00000008
-	JG     wider949
+	JG     wider998
 	CMPQ   DI, $0x00000007
-	JG     wider950
+	JG     wider999
 	CMPQ   DI, $0x00000007
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -20040,7 +20312,7 @@ wider936:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop951:
+loop1000:
 	VMOVUPD     (R11), Z9
 	VFMADD231PD (R8), Z9, Z2
 	VFMADD231PD (R8)(SI*1), Z9, Z3
@@ -20053,7 +20325,7 @@ loop951:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop951
+	JG          loop1000
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -20061,11 +20333,11 @@ loop951:
 	VMOVUPD     Z6, 2112(CX)
 	VMOVUPD     Z7, 2624(CX)
 	VMOVUPD     Z8, 3136(CX)
-	JMP         end935
+	JMP         end984
 
-wider950:
+wider999:
 	CMPQ   DI, $0x00000008
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -20083,7 +20355,7 @@ wider950:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop952:
+loop1001:
 	VMOVUPD     (R11), Z10
 	VFMADD231PD (R8), Z10, Z2
 	VFMADD231PD (R8)(SI*1), Z10, Z3
@@ -20097,7 +20369,7 @@ loop952:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop952
+	JG          loop1001
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -20106,11 +20378,11 @@ loop952:
 	VMOVUPD     Z7, 2624(CX)
 	VMOVUPD     Z8, 3136(CX)
 	VMOVUPD     Z9, 3648(CX)
-	JMP         end935
+	JMP         end984
 
-wider949:
+wider998:
 	CMPQ   DI, $0x00000009
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -20130,7 +20402,7 @@ wider949:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop953:
+loop1002:
 	VMOVUPD     (R12), Z11
 	VFMADD231PD (R8), Z11, Z2
 	VFMADD231PD (R8)(SI*1), Z11, Z3
@@ -20146,7 +20418,7 @@ loop953:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop953
+	JG          loop1002
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -20156,13 +20428,13 @@ loop953:
 	VMOVUPD     Z8, 3136(CX)
 	VMOVUPD     Z9, 3648(CX)
 	VMOVUPD     Z10, 4160(CX)
-	JMP         end935
+	JMP         end984
 
-wider948:
+wider997:
 	CMPQ   DI, $0x0000000a
-	JG     wider954
+	JG     wider1003
 	CMPQ   DI, $0x0000000a
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -20183,7 +20455,7 @@ wider948:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop955:
+loop1004:
 	VMOVUPD     (R12), Z12
 	VFMADD231PD (R8), Z12, Z2
 	VFMADD231PD (R8)(SI*1), Z12, Z3
@@ -20200,7 +20472,7 @@ loop955:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop955
+	JG          loop1004
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -20211,11 +20483,11 @@ loop955:
 	VMOVUPD     Z9, 3648(CX)
 	VMOVUPD     Z10, 4160(CX)
 	VMOVUPD     Z11, 4672(CX)
-	JMP         end935
+	JMP         end984
 
-wider954:
+wider1003:
 	CMPQ   DI, $0x0000000b
-	JNE    end935
+	JNE    end984
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -20237,7 +20509,7 @@ wider954:
 	ADDQ   R13, R12
 	MOVQ   cols+16(FP), R13
 
-loop956:
+loop1005:
 	VMOVUPD     (R12), Z13
 	VFMADD231PD (R8), Z13, Z2
 	VFMADD231PD (R8)(SI*1), Z13, Z3
@@ -20255,7 +20527,7 @@ loop956:
 	ADDQ        $0x00000040, R11
 	ADDQ        $0x00000200, R12
 	SUBQ        $0x00000001, R13
-	JG          loop956
+	JG          loop1005
 	VMOVUPD     Z2, 64(CX)
 	VMOVUPD     Z3, 576(CX)
 	VMOVUPD     Z4, 1088(CX)
@@ -20268,9 +20540,9 @@ loop956:
 	VMOVUPD     Z11, 4672(CX)
 	VMOVUPD     Z12, 5184(CX)
 
-end935:
+end984:
 	CMPB    plain+64(FP), $0x00
-	JE      general957
+	JE      general1006
 	MOVQ    tallies+32(FP), R8
 	VMOVUPD 192(R8), Z2
 	MOVQ    tallies+32(FP), R8
@@ -20280,7 +20552,7 @@ end935:
 	MOVQ    CX, R8
 	MOVQ    DI, R9
 
-loop959:
+loop1008:
 	VMOVUPD     128(R8), Z5
 	VFMADD231PD (R8), Z4, Z5
 	VMOVUPD     Z5, 128(R8)
@@ -20294,10 +20566,10 @@ loop959:
 	VFMADD231PD 64(R8), Z5, Z1
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop959
-	JMP         end958
+	JG          loop1008
+	JMP         end1007
 
-general957:
+general1006:
 	MOVQ    tallies+32(FP), R8
 	VMOVUPD 192(R8), Z2
 	MOVQ    tallies+32(FP), R8
@@ -20307,7 +20579,7 @@ general957:
 	MOVQ    CX, R8
 	MOVQ    DI, R9
 
-loop960:
+loop1009:
 	VMOVUPD     128(R8), Z5
 	VFMADD231PD (R8), Z4, Z5
 	VMOVUPD     Z5, 128(R8)
@@ -20325,19 +20597,19 @@ loop960:
 	VFMADD231PD 64(R8), Z5, Z1
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop960
+	JG          loop1009
 
-end958:
+end1007:
 	CMPQ    DI, $0x00000006
-	JG      wider962
+	JG      wider1011
 	CMPQ    DI, $0x00000003
-	JG      wider963
+	JG      wider1012
 	CMPQ    DI, $0x00000002
-	JG      wider964
+	JG      wider1013
 	CMPQ    DI, $0x00000001
-	JG      wider965
+	JG      wider1014
 	CMPQ    DI, $0x00000001
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	LEAQ    (DX)(SI*8), R8
 	MOVQ    DX, R8
@@ -20348,19 +20620,19 @@ end958:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop966:
+loop1015:
 	VMOVUPD      64(R9), Z3
 	VFNMADD231PD (R8), Z2, Z3
 	VMOVUPD      Z3, 64(R9)
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop966
-	JMP          end961
+	JG           loop1015
+	JMP          end1010
 
-wider965:
+wider1014:
 	CMPQ    DI, $0x00000002
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	LEAQ    (DX)(SI*8), R8
@@ -20372,7 +20644,7 @@ wider965:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop967:
+loop1016:
 	VMOVUPD      64(R9), Z4
 	VFNMADD231PD (R8), Z2, Z4
 	VFNMADD231PD (R8)(SI*1), Z3, Z4
@@ -20380,12 +20652,12 @@ loop967:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop967
-	JMP          end961
+	JG           loop1016
+	JMP          end1010
 
-wider964:
+wider1013:
 	CMPQ    DI, $0x00000003
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20398,7 +20670,7 @@ wider964:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop968:
+loop1017:
 	VMOVUPD      64(R9), Z5
 	VFNMADD231PD (R8), Z2, Z5
 	VFNMADD231PD (R8)(SI*1), Z3, Z5
@@ -20407,16 +20679,16 @@ loop968:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop968
-	JMP          end961
+	JG           loop1017
+	JMP          end1010
 
-wider963:
+wider1012:
 	CMPQ    DI, $0x00000005
-	JG      wider969
+	JG      wider1018
 	CMPQ    DI, $0x00000004
-	JG      wider970
+	JG      wider1019
 	CMPQ    DI, $0x00000004
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20430,7 +20702,7 @@ wider963:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop971:
+loop1020:
 	VMOVUPD      64(R10), Z6
 	VFNMADD231PD (R8), Z2, Z6
 	VFNMADD231PD (R8)(SI*1), Z3, Z6
@@ -20440,12 +20712,12 @@ loop971:
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop971
-	JMP          end961
+	JG           loop1020
+	JMP          end1010
 
-wider970:
+wider1019:
 	CMPQ    DI, $0x00000005
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20461,7 +20733,7 @@ wider970:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop972:
+loop1021:
 	VMOVUPD      64(R11), Z7
 	VFNMADD231PD (R8), Z2, Z7
 	VFNMADD231PD (R8)(SI*1), Z3, Z7
@@ -20473,12 +20745,12 @@ loop972:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop972
-	JMP          end961
+	JG           loop1021
+	JMP          end1010
 
-wider969:
+wider1018:
 	CMPQ    DI, $0x00000006
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20495,7 +20767,7 @@ wider969:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop973:
+loop1022:
 	VMOVUPD      64(R11), Z8
 	VFNMADD231PD (R8), Z2, Z8
 	VFNMADD231PD (R8)(SI*1), Z3, Z8
@@ -20508,18 +20780,18 @@ loop973:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop973
-	JMP          end961
+	JG           loop1022
+	JMP          end1010
 
-wider962:
+wider1011:
 	CMPQ    DI, $0x00000009
-	JG      wider974
+	JG      wider1023
 	CMPQ    DI, $0x00000008
-	JG      wider975
+	JG      wider1024
 	CMPQ    DI, $0x00000007
-	JG      wider976
+	JG      wider1025
 	CMPQ    DI, $0x00000007
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20537,7 +20809,7 @@ wider962:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop977:
+loop1026:
 	VMOVUPD      64(R11), Z9
 	VFNMADD231PD (R8), Z2, Z9
 	VFNMADD231PD (R8)(SI*1), Z3, Z9
@@ -20551,12 +20823,12 @@ loop977:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop977
-	JMP          end961
+	JG           loop1026
+	JMP          end1010
 
-wider976:
+wider1025:
 	CMPQ    DI, $0x00000008
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20575,7 +20847,7 @@ wider976:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop978:
+loop1027:
 	PREFETCHT0   (R8)
 	PREFETCHT0   64(R8)
 	PREFETCHT0   128(R8)
@@ -20599,12 +20871,12 @@ loop978:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop978
-	JMP          end961
+	JG           loop1027
+	JMP          end1010
 
-wider975:
+wider1024:
 	CMPQ    DI, $0x00000009
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20625,7 +20897,7 @@ wider975:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop979:
+loop1028:
 	VMOVUPD      64(R12), Z11
 	VFNMADD231PD (R8), Z2, Z11
 	VFNMADD231PD (R8)(SI*1), Z3, Z11
@@ -20642,14 +20914,14 @@ loop979:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop979
-	JMP          end961
+	JG           loop1028
+	JMP          end1010
 
-wider974:
+wider1023:
 	CMPQ    DI, $0x0000000a
-	JG      wider980
+	JG      wider1029
 	CMPQ    DI, $0x0000000a
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20671,7 +20943,7 @@ wider974:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop981:
+loop1030:
 	VMOVUPD      64(R12), Z12
 	VFNMADD231PD (R8), Z2, Z12
 	VFNMADD231PD (R8)(SI*1), Z3, Z12
@@ -20689,12 +20961,12 @@ loop981:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop981
-	JMP          end961
+	JG           loop1030
+	JMP          end1010
 
-wider980:
+wider1029:
 	CMPQ    DI, $0x0000000b
-	JNE     end961
+	JNE     end1010
 	VMOVUPD (CX), Z2
 	VMOVUPD 512(CX), Z3
 	VMOVUPD 1024(CX), Z4
@@ -20717,7 +20989,7 @@ wider980:
 	ADDQ    R13, R12
 	MOVQ    cols+16(FP), R13
 
-loop982:
+loop1031:
 	VMOVUPD      64(R12), Z13
 	VFNMADD231PD (R8), Z2, Z13
 	VFNMADD231PD (R8)(SI*1), Z3, Z13
@@ -20736,13 +21008,13 @@ loop982:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000200, R12
 	SUBQ         $0x00000001, R13
-	JG           loop982
+	JG           loop1031
 
-end961:
+end1010:
 	ADDQ    $0x00001000, CX
 	LEAQ    (DX)(SI*8), DX
 	SUBQ    DI, BX
-	JG      strips934
+	JG      strips983
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z2
 	VDIVPD  Z0, Z2, Z0
 	VXORPS  Z2, Z2, Z2
@@ -20765,7 +21037,7 @@ end961:
 	IMUL3Q  $0x00000200, DX, DX
 	ADDQ    DX, CX
 	CMPB    plain+64(FP), $0x00
-	JE      general983
+	JE      general1032
 	MOVQ    tallies+32(FP), DX
 	VMOVUPD (DX), Z2
 	MOVQ    tallies+32(FP), DX
@@ -20774,7 +21046,7 @@ end961:
 	VMOVUPD 320(DX), Z4
 	MOVQ    cols+16(FP), DX
 
-loop985:
+loop1034:
 	VMOVUPD     128(CX), Z5
 	VFMADD231PD (CX), Z4, Z5
 	VMOVUPD     Z5, 128(CX)
@@ -20788,10 +21060,10 @@ loop985:
 	VFMADD231PD 64(CX), Z5, Z1
 	ADDQ        $0x00000200, CX
 	SUBQ        $0x00000001, DX
-	JG          loop985
-	JMP         end984
+	JG          loop1034
+	JMP         end1033
 
-general983:
+general1032:
 	MOVQ    tallies+32(FP), DX
 	VMOVUPD (DX), Z2
 	MOVQ    tallies+32(FP), DX
@@ -20800,7 +21072,7 @@ general983:
 	VMOVUPD 320(DX), Z4
 	MOVQ    cols+16(FP), DX
 
-loop986:
+loop1035:
 	VMOVUPD     128(CX), Z5
 	VFMADD231PD (CX), Z4, Z5
 	VMOVUPD     Z5, 128(CX)
@@ -20818,9 +21090,9 @@ loop986:
 	VFMADD231PD 64(CX), Z5, Z1
 	ADDQ        $0x00000200, CX
 	SUBQ        $0x00000001, DX
-	JG          loop986
+	JG          loop1035
 
-end984:
+end1033:
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z2
 	VDIVPD  Z0, Z2, Z0
 	VXORPS  Z2, Z2, Z2
@@ -20849,7 +21121,7 @@ end984:
 	MOVQ    players+24(FP), AX
 	MOVQ    rows+8(FP), CX
 
-loop987:
+loop1036:
 	VMOVUPD     128(AX), Z2
 	VFMADD231PD (AX), Z1, Z2
 	VMULPD      Z0, Z2, Z3
@@ -20862,7 +21134,7 @@ loop987:
 	VMOVUPD     Z2, 192(AX)
 	ADDQ        $0x00000200, AX
 	SUBQ        $0x00000001, CX
-	JG          loop987
+	JG          loop1036
 	MOVQ        flush+72(FP), AX
 	VMOVUPD     (AX), Z0
 	MOVQ        tallies+32(FP), AX
@@ -20876,7 +21148,7 @@ loop987:
 	ADDQ        CX, AX
 	MOVQ        cols+16(FP), CX
 
-loop988:
+loop1037:
 	VMOVUPD     128(AX), Z2
 	VFMADD231PD (AX), Z1, Z2
 	VMULPD      Z0, Z2, Z3
@@ -20889,7 +21161,7 @@ loop988:
 	VMOVUPD     Z2, 192(AX)
 	ADDQ        $0x00000200, AX
 	SUBQ        $0x00000001, CX
-	JG          loop988
+	JG          loop1037
 	VXORPS      Z0, Z0, Z0
 	MOVQ        players+24(FP), AX
 	MOVQ        rows+8(FP), CX
@@ -20897,31 +21169,31 @@ loop988:
 	ADDQ        CX, AX
 	MOVQ        cols+16(FP), CX
 
-loop989:
+loop1038:
 	VMOVUPD Z0, 64(AX)
 	ADDQ    $0x00000200, AX
 	SUBQ    $0x00000001, CX
-	JG      loop989
+	JG      loop1038
 	MOVQ    players+24(FP), AX
 	MOVQ    a+0(FP), CX
 	MOVQ    rows+8(FP), DX
 	MOVQ    cols+16(FP), BX
 	IMUL3Q  $0x00000040, BX, BX
 
-strips990:
+strips1039:
 	MOVQ    $0x00000008, SI
 	CMPQ    DX, $0x0000000b
 	CMOVQLE DX, SI
 	CMPQ    SI, $0x00000006
-	JG      wider992
+	JG      wider1041
 	CMPQ    SI, $0x00000003
-	JG      wider993
+	JG      wider1042
 	CMPQ    SI, $0x00000002
-	JG      wider994
+	JG      wider1043
 	CMPQ    SI, $0x00000001
-	JG      wider995
+	JG      wider1044
 	CMPQ    SI, $0x00000001
-	JNE     end991
+	JNE     end1040
 	VXORPS  Z0, Z0, Z0
 	MOVQ    CX, DI
 	LEAQ    (BX)(BX*2), R8
@@ -20931,19 +21203,19 @@ strips990:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop996:
+loop1045:
 	VMOVUPD     192(R8), Z1
 	VFMADD231PD (DI), Z1, Z0
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop996
+	JG          loop1045
 	VMOVUPD     Z0, 64(AX)
-	JMP         end991
+	JMP         end1040
 
-wider995:
+wider1044:
 	CMPQ   SI, $0x00000002
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   CX, DI
@@ -20954,21 +21226,21 @@ wider995:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop997:
+loop1046:
 	VMOVUPD     192(R8), Z2
 	VFMADD231PD (DI), Z2, Z0
 	VFMADD231PD (DI)(BX*1), Z2, Z1
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop997
+	JG          loop1046
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
-	JMP         end991
+	JMP         end1040
 
-wider994:
+wider1043:
 	CMPQ   SI, $0x00000003
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -20980,7 +21252,7 @@ wider994:
 	ADDQ   R9, R8
 	MOVQ   cols+16(FP), R9
 
-loop998:
+loop1047:
 	VMOVUPD     192(R8), Z3
 	VFMADD231PD (DI), Z3, Z0
 	VFMADD231PD (DI)(BX*1), Z3, Z1
@@ -20988,19 +21260,19 @@ loop998:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R8
 	SUBQ        $0x00000001, R9
-	JG          loop998
+	JG          loop1047
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
-	JMP         end991
+	JMP         end1040
 
-wider993:
+wider1042:
 	CMPQ   SI, $0x00000005
-	JG     wider999
+	JG     wider1048
 	CMPQ   SI, $0x00000004
-	JG     wider1000
+	JG     wider1049
 	CMPQ   SI, $0x00000004
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21013,7 +21285,7 @@ wider993:
 	ADDQ   R10, R9
 	MOVQ   cols+16(FP), R10
 
-loop1001:
+loop1050:
 	VMOVUPD     192(R9), Z4
 	VFMADD231PD (DI), Z4, Z0
 	VFMADD231PD (DI)(BX*1), Z4, Z1
@@ -21022,16 +21294,16 @@ loop1001:
 	ADDQ        $0x00000040, DI
 	ADDQ        $0x00000200, R9
 	SUBQ        $0x00000001, R10
-	JG          loop1001
+	JG          loop1050
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
 	VMOVUPD     Z3, 1600(AX)
-	JMP         end991
+	JMP         end1040
 
-wider1000:
+wider1049:
 	CMPQ   SI, $0x00000005
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21046,7 +21318,7 @@ wider1000:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop1002:
+loop1051:
 	VMOVUPD     192(R10), Z5
 	VFMADD231PD (DI), Z5, Z0
 	VFMADD231PD (DI)(BX*1), Z5, Z1
@@ -21057,17 +21329,17 @@ loop1002:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop1002
+	JG          loop1051
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
 	VMOVUPD     Z3, 1600(AX)
 	VMOVUPD     Z4, 2112(AX)
-	JMP         end991
+	JMP         end1040
 
-wider999:
+wider1048:
 	CMPQ   SI, $0x00000006
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21083,7 +21355,7 @@ wider999:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop1003:
+loop1052:
 	VMOVUPD     192(R10), Z6
 	VFMADD231PD (DI), Z6, Z0
 	VFMADD231PD (DI)(BX*1), Z6, Z1
@@ -21095,24 +21367,24 @@ loop1003:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop1003
+	JG          loop1052
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
 	VMOVUPD     Z3, 1600(AX)
 	VMOVUPD     Z4, 2112(AX)
 	VMOVUPD     Z5, 2624(AX)
-	JMP         end991
+	JMP         end1040
 
-wider992:
+wider1041:
 	CMPQ   SI, $0x00000009
-	JG     wider1004
+	JG     wider1053
 	CMPQ   SI, $0x00000008
-	JG     wider1005
+	JG     wider1054
 	CMPQ   SI, $0x00000007
-	JG     wider1006
+	JG     wider1055
 	CMPQ   SI, $0x00000007
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21129,7 +21401,7 @@ wider992:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop1007:
+loop1056:
 	VMOVUPD     192(R10), Z7
 	VFMADD231PD (DI), Z7, Z0
 	VFMADD231PD (DI)(BX*1), Z7, Z1
@@ -21142,7 +21414,7 @@ loop1007:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop1007
+	JG          loop1056
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -21150,11 +21422,11 @@ loop1007:
 	VMOVUPD     Z4, 2112(AX)
 	VMOVUPD     Z5, 2624(AX)
 	VMOVUPD     Z6, 3136(AX)
-	JMP         end991
+	JMP         end1040
 
-wider1006:
+wider1055:
 	CMPQ   SI, $0x00000008
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21172,7 +21444,7 @@ wider1006:
 	ADDQ   R11, R10
 	MOVQ   cols+16(FP), R11
 
-loop1008:
+loop1057:
 	VMOVUPD     192(R10), Z8
 	VFMADD231PD (DI), Z8, Z0
 	VFMADD231PD (DI)(BX*1), Z8, Z1
@@ -21186,7 +21458,7 @@ loop1008:
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000200, R10
 	SUBQ        $0x00000001, R11
-	JG          loop1008
+	JG          loop1057
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -21195,11 +21467,11 @@ loop1008:
 	VMOVUPD     Z5, 2624(AX)
 	VMOVUPD     Z6, 3136(AX)
 	VMOVUPD     Z7, 3648(AX)
-	JMP         end991
+	JMP         end1040
 
-wider1005:
+wider1054:
 	CMPQ   SI, $0x00000009
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21219,7 +21491,7 @@ wider1005:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop1009:
+loop1058:
 	VMOVUPD     192(R11), Z9
 	VFMADD231PD (DI), Z9, Z0
 	VFMADD231PD (DI)(BX*1), Z9, Z1
@@ -21235,7 +21507,7 @@ loop1009:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop1009
+	JG          loop1058
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -21245,13 +21517,13 @@ loop1009:
 	VMOVUPD     Z6, 3136(AX)
 	VMOVUPD     Z7, 3648(AX)
 	VMOVUPD     Z8, 4160(AX)
-	JMP         end991
+	JMP         end1040
 
-wider1004:
+wider1053:
 	CMPQ   SI, $0x0000000a
-	JG     wider1010
+	JG     wider1059
 	CMPQ   SI, $0x0000000a
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21272,7 +21544,7 @@ wider1004:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop1011:
+loop1060:
 	VMOVUPD     192(R11), Z10
 	VFMADD231PD (DI), Z10, Z0
 	VFMADD231PD (DI)(BX*1), Z10, Z1
@@ -21289,7 +21561,7 @@ loop1011:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop1011
+	JG          loop1060
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -21300,11 +21572,11 @@ loop1011:
 	VMOVUPD     Z7, 3648(AX)
 	VMOVUPD     Z8, 4160(AX)
 	VMOVUPD     Z9, 4672(AX)
-	JMP         end991
+	JMP         end1040
 
-wider1010:
+wider1059:
 	CMPQ   SI, $0x0000000b
-	JNE    end991
+	JNE    end1040
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21326,7 +21598,7 @@ wider1010:
 	ADDQ   R12, R11
 	MOVQ   cols+16(FP), R12
 
-loop1012:
+loop1061:
 	VMOVUPD     192(R11), Z11
 	VFMADD231PD (DI), Z11, Z0
 	VFMADD231PD (DI)(BX*1), Z11, Z1
@@ -21344,7 +21616,7 @@ loop1012:
 	ADDQ        $0x00000040, R10
 	ADDQ        $0x00000200, R11
 	SUBQ        $0x00000001, R12
-	JG          loop1012
+	JG          loop1061
 	VMOVUPD     Z0, 64(AX)
 	VMOVUPD     Z1, 576(AX)
 	VMOVUPD     Z2, 1088(AX)
@@ -21357,17 +21629,17 @@ loop1012:
 	VMOVUPD     Z9, 4672(AX)
 	VMOVUPD     Z10, 5184(AX)
 
-end991:
+end1040:
 	CMPQ    SI, $0x00000006
-	JG      wider1014
+	JG      wider1063
 	CMPQ    SI, $0x00000003
-	JG      wider1015
+	JG      wider1064
 	CMPQ    SI, $0x00000002
-	JG      wider1016
+	JG      wider1065
 	CMPQ    SI, $0x00000001
-	JG      wider1017
+	JG      wider1066
 	CMPQ    SI, $0x00000001
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	LEAQ    (CX)(BX*8), DI
 	MOVQ    CX, DI
@@ -21378,19 +21650,19 @@ end991:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop1018:
+loop1067:
 	VMOVUPD      64(R8), Z1
 	VFNMADD231PD (DI), Z0, Z1
 	VMOVUPD      Z1, 64(R8)
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop1018
-	JMP          end1013
+	JG           loop1067
+	JMP          end1062
 
-wider1017:
+wider1066:
 	CMPQ    SI, $0x00000002
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	LEAQ    (CX)(BX*8), DI
@@ -21402,7 +21674,7 @@ wider1017:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop1019:
+loop1068:
 	VMOVUPD      64(R8), Z2
 	VFNMADD231PD (DI), Z0, Z2
 	VFNMADD231PD (DI)(BX*1), Z1, Z2
@@ -21410,12 +21682,12 @@ loop1019:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop1019
-	JMP          end1013
+	JG           loop1068
+	JMP          end1062
 
-wider1016:
+wider1065:
 	CMPQ    SI, $0x00000003
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21428,7 +21700,7 @@ wider1016:
 	ADDQ    R9, R8
 	MOVQ    cols+16(FP), R9
 
-loop1020:
+loop1069:
 	VMOVUPD      64(R8), Z3
 	VFNMADD231PD (DI), Z0, Z3
 	VFNMADD231PD (DI)(BX*1), Z1, Z3
@@ -21437,16 +21709,16 @@ loop1020:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R8
 	SUBQ         $0x00000001, R9
-	JG           loop1020
-	JMP          end1013
+	JG           loop1069
+	JMP          end1062
 
-wider1015:
+wider1064:
 	CMPQ    SI, $0x00000005
-	JG      wider1021
+	JG      wider1070
 	CMPQ    SI, $0x00000004
-	JG      wider1022
+	JG      wider1071
 	CMPQ    SI, $0x00000004
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21460,7 +21732,7 @@ wider1015:
 	ADDQ    R10, R9
 	MOVQ    cols+16(FP), R10
 
-loop1023:
+loop1072:
 	VMOVUPD      64(R9), Z4
 	VFNMADD231PD (DI), Z0, Z4
 	VFNMADD231PD (DI)(BX*1), Z1, Z4
@@ -21470,12 +21742,12 @@ loop1023:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000200, R9
 	SUBQ         $0x00000001, R10
-	JG           loop1023
-	JMP          end1013
+	JG           loop1072
+	JMP          end1062
 
-wider1022:
+wider1071:
 	CMPQ    SI, $0x00000005
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21491,7 +21763,7 @@ wider1022:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop1024:
+loop1073:
 	VMOVUPD      64(R10), Z5
 	VFNMADD231PD (DI), Z0, Z5
 	VFNMADD231PD (DI)(BX*1), Z1, Z5
@@ -21503,12 +21775,12 @@ loop1024:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop1024
-	JMP          end1013
+	JG           loop1073
+	JMP          end1062
 
-wider1021:
+wider1070:
 	CMPQ    SI, $0x00000006
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21525,7 +21797,7 @@ wider1021:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop1025:
+loop1074:
 	VMOVUPD      64(R10), Z6
 	VFNMADD231PD (DI), Z0, Z6
 	VFNMADD231PD (DI)(BX*1), Z1, Z6
@@ -21538,18 +21810,18 @@ loop1025:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop1025
-	JMP          end1013
+	JG           loop1074
+	JMP          end1062
 
-wider1014:
+wider1063:
 	CMPQ    SI, $0x00000009
-	JG      wider1026
+	JG      wider1075
 	CMPQ    SI, $0x00000008
-	JG      wider1027
+	JG      wider1076
 	CMPQ    SI, $0x00000007
-	JG      wider1028
+	JG      wider1077
 	CMPQ    SI, $0x00000007
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21567,7 +21839,7 @@ wider1014:
 	ADDQ    R11, R10
 	MOVQ    cols+16(FP), R11
 
-loop1029:
+loop1078:
 	VMOVUPD      64(R10), Z7
 	VFNMADD231PD (DI), Z0, Z7
 	VFNMADD231PD (DI)(BX*1), Z1, Z7
@@ -21581,12 +21853,12 @@ loop1029:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000200, R10
 	SUBQ         $0x00000001, R11
-	JG           loop1029
-	JMP          end1013
+	JG           loop1078
+	JMP          end1062
 
-wider1028:
+wider1077:
 	CMPQ    SI, $0x00000008
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21605,7 +21877,7 @@ wider1028:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop1030:
+loop1079:
 	PREFETCHT0   (DI)
 	PREFETCHT0   64(DI)
 	PREFETCHT0   128(DI)
@@ -21629,12 +21901,12 @@ loop1030:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop1030
-	JMP          end1013
+	JG           loop1079
+	JMP          end1062
 
-wider1027:
+wider1076:
 	CMPQ    SI, $0x00000009
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21655,7 +21927,7 @@ wider1027:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop1031:
+loop1080:
 	VMOVUPD      64(R11), Z9
 	VFNMADD231PD (DI), Z0, Z9
 	VFNMADD231PD (DI)(BX*1), Z1, Z9
@@ -21672,14 +21944,14 @@ loop1031:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop1031
-	JMP          end1013
+	JG           loop1080
+	JMP          end1062
 
-wider1026:
+wider1075:
 	CMPQ    SI, $0x0000000a
-	JG      wider1032
+	JG      wider1081
 	CMPQ    SI, $0x0000000a
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21701,7 +21973,7 @@ wider1026:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop1033:
+loop1082:
 	VMOVUPD      64(R11), Z10
 	VFNMADD231PD (DI), Z0, Z10
 	VFNMADD231PD (DI)(BX*1), Z1, Z10
@@ -21719,12 +21991,12 @@ loop1033:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop1033
-	JMP          end1013
+	JG           loop1082
+	JMP          end1062
 
-wider1032:
+wider1081:
 	CMPQ    SI, $0x0000000b
-	JNE     end1013
+	JNE     end1062
 	VMOVUPD 192(AX), Z0
 	VMOVUPD 704(AX), Z1
 	VMOVUPD 1216(AX), Z2
@@ -21747,7 +22019,7 @@ wider1032:
 	ADDQ    R12, R11
 	MOVQ    cols+16(FP), R12
 
-loop1034:
+loop1083:
 	VMOVUPD      64(R11), Z11
 	VFNMADD231PD (DI), Z0, Z11
 	VFNMADD231PD (DI)(BX*1), Z1, Z11
@@ -21766,35 +22038,35 @@ loop1034:
 	ADDQ         $0x00000040, R10
 	ADDQ         $0x00000200, R11
 	SUBQ         $0x00000001, R12
-	JG           loop1034
+	JG           loop1083
 
-end1013:
+end1062:
 	ADDQ    $0x00001000, AX
 	LEAQ    (CX)(BX*8), CX
 	SUBQ    SI, DX
-	JG      strips990
+	JG      strips1039
 	MOVQ    gap+80(FP), AX
 	VMOVUPD floatc7d2ced32a16a1b1_64<>+0(SB), Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    players+24(FP), CX
 	MOVQ    rows+8(FP), DX
 
-loop1035:
+loop1084:
 	VMAXPD 64(CX), Z0, Z0
 	ADDQ   $0x00000200, CX
 	SUBQ   $0x00000001, DX
-	JG     loop1035
+	JG     loop1084
 	MOVQ   players+24(FP), CX
 	MOVQ   rows+8(FP), DX
 	IMUL3Q $0x00000200, DX, DX
 	ADDQ   DX, CX
 	MOVQ   cols+16(FP), DX
 
-loop1036:
+loop1085:
 	VADDPD  192(CX), Z1, Z1
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop1036
+	JG      loop1085
 	VDIVPD  Z1, Z0, Z0
 	VMOVUPD floatc7d2ced32a16a1b1_64<>+0(SB), Z1
 	VXORPS  Z2, Z2, Z2
@@ -21804,19 +22076,19 @@ loop1036:
 	ADDQ    DX, CX
 	MOVQ    cols+16(FP), DX
 
-loop1037:
+loop1086:
 	VMAXPD 64(CX), Z1, Z1
 	ADDQ   $0x00000200, CX
 	SUBQ   $0x00000001, DX
-	JG     loop1037
+	JG     loop1086
 	MOVQ   players+24(FP), CX
 	MOVQ   rows+8(FP), DX
 
-loop1038:
+loop1087:
 	VADDPD  192(CX), Z2, Z2
 	ADDQ    $0x00000200, CX
 	SUBQ    $0x00000001, DX
-	JG      loop1038
+	JG      loop1087
 	VDIVPD  Z2, Z1, Z1
 	VADDPD  Z1, Z0, Z0
 	VMOVUPD Z0, (AX)
@@ -21837,26 +22109,26 @@ move:
 	LEAQ (DX)(DX*1), DI
 	ADDQ DI, DI
 
-strip1039:
+strip1088:
 	MOVQ    $0x000000e0, R8
 	CMPQ    DX, R8
 	CMOVQLT DX, R8
 	CMPQ    R8, $0x00000070
-	JG      wider1041
+	JG      wider1090
 	CMPQ    R8, $0x00000040
-	JG      wider1042
+	JG      wider1091
 	CMPQ    R8, $0x00000020
-	JG      wider1043
+	JG      wider1092
 	CMPQ    R8, $0x00000010
-	JG      wider1044
+	JG      wider1093
 	CMPQ    R8, $0x00000010
-	JNE     end1040
+	JNE     end1089
 	VXORPS  Z0, Z0, Z0
 	MOVQ    BX, R9
 	MOVQ    48(AX), R10
 	MOVQ    32(AX), R11
 
-loop1045:
+loop1094:
 	VBROADCASTSS (R10), Z1
 	VPMADDWD     (R9), Z1, Z1
 	VPADDD       Z1, Z0, Z0
@@ -21867,20 +22139,20 @@ loop1045:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1045
+	JG           loop1094
 	VMOVUPS      Z0, (SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1044:
+wider1093:
 	CMPQ   R8, $0x00000020
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   BX, R9
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1046:
+loop1095:
 	VBROADCASTSS (R10), Z2
 	VPMADDWD     (R9), Z2, Z3
 	VPADDD       Z3, Z0, Z0
@@ -21895,16 +22167,16 @@ loop1046:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1046
+	JG           loop1095
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1043:
+wider1092:
 	CMPQ   R8, $0x00000030
-	JG     wider1047
+	JG     wider1096
 	CMPQ   R8, $0x00000030
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21912,7 +22184,7 @@ wider1043:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1048:
+loop1097:
 	VBROADCASTSS (R10), Z3
 	VPMADDWD     (R9), Z3, Z4
 	VPADDD       Z4, Z0, Z0
@@ -21931,15 +22203,15 @@ loop1048:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1048
+	JG           loop1097
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1047:
+wider1096:
 	CMPQ   R8, $0x00000040
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21948,7 +22220,7 @@ wider1047:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1049:
+loop1098:
 	VBROADCASTSS (R10), Z4
 	VPMADDWD     (R9), Z4, Z5
 	VPADDD       Z5, Z0, Z0
@@ -21971,20 +22243,20 @@ loop1049:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1049
+	JG           loop1098
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
 	VMOVUPS      Z3, 2688(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1042:
+wider1091:
 	CMPQ   R8, $0x00000060
-	JG     wider1050
+	JG     wider1099
 	CMPQ   R8, $0x00000050
-	JG     wider1051
+	JG     wider1100
 	CMPQ   R8, $0x00000050
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -21994,7 +22266,7 @@ wider1042:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1052:
+loop1101:
 	VBROADCASTSS (R10), Z5
 	VPMADDWD     (R9), Z5, Z6
 	VPADDD       Z6, Z0, Z0
@@ -22021,17 +22293,17 @@ loop1052:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1052
+	JG           loop1101
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
 	VMOVUPS      Z3, 2688(SI)
 	VMOVUPS      Z4, 3584(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1051:
+wider1100:
 	CMPQ   R8, $0x00000060
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22042,7 +22314,7 @@ wider1051:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1053:
+loop1102:
 	VBROADCASTSS (R10), Z6
 	VPMADDWD     (R9), Z6, Z7
 	VPADDD       Z7, Z0, Z0
@@ -22073,18 +22345,18 @@ loop1053:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1053
+	JG           loop1102
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
 	VMOVUPS      Z3, 2688(SI)
 	VMOVUPS      Z4, 3584(SI)
 	VMOVUPS      Z5, 4480(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1050:
+wider1099:
 	CMPQ   R8, $0x00000070
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22096,7 +22368,7 @@ wider1050:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1054:
+loop1103:
 	VBROADCASTSS (R10), Z7
 	VPMADDWD     (R9), Z7, Z8
 	VPADDD       Z8, Z0, Z0
@@ -22131,7 +22403,7 @@ loop1054:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1054
+	JG           loop1103
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
@@ -22139,17 +22411,17 @@ loop1054:
 	VMOVUPS      Z4, 3584(SI)
 	VMOVUPS      Z5, 4480(SI)
 	VMOVUPS      Z6, 5376(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1041:
+wider1090:
 	CMPQ   R8, $0x000000b0
-	JG     wider1055
+	JG     wider1104
 	CMPQ   R8, $0x00000090
-	JG     wider1056
+	JG     wider1105
 	CMPQ   R8, $0x00000080
-	JG     wider1057
+	JG     wider1106
 	CMPQ   R8, $0x00000080
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22162,7 +22434,7 @@ wider1041:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1058:
+loop1107:
 	VBROADCASTSS (R10), Z8
 	VPMADDWD     (R9), Z8, Z9
 	VPADDD       Z9, Z0, Z0
@@ -22201,7 +22473,7 @@ loop1058:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1058
+	JG           loop1107
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
@@ -22210,11 +22482,11 @@ loop1058:
 	VMOVUPS      Z5, 4480(SI)
 	VMOVUPS      Z6, 5376(SI)
 	VMOVUPS      Z7, 6272(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1057:
+wider1106:
 	CMPQ   R8, $0x00000090
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22228,7 +22500,7 @@ wider1057:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1059:
+loop1108:
 	VBROADCASTSS (R10), Z9
 	VPMADDWD     (R9), Z9, Z10
 	VPADDD       Z10, Z0, Z0
@@ -22271,7 +22543,7 @@ loop1059:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1059
+	JG           loop1108
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
@@ -22281,13 +22553,13 @@ loop1059:
 	VMOVUPS      Z6, 5376(SI)
 	VMOVUPS      Z7, 6272(SI)
 	VMOVUPS      Z8, 7168(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1056:
+wider1105:
 	CMPQ   R8, $0x000000a0
-	JG     wider1060
+	JG     wider1109
 	CMPQ   R8, $0x000000a0
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22302,7 +22574,7 @@ wider1056:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1061:
+loop1110:
 	VBROADCASTSS (R10), Z10
 	VPMADDWD     (R9), Z10, Z11
 	VPADDD       Z11, Z0, Z0
@@ -22349,7 +22621,7 @@ loop1061:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1061
+	JG           loop1110
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
@@ -22360,11 +22632,11 @@ loop1061:
 	VMOVUPS      Z7, 6272(SI)
 	VMOVUPS      Z8, 7168(SI)
 	VMOVUPS      Z9, 8064(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1060:
+wider1109:
 	CMPQ   R8, $0x000000b0
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22380,7 +22652,7 @@ wider1060:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1062:
+loop1111:
 	VBROADCASTSS (R10), Z11
 	VPMADDWD     (R9), Z11, Z12
 	VPADDD       Z12, Z0, Z0
@@ -22431,7 +22703,7 @@ loop1062:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1062
+	JG           loop1111
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
@@ -22443,15 +22715,15 @@ loop1062:
 	VMOVUPS      Z8, 7168(SI)
 	VMOVUPS      Z9, 8064(SI)
 	VMOVUPS      Z10, 8960(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1055:
+wider1104:
 	CMPQ   R8, $0x000000d0
-	JG     wider1063
+	JG     wider1112
 	CMPQ   R8, $0x000000c0
-	JG     wider1064
+	JG     wider1113
 	CMPQ   R8, $0x000000c0
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22468,7 +22740,7 @@ wider1055:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1065:
+loop1114:
 	VBROADCASTSS (R10), Z12
 	VPMADDWD     (R9), Z12, Z13
 	VPADDD       Z13, Z0, Z0
@@ -22523,7 +22795,7 @@ loop1065:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1065
+	JG           loop1114
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
@@ -22536,11 +22808,11 @@ loop1065:
 	VMOVUPS      Z9, 8064(SI)
 	VMOVUPS      Z10, 8960(SI)
 	VMOVUPS      Z11, 9856(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1064:
+wider1113:
 	CMPQ   R8, $0x000000d0
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22558,7 +22830,7 @@ wider1064:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1066:
+loop1115:
 	VBROADCASTSS (R10), Z13
 	VPMADDWD     (R9), Z13, Z14
 	VPADDD       Z14, Z0, Z0
@@ -22617,7 +22889,7 @@ loop1066:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1066
+	JG           loop1115
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
@@ -22631,11 +22903,11 @@ loop1066:
 	VMOVUPS      Z10, 8960(SI)
 	VMOVUPS      Z11, 9856(SI)
 	VMOVUPS      Z12, 10752(SI)
-	JMP          end1040
+	JMP          end1089
 
-wider1063:
+wider1112:
 	CMPQ   R8, $0x000000e0
-	JNE    end1040
+	JNE    end1089
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -22654,7 +22926,7 @@ wider1063:
 	MOVQ   48(AX), R10
 	MOVQ   32(AX), R11
 
-loop1067:
+loop1116:
 	VBROADCASTSS (R10), Z14
 	VPMADDWD     (R9), Z14, Z15
 	VPADDD       Z15, Z0, Z0
@@ -22717,7 +22989,7 @@ loop1067:
 	ADDQ         DI, R9
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000004, R11
-	JG           loop1067
+	JG           loop1116
 	VMOVUPS      Z0, (SI)
 	VMOVUPS      Z1, 896(SI)
 	VMOVUPS      Z2, 1792(SI)
@@ -22733,11 +23005,11 @@ loop1067:
 	VMOVUPS      Z12, 10752(SI)
 	VMOVUPS      Z13, 11648(SI)
 
-end1040:
+end1089:
 	ADDQ         $0x00000380, BX
 	ADDQ         $0x00003100, SI
 	SUBQ         R8, DX
-	JG           strip1039
+	JG           strip1088
 	INCQ         CX
 	CMPQ         CX, moves+16(FP)
 	JGE          stop
@@ -22750,7 +23022,7 @@ end1040:
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	CMPB         plain+24(FP), $0x00
-	JE           general1068
+	JE           general1117
 	VBROADCASTSS 72(DX), Z3
 	VBROADCASTSS 76(DX), Z4
 	VBROADCASTSS 76(AX), Z5
@@ -22760,7 +23032,7 @@ end1040:
 	MOVQ         40(AX), SI
 	MOVQ         24(AX), DI
 
-loop1070:
+loop1119:
 	VCVTDQ2PS   (SI), Z8
 	VMOVUPS     448(SI), Z9
 	VFMADD231PS Z8, Z4, Z9
@@ -22786,10 +23058,10 @@ loop1070:
 	ADDQ        $0x00000020, DX
 	ADDQ        $0x00000380, SI
 	SUBQ        $0x00000010, DI
-	JG          loop1070
-	JMP         end1069
+	JG          loop1119
+	JMP         end1118
 
-general1068:
+general1117:
 	VMOVSD       (BX), X3
 	VSUBSD       float3ff0000000000000_64<>+0(SB), X3, X3
 	VCVTSD2SS    X3, X3, X3
@@ -22810,7 +23082,7 @@ general1068:
 	MOVQ         40(AX), SI
 	MOVQ         24(AX), DI
 
-loop1071:
+loop1120:
 	VCVTDQ2PS   (SI), Z11
 	VMOVUPS     448(SI), Z12
 	VFMADD231PS Z11, Z7, Z12
@@ -22842,9 +23114,9 @@ loop1071:
 	ADDQ        $0x00000020, DX
 	ADDQ        $0x00000380, SI
 	SUBQ        $0x00000010, DI
-	JG          loop1071
+	JG          loop1120
 
-end1069:
+end1118:
 	VUNPCKLPS     Z2, Z1, Z3
 	VUNPCKHPS     Z2, Z1, Z1
 	VADDPS        Z1, Z3, Z1
@@ -22888,7 +23160,7 @@ TEXT ·coarseFlushAVX512F32(SB), $0-32
 	MOVQ         40(AX), CX
 	MOVQ         24(AX), AX
 
-loop1072:
+loop1121:
 	VCVTDQ2PS   (CX), Z5
 	VMOVUPS     448(CX), Z6
 	VFMADD231PS Z5, Z0, Z6
@@ -22929,7 +23201,7 @@ loop1072:
 	VMOVUPS     Z2, 448(CX)
 	ADDQ        $0x00000380, CX
 	SUBQ        $0x00000010, AX
-	JG          loop1072
+	JG          loop1121
 	VMOVUPD     Z3, Z0
 	VSHUFF64X2  $0x4e, Z0, Z0, Z1
 	VMAXPD      Z1, Z0, Z0
@@ -22989,7 +23261,7 @@ TEXT ·laneLoadAVX512F64(SB), $0-40
 	VXORPS       Z3, Z3, Z3
 	MOVQ         cells+16(FP), DI
 
-loop1073:
+loop1122:
 	MOVQ         CX, R8
 	VBROADCASTSD (R8), Z4
 	VBROADCASTSD (R8)(DX*1), Z5
@@ -23016,7 +23288,7 @@ loop1073:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x00000001, DI
-	JG           loop1073
+	JG           loop1122
 	MOVQ         low+24(FP), AX
 	VMOVUPD      Z1, (AX)
 	MOVQ         high+32(FP), AX
@@ -23055,13 +23327,13 @@ TEXT ·lanePivotAVX512F64(SB), $128-104
 	MOVQ         heads+8(FP), DI
 	MOVQ         cols+24(FP), R8
 
-loop1074:
+loop1123:
 	MOVQ    CX, R9
 	MOVQ    DX, R10
 	VMOVUPD Z1, Z5
 	MOVQ    rows+16(FP), R11
 
-loop1075:
+loop1124:
 	VMOVUPD     (R9), Z6
 	VSUBPD      Z0, Z6, Z6
 	VFMADD213PD Z3, Z2, Z6
@@ -23070,7 +23342,7 @@ loop1075:
 	ADDQ        BX, R9
 	ADDQ        AX, R10
 	SUBQ        $0x00000001, R11
-	JG          loop1075
+	JG          loop1124
 	VMOVUPD     Z1, (DI)
 	VMOVUPD     Z1, 64(DI)
 	VMOVUPD     Z4, 128(DI)
@@ -23080,17 +23352,17 @@ loop1075:
 	ADDQ        $0x00000040, DX
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000001, R8
-	JG          loop1074
+	JG          loop1123
 	MOVQ        cells+0(FP), CX
 	MOVQ        rows+16(FP), DX
 
-loop1076:
+loop1125:
 	VMOVUPD Z1, (CX)
 	VMOVUPD Z4, 128(CX)
 	VPADDQ  integer64_64<>+0(SB), Z4, Z4
 	ADDQ    AX, CX
 	SUBQ    $0x00000001, DX
-	JG      loop1076
+	JG      loop1125
 
 pivot:
 	VMOVUPD      64(SP), Z0
@@ -23104,7 +23376,7 @@ pivot:
 	MOVQ         heads+8(FP), CX
 	MOVQ         cols+24(FP), DX
 
-loop1077:
+loop1126:
 	VMOVUPD      (CX), Z7
 	VFNMADD231PD 64(CX), Z0, Z7
 	VMOVUPD      Z7, (CX)
@@ -23121,7 +23393,7 @@ loop1077:
 	VPADDQ       integer64_64<>+0(SB), Z3, Z3
 	ADDQ         $0x00000100, CX
 	SUBQ         $0x00000001, DX
-	JG           loop1077
+	JG           loop1126
 	VXORPS       Z0, Z0, Z0
 	VCMPPD       $0x1e, Z0, Z2, K1
 	KMOVW        K1, CX
@@ -23157,7 +23429,7 @@ loop1077:
 	MOVQ         cells+0(FP), R11
 	MOVQ         rows+16(FP), R12
 
-loop1078:
+loop1127:
 	VBROADCASTSD 192(R11)(CX*1), Z10
 	VBROADCASTSD 200(R11)(DX*1), Z11
 	VBLENDMPD    Z11, Z10, K2, Z10
@@ -23186,7 +23458,7 @@ loop1078:
 	VPADDQ       Z5, Z3, Z3
 	ADDQ         AX, R11
 	SUBQ         $0x00000001, R12
-	JG           loop1078
+	JG           loop1127
 	VMOVUPD.Z    Z2, K1, Z0
 	VXORPS       Z1, Z1, Z1
 	VCMPPD       $0x1e, Z1, Z0, K1
@@ -23231,7 +23503,7 @@ loop1078:
 	MOVQ         heads+8(FP), R12
 	MOVQ         cols+24(FP), R13
 
-loop1079:
+loop1128:
 	VPCMPEQQ     Z2, Z3, K5
 	VMOVUPD.Z    Z0, K5, Z4
 	VMOVUPD      128(R12), Z5
@@ -23258,7 +23530,7 @@ loop1079:
 	ADDQ         $0x00000040, R11
 	ADDQ         $0x00000100, R12
 	SUBQ         $0x00000001, R13
-	JG           loop1079
+	JG           loop1128
 	VMOVUPD      integer1_64<>+0(SB), Z0
 	VBLENDMPD    Z7, Z0, K1, Z0
 	VXORPS       Z2, Z2, Z2
@@ -23269,7 +23541,7 @@ loop1079:
 	MOVQ         cells+0(FP), CX
 	MOVQ         rows+16(FP), DX
 
-loop1080:
+loop1129:
 	VPCMPEQQ     Z0, Z2, K1
 	VMOVUPD      64(CX), Z7
 	VMOVUPD.Z    Z4, K1, Z8
@@ -23285,15 +23557,15 @@ loop1080:
 	VPADDQ       Z3, Z2, Z2
 	ADDQ         AX, CX
 	SUBQ         $0x00000001, DX
-	JG           loop1080
+	JG           loop1129
 	MOVQ         heads+8(FP), CX
 	MOVQ         cells+0(FP), DX
 	MOVQ         cols+24(FP), BX
 	SUBQ         $0x00000003, BX
 	CMPQ         BX, $0x00000004
-	JL           drained1082
+	JL           drained1131
 
-drain1081:
+drain1130:
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -23306,7 +23578,7 @@ drain1081:
 	MOVQ    cells+0(FP), DI
 	MOVQ    rows+16(FP), R8
 
-loop1083:
+loop1132:
 	VMOVUPD      64(DI), Z8
 	VMOVUPD      192(SI), Z9
 	VFNMADD231PD Z0, Z8, Z9
@@ -23327,7 +23599,7 @@ loop1083:
 	ADDQ         AX, SI
 	ADDQ         AX, DI
 	SUBQ         $0x00000001, R8
-	JG           loop1083
+	JG           loop1132
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -23336,25 +23608,25 @@ loop1083:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          drain1081
+	JGE          drain1130
 
-drained1082:
+drained1131:
 	ADDQ    $0x00000003, BX
 	CMPQ    BX, $0x00000003
-	JG      wider1085
+	JG      wider1134
 	CMPQ    BX, $0x00000002
-	JG      wider1086
+	JG      wider1135
 	CMPQ    BX, $0x00000001
-	JG      wider1087
+	JG      wider1136
 	CMPQ    BX, $0x00000001
-	JNE     end1084
+	JNE     end1133
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	MOVQ    DX, BX
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop1088:
+loop1137:
 	VMOVUPD      64(SI), Z2
 	VMOVUPD      192(BX), Z3
 	VFNMADD231PD Z0, Z2, Z3
@@ -23363,15 +23635,15 @@ loop1088:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop1088
+	JG           loop1137
 	VMOVUPD      Z1, 192(CX)
 	ADDQ         $0x00000100, CX
 	ADDQ         $0x00000040, DX
-	JMP          end1084
+	JMP          end1133
 
-wider1087:
+wider1136:
 	CMPQ    BX, $0x00000002
-	JNE     end1084
+	JNE     end1133
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -23380,7 +23652,7 @@ wider1087:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop1089:
+loop1138:
 	VMOVUPD      64(SI), Z4
 	VMOVUPD      192(BX), Z5
 	VFNMADD231PD Z0, Z4, Z5
@@ -23393,16 +23665,16 @@ loop1089:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop1089
+	JG           loop1138
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	ADDQ         $0x00000200, CX
 	ADDQ         $0x00000080, DX
-	JMP          end1084
+	JMP          end1133
 
-wider1086:
+wider1135:
 	CMPQ    BX, $0x00000003
-	JNE     end1084
+	JNE     end1133
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -23413,7 +23685,7 @@ wider1086:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop1090:
+loop1139:
 	VMOVUPD      64(SI), Z6
 	VMOVUPD      192(BX), Z7
 	VFNMADD231PD Z0, Z6, Z7
@@ -23430,21 +23702,21 @@ loop1090:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop1090
+	JG           loop1139
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
 	ADDQ         $0x00000300, CX
 	ADDQ         $0x000000c0, DX
-	JMP          end1084
+	JMP          end1133
 
-wider1085:
+wider1134:
 	CMPQ    BX, $0x00000005
-	JG      wider1091
+	JG      wider1140
 	CMPQ    BX, $0x00000004
-	JG      wider1092
+	JG      wider1141
 	CMPQ    BX, $0x00000004
-	JNE     end1084
+	JNE     end1133
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -23457,7 +23729,7 @@ wider1085:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop1093:
+loop1142:
 	VMOVUPD      64(SI), Z8
 	VMOVUPD      192(BX), Z9
 	VFNMADD231PD Z0, Z8, Z9
@@ -23478,18 +23750,18 @@ loop1093:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop1093
+	JG           loop1142
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
 	VMOVUPD      Z7, 960(CX)
 	ADDQ         $0x00000400, CX
 	ADDQ         $0x00000100, DX
-	JMP          end1084
+	JMP          end1133
 
-wider1092:
+wider1141:
 	CMPQ    BX, $0x00000005
-	JNE     end1084
+	JNE     end1133
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -23504,7 +23776,7 @@ wider1092:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop1094:
+loop1143:
 	VMOVUPD      64(SI), Z10
 	VMOVUPD      192(BX), Z11
 	VFNMADD231PD Z0, Z10, Z11
@@ -23529,7 +23801,7 @@ loop1094:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop1094
+	JG           loop1143
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -23537,11 +23809,11 @@ loop1094:
 	VMOVUPD      Z9, 1216(CX)
 	ADDQ         $0x00000500, CX
 	ADDQ         $0x00000140, DX
-	JMP          end1084
+	JMP          end1133
 
-wider1091:
+wider1140:
 	CMPQ    BX, $0x00000006
-	JNE     end1084
+	JNE     end1133
 	VMOVUPD 64(CX), Z0
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VMOVUPD 320(CX), Z2
@@ -23558,7 +23830,7 @@ wider1091:
 	MOVQ    cells+0(FP), SI
 	MOVQ    rows+16(FP), DI
 
-loop1095:
+loop1144:
 	VMOVUPD      64(SI), Z12
 	VMOVUPD      192(BX), Z13
 	VFNMADD231PD Z0, Z12, Z13
@@ -23587,7 +23859,7 @@ loop1095:
 	ADDQ         AX, BX
 	ADDQ         AX, SI
 	SUBQ         $0x00000001, DI
-	JG           loop1095
+	JG           loop1144
 	VMOVUPD      Z1, 192(CX)
 	VMOVUPD      Z3, 448(CX)
 	VMOVUPD      Z5, 704(CX)
@@ -23597,7 +23869,7 @@ loop1095:
 	ADDQ         $0x00000600, CX
 	ADDQ         $0x00000180, DX
 
-end1084:
+end1133:
 	DECQ pivots+80(FP)
 	JG   pivot
 
@@ -23610,16 +23882,16 @@ solved:
 	IMUL3Q $0x00000040, BX, BX
 	XORL   SI, SI
 
-sweep1096:
+sweep1145:
 	VMOVUPD Z0, (CX)(SI*1)
 	VMOVUPD Z0, (DX)(SI*1)
 	ADDQ    $0x00000040, SI
 	CMPQ    SI, BX
-	JL      sweep1096
+	JL      sweep1145
 	MOVQ    cells+0(FP), BX
 	MOVQ    rows+16(FP), SI
 
-loop1097:
+loop1146:
 	MOVQ (BX), DI
 	MOVQ 128(BX), R8
 	MOVQ DI, (CX)(R8*1)
@@ -23646,11 +23918,11 @@ loop1097:
 	MOVQ DI, 56(CX)(R8*1)
 	ADDQ AX, BX
 	SUBQ $0x00000001, SI
-	JG   loop1097
+	JG   loop1146
 	MOVQ heads+8(FP), AX
 	MOVQ cols+24(FP), CX
 
-loop1098:
+loop1147:
 	VSUBPD  (AX), Z0, Z1
 	VMAXPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
@@ -23680,7 +23952,7 @@ loop1098:
 	MOVQ    BX, 56(DX)(SI*1)
 	ADDQ    $0x00000100, AX
 	SUBQ    $0x00000001, CX
-	JG      loop1098
+	JG      loop1147
 	VZEROUPPER
 	RET
 
@@ -23701,11 +23973,11 @@ TEXT ·laneCertifyAVX512F64(SB), $0-88
 	MOVQ   x+32(FP), AX
 	MOVQ   rows+8(FP), CX
 
-loop1099:
+loop1148:
 	VADDPD  (AX), Z0, Z0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000001, CX
-	JG      loop1099
+	JG      loop1148
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VDIVPD  Z0, Z1, Z0
 	MOVQ    x+32(FP), AX
@@ -23715,7 +23987,7 @@ loop1099:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    rows+8(FP), SI
 
-loop1100:
+loop1149:
 	VMULPD  (AX), Z0, Z1
 	VMOVUPD Z1, (AX)
 	MOVQ    CX, DI
@@ -23739,16 +24011,16 @@ loop1100:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000001, SI
-	JG      loop1100
+	JG      loop1149
 	VXORPS  Z0, Z0, Z0
 	MOVQ    y+40(FP), AX
 	MOVQ    cols+16(FP), CX
 
-loop1101:
+loop1150:
 	VADDPD  (AX), Z0, Z0
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000001, CX
-	JG      loop1101
+	JG      loop1150
 	VMOVUPD float3ff0000000000000_64<>+0(SB), Z1
 	VDIVPD  Z0, Z1, Z0
 	MOVQ    y+40(FP), AX
@@ -23758,7 +24030,7 @@ loop1101:
 	LEAQ    (DX)(DX*2), BX
 	MOVQ    cols+16(FP), SI
 
-loop1102:
+loop1151:
 	VMULPD  (AX), Z0, Z1
 	VMOVUPD Z1, (AX)
 	MOVQ    CX, DI
@@ -23782,7 +24054,7 @@ loop1102:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000008, CX
 	SUBQ    $0x00000001, SI
-	JG      loop1102
+	JG      loop1151
 	MOVQ    a+0(FP), AX
 	MOVQ    x+32(FP), CX
 	MOVQ    y+40(FP), DX
@@ -23795,16 +24067,16 @@ loop1102:
 	VXORPS  Z2, Z2, Z2
 	XORL    DI, DI
 
-sweep1103:
+sweep1152:
 	VMOVUPD Z0, (BX)(DI*1)
 	ADDQ    $0x00000040, DI
 	CMPQ    DI, SI
-	JL      sweep1103
+	JL      sweep1152
 	MOVQ    rows+8(FP), DI
 	CMPQ    DI, $0x00000003
-	JL      drained1105
+	JL      drained1154
 
-drain1104:
+drain1153:
 	MOVQ    AX, R8
 	VMOVUPD (CX), Z3
 	VXORPS  Z4, Z4, Z4
@@ -23819,7 +24091,7 @@ drain1104:
 	ADDQ    SI, AX
 	XORL    R11, R11
 
-sweep1106:
+sweep1155:
 	VMOVUPD     (DX)(R11*1), Z9
 	VMOVUPD     (BX)(R11*1), Z10
 	VMOVUPD     (R8)(R11*1), Z11
@@ -23837,27 +24109,27 @@ sweep1106:
 	VMOVUPD     Z10, (BX)(R11*1)
 	ADDQ        $0x00000040, R11
 	CMPQ        R11, SI
-	JL          sweep1106
+	JL          sweep1155
 	VMAXPD      Z4, Z2, Z2
 	VMAXPD      Z6, Z2, Z2
 	VMAXPD      Z8, Z2, Z2
 	ADDQ        $0x000000c0, CX
 	SUBQ        $0x00000003, DI
 	CMPQ        DI, $0x00000003
-	JGE         drain1104
+	JGE         drain1153
 
-drained1105:
+drained1154:
 	CMPQ DI, $0x00000001
-	JL   drained1108
+	JL   drained1157
 
-drain1107:
+drain1156:
 	MOVQ    AX, R8
 	VMOVUPD (CX), Z3
 	VXORPS  Z4, Z4, Z4
 	ADDQ    SI, AX
 	XORL    R9, R9
 
-sweep1109:
+sweep1158:
 	VMOVUPD     (DX)(R9*1), Z5
 	VMOVUPD     (BX)(R9*1), Z6
 	VMOVUPD     (R8)(R9*1), Z7
@@ -23867,22 +24139,22 @@ sweep1109:
 	VMOVUPD     Z6, (BX)(R9*1)
 	ADDQ        $0x00000040, R9
 	CMPQ        R9, SI
-	JL          sweep1109
+	JL          sweep1158
 	VMAXPD      Z4, Z2, Z2
 	ADDQ        $0x00000040, CX
 	SUBQ        $0x00000001, DI
 	CMPQ        DI, $0x00000001
-	JGE         drain1107
+	JGE         drain1156
 
-drained1108:
+drained1157:
 	VMOVUPD (BX), Z3
 	XORL    AX, AX
 
-sweep1110:
+sweep1159:
 	VMINPD      (BX)(AX*1), Z3, Z3
 	ADDQ        $0x00000040, AX
 	CMPQ        AX, SI
-	JL          sweep1110
+	JL          sweep1159
 	MOVQ        gap+80(FP), AX
 	VSUBPD      Z3, Z2, Z4
 	VMAXPD      Z4, Z0, Z0
@@ -23912,9 +24184,9 @@ TEXT ·riseAlongAVX512F64(SB), $8-96
 	MOVQ         entries+24(FP), DX
 	MOVQ         table+40(FP), BX
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other1112
+	JNE          other1161
 	CMPQ         factors+32(FP), $0x00000001
-	JNE          other1112
+	JNE          other1161
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -23925,19 +24197,19 @@ TEXT ·riseAlongAVX512F64(SB), $8-96
 	VXORPS       Z3, Z3, Z3
 	MOVQ         values+56(FP), R9
 
-slice1113:
+slice1162:
 	MOVL    4(SI), R10
 	SUBL    (SI), R10
 	MOVL    (SI), R11
 	SHLQ    $0x06, R11
 	CMPQ    R10, $0x00000002
-	JNE     other1115
+	JNE     other1164
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry1116:
+entry1165:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Z6
 	MOVL         4(DX), R12
@@ -23966,13 +24238,13 @@ entry1116:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         $0x00000024, DX
 	DECL         R10
-	JG           entry1116
+	JG           entry1165
 	VFMADD231PD  (DI)(R11*1), Z5, Z4
 	VXORPS       Z6, Z6, Z6
 	MOVBLZX      (CX), R10
 	INCQ         CX
 
-entry1117:
+entry1167:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Z7
 	MOVL         4(DX), R12
@@ -24001,7 +24273,7 @@ entry1117:
 	VFMADD231PD  Z8, Z7, Z6
 	ADDQ         $0x00000024, DX
 	DECL         R10
-	JG           entry1117
+	JG           entry1167
 	VFMADD231PD  64(DI)(R11*1), Z6, Z4
 	VMOVUPD      Z4, (R9)
 	VSUBPD       Z4, Z5, Z5
@@ -24022,17 +24294,17 @@ entry1117:
 	VFMADD231PD  Z2, Z4, Z5
 	VMAXPD       Z3, Z5, Z4
 	VMOVUPD      Z4, 64(DI)(R11*1)
-	JMP          sliced1114
+	JMP          sliced1163
 
-other1115:
+other1164:
 	CMPQ    R10, $0x00000003
-	JNE     other1118
+	JNE     other1169
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry1119:
+entry1170:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Z6
 	MOVL         4(DX), R12
@@ -24061,13 +24333,13 @@ entry1119:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         $0x00000024, DX
 	DECL         R10
-	JG           entry1119
+	JG           entry1170
 	VFMADD231PD  (DI)(R11*1), Z5, Z4
 	VXORPS       Z6, Z6, Z6
 	MOVBLZX      (CX), R10
 	INCQ         CX
 
-entry1120:
+entry1172:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Z7
 	MOVL         4(DX), R12
@@ -24096,13 +24368,13 @@ entry1120:
 	VFMADD231PD  Z8, Z7, Z6
 	ADDQ         $0x00000024, DX
 	DECL         R10
-	JG           entry1120
+	JG           entry1172
 	VFMADD231PD  64(DI)(R11*1), Z6, Z4
 	VXORPS       Z7, Z7, Z7
 	MOVBLZX      (CX), R10
 	INCQ         CX
 
-entry1121:
+entry1174:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Z8
 	MOVL         4(DX), R12
@@ -24131,7 +24403,7 @@ entry1121:
 	VFMADD231PD  Z9, Z8, Z7
 	ADDQ         $0x00000024, DX
 	DECL         R10
-	JG           entry1121
+	JG           entry1174
 	VFMADD231PD  128(DI)(R11*1), Z7, Z4
 	VMOVUPD      Z4, (R9)
 	VSUBPD       Z4, Z5, Z5
@@ -24161,19 +24433,19 @@ entry1121:
 	VFMADD231PD  Z2, Z4, Z5
 	VMAXPD       Z3, Z5, Z4
 	VMOVUPD      Z4, 128(DI)(R11*1)
-	JMP          sliced1114
+	JMP          sliced1163
 
-other1118:
+other1169:
 	VXORPS Z4, Z4, Z4
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop1122:
+loop1176:
 	VXORPS  Z5, Z5, Z5
 	MOVBLZX (CX), R14
 	INCQ    CX
 
-entry1123:
+entry1177:
 	MOVL         (DX), R15
 	VMOVUPD      (BX)(R15*8), Z6
 	MOVL         4(DX), R15
@@ -24202,16 +24474,16 @@ entry1123:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         $0x00000024, DX
 	DECL         R14
-	JG           entry1123
+	JG           entry1177
 	VFMADD231PD  (DI)(R12*1), Z5, Z4
 	VMOVUPD      Z5, (DI)(R12*1)
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000001, R13
-	JG           loop1122
+	JG           loop1176
 	VMOVUPD      Z4, (R9)
 	MOVQ         R10, R10
 
-loop1124:
+loop1179:
 	VMOVUPD     (DI)(R11*1), Z5
 	VSUBPD      Z4, Z5, Z5
 	VADDPD      (R8)(R11*1), Z5, Z6
@@ -24224,27 +24496,27 @@ loop1124:
 	VMOVUPD     Z5, (DI)(R11*1)
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R10
-	JG          loop1124
+	JG          loop1179
 
-sliced1114:
+sliced1163:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000004, SI
 	DECQ slices+8(FP)
-	JG   slice1113
-	JMP  end1111
+	JG   slice1162
+	JMP  end1160
 
-other1112:
+other1161:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other1125
+	JNE    other1180
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other1125
+	JNE    other1180
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), R8
 
-slice1126:
+slice1181:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -24252,12 +24524,12 @@ slice1126:
 	VXORPS Z0, Z0, Z0
 	MOVQ   R9, R9
 
-loop1128:
+loop1183:
 	VXORPS  Z1, Z1, Z1
 	MOVBLZX (CX), R11
 	INCQ    CX
 
-entry1129:
+entry1184:
 	MOVL         (DX), R12
 	VMOVUPD      (BX)(R12*8), Z2
 	MOVL         4(DX), R12
@@ -24286,30 +24558,30 @@ entry1129:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x00000024, DX
 	DECL         R11
-	JG           entry1129
+	JG           entry1184
 	VFMADD231PD  (DI)(R10*1), Z1, Z0
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000001, R9
-	JG           loop1128
+	JG           loop1183
 	VMOVUPD      Z0, (R8)
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000004, SI
 	DECQ         slices+8(FP)
-	JG           slice1126
-	JMP          end1111
+	JG           slice1181
+	JMP          end1160
 
-other1125:
+other1180:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other1130
+	JNE    other1186
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other1130
+	JNE    other1186
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), DI
 
-slice1131:
+slice1187:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -24317,12 +24589,12 @@ slice1131:
 	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Z0
 	MOVQ    R8, R8
 
-loop1133:
+loop1189:
 	VXORPS  Z1, Z1, Z1
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry1134:
+entry1190:
 	MOVL         (DX), R11
 	VMOVUPD      (BX)(R11*8), Z2
 	MOVL         4(DX), R11
@@ -24351,21 +24623,21 @@ entry1134:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x00000024, DX
 	DECL         R10
-	JG           entry1134
+	JG           entry1190
 	VMAXPD       Z1, Z0, Z0
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000001, R8
-	JG           loop1133
+	JG           loop1189
 	VMOVUPD      Z0, (DI)
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000004, SI
 	DECQ         slices+8(FP)
-	JG           slice1131
-	JMP          end1111
+	JG           slice1187
+	JMP          end1160
 
-other1130:
+other1186:
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other1135
+	JNE          other1192
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -24376,7 +24648,7 @@ other1130:
 	VXORPS       Z3, Z3, Z3
 	MOVQ         values+56(FP), R9
 
-slice1136:
+slice1193:
 	MOVL   4(SI), R10
 	SUBL   (SI), R10
 	MOVL   (SI), R11
@@ -24385,18 +24657,18 @@ slice1136:
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop1138:
+loop1195:
 	VXORPS  Z5, Z5, Z5
 	MOVBLZX (CX), R14
 	INCQ    CX
 
-entry1139:
+entry1196:
 	MOVL    (DX), R15
 	VMOVUPD (BX)(R15*8), Z6
 	MOVQ    factors+32(FP), R15
 	DECQ    R15
 
-factor1140:
+factor1198:
 	MOVL         4(DX), BP
 	VBROADCASTSD (AX)(BP*8), Z7
 	MOVL         8(DX), BP
@@ -24423,7 +24695,7 @@ factor1140:
 	VMULPD       Z7, Z6, Z6
 	ADDQ         $0x00000020, DX
 	DECQ         R15
-	JG           factor1140
+	JG           factor1198
 	MOVL         4(DX), R15
 	VBROADCASTSD (AX)(R15*8), Z7
 	MOVL         8(DX), R15
@@ -24450,16 +24722,16 @@ factor1140:
 	VFMADD231PD  Z7, Z6, Z5
 	ADDQ         $0x00000024, DX
 	DECL         R14
-	JG           entry1139
+	JG           entry1196
 	VFMADD231PD  (DI)(R12*1), Z5, Z4
 	VMOVUPD      Z5, (DI)(R12*1)
 	ADDQ         $0x00000040, R12
 	SUBQ         $0x00000001, R13
-	JG           loop1138
+	JG           loop1195
 	VMOVUPD      Z4, (R9)
 	MOVQ         R10, R10
 
-loop1141:
+loop1199:
 	VMOVUPD     (DI)(R11*1), Z5
 	VSUBPD      Z4, Z5, Z5
 	VADDPD      (R8)(R11*1), Z5, Z6
@@ -24472,23 +24744,23 @@ loop1141:
 	VMOVUPD     Z5, (DI)(R11*1)
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R10
-	JG          loop1141
+	JG          loop1199
 	ADDQ        $0x00000040, R9
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1136
-	JMP         end1111
+	JG          slice1193
+	JMP         end1160
 
-other1135:
+other1192:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other1142
+	JNE    other1200
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), R8
 
-slice1143:
+slice1201:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -24496,18 +24768,18 @@ slice1143:
 	VXORPS Z0, Z0, Z0
 	MOVQ   R9, R9
 
-loop1145:
+loop1203:
 	VXORPS  Z1, Z1, Z1
 	MOVBLZX (CX), R11
 	INCQ    CX
 
-entry1146:
+entry1204:
 	MOVL    (DX), R12
 	VMOVUPD (BX)(R12*8), Z2
 	MOVQ    factors+32(FP), R12
 	DECQ    R12
 
-factor1147:
+factor1206:
 	MOVL         4(DX), R13
 	VBROADCASTSD (AX)(R13*8), Z3
 	MOVL         8(DX), R13
@@ -24534,7 +24806,7 @@ factor1147:
 	VMULPD       Z3, Z2, Z2
 	ADDQ         $0x00000020, DX
 	DECQ         R12
-	JG           factor1147
+	JG           factor1206
 	MOVL         4(DX), R12
 	VBROADCASTSD (AX)(R12*8), Z3
 	MOVL         8(DX), R12
@@ -24561,28 +24833,28 @@ factor1147:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x00000024, DX
 	DECL         R11
-	JG           entry1146
+	JG           entry1204
 	VFMADD231PD  (DI)(R10*1), Z1, Z0
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000001, R9
-	JG           loop1145
+	JG           loop1203
 	VMOVUPD      Z0, (R8)
 	ADDQ         $0x00000040, R8
 	ADDQ         $0x00000004, SI
 	DECQ         slices+8(FP)
-	JG           slice1143
-	JMP          end1111
+	JG           slice1201
+	JMP          end1160
 
-other1142:
+other1200:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other1148
+	JNE    other1207
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), DI
 
-slice1149:
+slice1208:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -24590,18 +24862,18 @@ slice1149:
 	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Z0
 	MOVQ    R8, R8
 
-loop1151:
+loop1210:
 	VXORPS  Z1, Z1, Z1
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry1152:
+entry1211:
 	MOVL    (DX), R11
 	VMOVUPD (BX)(R11*8), Z2
 	MOVQ    factors+32(FP), R11
 	DECQ    R11
 
-factor1153:
+factor1213:
 	MOVL         4(DX), R12
 	VBROADCASTSD (AX)(R12*8), Z3
 	MOVL         8(DX), R12
@@ -24628,7 +24900,7 @@ factor1153:
 	VMULPD       Z3, Z2, Z2
 	ADDQ         $0x00000020, DX
 	DECQ         R11
-	JG           factor1153
+	JG           factor1213
 	MOVL         4(DX), R11
 	VBROADCASTSD (AX)(R11*8), Z3
 	MOVL         8(DX), R11
@@ -24655,20 +24927,20 @@ factor1153:
 	VFMADD231PD  Z3, Z2, Z1
 	ADDQ         $0x00000024, DX
 	DECL         R10
-	JG           entry1152
+	JG           entry1211
 	VMAXPD       Z1, Z0, Z0
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000001, R8
-	JG           loop1151
+	JG           loop1210
 	VMOVUPD      Z0, (DI)
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000004, SI
 	DECQ         slices+8(FP)
-	JG           slice1149
-	JMP          end1111
+	JG           slice1208
+	JMP          end1160
 
-other1148:
-end1111:
+other1207:
+end1160:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -24728,7 +25000,7 @@ slice:
 	VBLENDMPD    Z4, Z3, K3, Z3
 	VMOVUPD      Z3, Z3
 	CMPQ         R9, $0x00000002
-	JNE          other1155
+	JNE          other1215
 	VXORPS       Z4, Z4, Z4
 	VADDPD       (SI)(R10*1), Z4, Z4
 	VADDPD       64(SI)(R10*1), Z4, Z4
@@ -24752,11 +25024,11 @@ slice:
 	VMOVUPD      Z4, 64(DI)(R10*1)
 	VMULPD       Z3, Z4, Z3
 	VMOVUPD      Z3, 64(AX)(R10*1)
-	JMP          sliced1154
+	JMP          sliced1214
 
-other1155:
+other1215:
 	CMPQ        R9, $0x00000003
-	JNE         other1156
+	JNE         other1216
 	VXORPS      Z4, Z4, Z4
 	VADDPD      (SI)(R10*1), Z4, Z4
 	VADDPD      64(SI)(R10*1), Z4, Z4
@@ -24789,9 +25061,9 @@ other1155:
 	VMOVUPD     Z4, 128(DI)(R10*1)
 	VMULPD      Z3, Z4, Z3
 	VMOVUPD     Z3, 128(AX)(R10*1)
-	JMP         sliced1154
+	JMP         sliced1214
 
-other1156:
+other1216:
 	VXORPS       Z4, Z4, Z4
 	VXORPS       X5, X5, X5
 	VCVTSI2SDQ   R9, X5, X5
@@ -24799,18 +25071,18 @@ other1156:
 	MOVQ         R10, R11
 	MOVQ         R9, R12
 
-loop1157:
+loop1217:
 	VADDPD      (SI)(R11*1), Z4, Z4
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000001, R12
-	JG          loop1157
+	JG          loop1217
 	VCMPPD      $0x1a, Z1, Z4, K4
 	VMOVUPD.Z   Z2, K4, Z6
 	VFMADD231PD Z5, Z6, Z4
 	VDIVPD      Z4, Z2, Z4
 	MOVQ        R9, R9
 
-loop1158:
+loop1218:
 	VADDPD      (SI)(R10*1), Z6, Z5
 	VMULPD      Z4, Z5, Z5
 	VMOVUPD     (R8)(R10*1), Z7
@@ -24821,9 +25093,9 @@ loop1158:
 	VMOVUPD     Z5, (AX)(R10*1)
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000001, R9
-	JG          loop1158
+	JG          loop1218
 
-sliced1154:
+sliced1214:
 	DECQ     BX
 	JG       slice
 	VLDMXCSR (SP)
@@ -24848,9 +25120,9 @@ TEXT ·riseAcrossAVX512F64(SB), $8-96
 	MOVQ         entries+24(FP), DX
 	MOVQ         table+40(FP), BX
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other1160
+	JNE          other1220
 	CMPQ         factors+32(FP), $0x00000001
-	JNE          other1160
+	JNE          other1220
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -24861,21 +25133,36 @@ TEXT ·riseAcrossAVX512F64(SB), $8-96
 	VXORPS       Z3, Z3, Z3
 	MOVQ         values+56(FP), R9
 
-slice1161:
+slice1221:
 	MOVL    4(SI), R10
 	SUBL    (SI), R10
 	MOVL    (SI), R11
 	SHLQ    $0x07, R11
 	CMPQ    R10, $0x00000002
-	JNE     other1163
+	JNE     other1223
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry1224
+	SUBL    $0x40, R10
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Z8
+	VMOVUPD 64(BX)(R12*8), Z9
 
-entry1164:
+same1226:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z8, Z6
+	VFMADD231PD 64(AX)(R12*8), Z9, Z7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1226
+	JMP         summed1225
+
+entry1224:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Z8
 	VMOVUPD     64(BX)(R12*8), Z9
@@ -24884,15 +25171,32 @@ entry1164:
 	VFMADD231PD 64(AX)(R12*8), Z9, Z7
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1164
+	JG          entry1224
+
+summed1225:
 	VFMADD231PD (DI)(R11*1), Z6, Z4
 	VFMADD231PD 64(DI)(R11*1), Z7, Z5
 	VXORPS      Z8, Z8, Z8
 	VXORPS      Z9, Z9, Z9
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry1227
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z10
+	VMOVUPD     64(BX)(R12*8), Z11
 
-entry1165:
+same1229:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z10, Z8
+	VFMADD231PD 64(AX)(R12*8), Z11, Z9
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1229
+	JMP         summed1228
+
+entry1227:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Z10
 	VMOVUPD     64(BX)(R12*8), Z11
@@ -24901,7 +25205,9 @@ entry1165:
 	VFMADD231PD 64(AX)(R12*8), Z11, Z9
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1165
+	JG          entry1227
+
+summed1228:
 	VFMADD231PD 128(DI)(R11*1), Z8, Z4
 	VFMADD231PD 192(DI)(R11*1), Z9, Z5
 	VMOVUPD     Z4, (R9)
@@ -24942,19 +25248,34 @@ entry1165:
 	VFMADD231PD Z2, Z4, Z5
 	VMAXPD      Z3, Z5, Z4
 	VMOVUPD     Z4, 192(DI)(R11*1)
-	JMP         sliced1162
+	JMP         sliced1222
 
-other1163:
+other1223:
 	CMPQ    R10, $0x00000003
-	JNE     other1166
+	JNE     other1230
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry1231
+	SUBL    $0x40, R10
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Z8
+	VMOVUPD 64(BX)(R12*8), Z9
 
-entry1167:
+same1233:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z8, Z6
+	VFMADD231PD 64(AX)(R12*8), Z9, Z7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1233
+	JMP         summed1232
+
+entry1231:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Z8
 	VMOVUPD     64(BX)(R12*8), Z9
@@ -24963,15 +25284,32 @@ entry1167:
 	VFMADD231PD 64(AX)(R12*8), Z9, Z7
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1167
+	JG          entry1231
+
+summed1232:
 	VFMADD231PD (DI)(R11*1), Z6, Z4
 	VFMADD231PD 64(DI)(R11*1), Z7, Z5
 	VXORPS      Z8, Z8, Z8
 	VXORPS      Z9, Z9, Z9
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry1234
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z10
+	VMOVUPD     64(BX)(R12*8), Z11
 
-entry1168:
+same1236:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z10, Z8
+	VFMADD231PD 64(AX)(R12*8), Z11, Z9
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1236
+	JMP         summed1235
+
+entry1234:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Z10
 	VMOVUPD     64(BX)(R12*8), Z11
@@ -24980,15 +25318,32 @@ entry1168:
 	VFMADD231PD 64(AX)(R12*8), Z11, Z9
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1168
+	JG          entry1234
+
+summed1235:
 	VFMADD231PD 128(DI)(R11*1), Z8, Z4
 	VFMADD231PD 192(DI)(R11*1), Z9, Z5
 	VXORPS      Z10, Z10, Z10
 	VXORPS      Z11, Z11, Z11
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry1237
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPD     (BX)(R12*8), Z12
+	VMOVUPD     64(BX)(R12*8), Z13
 
-entry1169:
+same1239:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z12, Z10
+	VFMADD231PD 64(AX)(R12*8), Z13, Z11
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1239
+	JMP         summed1238
+
+entry1237:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Z12
 	VMOVUPD     64(BX)(R12*8), Z13
@@ -24997,7 +25352,9 @@ entry1169:
 	VFMADD231PD 64(AX)(R12*8), Z13, Z11
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1169
+	JG          entry1237
+
+summed1238:
 	VFMADD231PD 256(DI)(R11*1), Z10, Z4
 	VFMADD231PD 320(DI)(R11*1), Z11, Z5
 	VMOVUPD     Z4, (R9)
@@ -25056,21 +25413,36 @@ entry1169:
 	VFMADD231PD Z2, Z4, Z5
 	VMAXPD      Z3, Z5, Z4
 	VMOVUPD     Z4, 320(DI)(R11*1)
-	JMP         sliced1162
+	JMP         sliced1222
 
-other1166:
+other1230:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop1170:
+loop1240:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVBLZX (CX), R14
 	INCQ    CX
+	CMPL    R14, $0x40
+	JL      entry1241
+	SUBL    $0x40, R14
+	MOVL    (DX), R15
+	VMOVUPD (BX)(R15*8), Z8
+	VMOVUPD 64(BX)(R15*8), Z9
 
-entry1171:
+same1243:
+	MOVL        4(DX), R15
+	VFMADD231PD (AX)(R15*8), Z8, Z6
+	VFMADD231PD 64(AX)(R15*8), Z9, Z7
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          same1243
+	JMP         summed1242
+
+entry1241:
 	MOVL        (DX), R15
 	VMOVUPD     (BX)(R15*8), Z8
 	VMOVUPD     64(BX)(R15*8), Z9
@@ -25079,19 +25451,21 @@ entry1171:
 	VFMADD231PD 64(AX)(R15*8), Z9, Z7
 	ADDQ        $0x00000008, DX
 	DECL        R14
-	JG          entry1171
+	JG          entry1241
+
+summed1242:
 	VFMADD231PD (DI)(R12*1), Z6, Z4
 	VMOVUPD     Z6, (DI)(R12*1)
 	VFMADD231PD 64(DI)(R12*1), Z7, Z5
 	VMOVUPD     Z7, 64(DI)(R12*1)
 	ADDQ        $0x00000080, R12
 	SUBQ        $0x00000001, R13
-	JG          loop1170
+	JG          loop1240
 	VMOVUPD     Z4, (R9)
 	VMOVUPD     Z5, 64(R9)
 	MOVQ        R10, R10
 
-loop1172:
+loop1244:
 	VMOVUPD     (DI)(R11*1), Z6
 	VSUBPD      Z4, Z6, Z6
 	VADDPD      (R8)(R11*1), Z6, Z7
@@ -25114,27 +25488,27 @@ loop1172:
 	VMOVUPD     Z6, 64(DI)(R11*1)
 	ADDQ        $0x00000080, R11
 	SUBQ        $0x00000001, R10
-	JG          loop1172
+	JG          loop1244
 
-sliced1162:
+sliced1222:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000004, SI
 	DECQ slices+8(FP)
-	JG   slice1161
-	JMP  end1159
+	JG   slice1221
+	JMP  end1219
 
-other1160:
+other1220:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other1173
+	JNE    other1245
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other1173
+	JNE    other1245
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), R8
 
-slice1174:
+slice1246:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -25143,13 +25517,28 @@ slice1174:
 	VXORPS Z1, Z1, Z1
 	MOVQ   R9, R9
 
-loop1176:
+loop1248:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVBLZX (CX), R11
 	INCQ    CX
+	CMPL    R11, $0x40
+	JL      entry1249
+	SUBL    $0x40, R11
+	MOVL    (DX), R12
+	VMOVUPD (BX)(R12*8), Z4
+	VMOVUPD 64(BX)(R12*8), Z5
 
-entry1177:
+same1251:
+	MOVL        4(DX), R12
+	VFMADD231PD (AX)(R12*8), Z4, Z2
+	VFMADD231PD 64(AX)(R12*8), Z5, Z3
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          same1251
+	JMP         summed1250
+
+entry1249:
 	MOVL        (DX), R12
 	VMOVUPD     (BX)(R12*8), Z4
 	VMOVUPD     64(BX)(R12*8), Z5
@@ -25158,32 +25547,34 @@ entry1177:
 	VFMADD231PD 64(AX)(R12*8), Z5, Z3
 	ADDQ        $0x00000008, DX
 	DECL        R11
-	JG          entry1177
+	JG          entry1249
+
+summed1250:
 	VFMADD231PD (DI)(R10*1), Z2, Z0
 	VFMADD231PD 64(DI)(R10*1), Z3, Z1
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000001, R9
-	JG          loop1176
+	JG          loop1248
 	VMOVUPD     Z0, (R8)
 	VMOVUPD     Z1, 64(R8)
 	ADDQ        $0x00000080, R8
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1174
-	JMP         end1159
+	JG          slice1246
+	JMP         end1219
 
-other1173:
+other1245:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other1178
+	JNE    other1252
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other1178
+	JNE    other1252
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), DI
 
-slice1179:
+slice1253:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -25192,13 +25583,28 @@ slice1179:
 	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Z1
 	MOVQ    R8, R8
 
-loop1181:
+loop1255:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry1256
+	SUBL    $0x40, R10
+	MOVL    (DX), R11
+	VMOVUPD (BX)(R11*8), Z4
+	VMOVUPD 64(BX)(R11*8), Z5
 
-entry1182:
+same1258:
+	MOVL        4(DX), R11
+	VFMADD231PD (AX)(R11*8), Z4, Z2
+	VFMADD231PD 64(AX)(R11*8), Z5, Z3
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1258
+	JMP         summed1257
+
+entry1256:
 	MOVL        (DX), R11
 	VMOVUPD     (BX)(R11*8), Z4
 	VMOVUPD     64(BX)(R11*8), Z5
@@ -25207,23 +25613,25 @@ entry1182:
 	VFMADD231PD 64(AX)(R11*8), Z5, Z3
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1182
-	VMAXPD      Z2, Z0, Z0
-	VMAXPD      Z3, Z1, Z1
-	ADDQ        $0x00000080, R9
-	SUBQ        $0x00000001, R8
-	JG          loop1181
-	VMOVUPD     Z0, (DI)
-	VMOVUPD     Z1, 64(DI)
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000004, SI
-	DECQ        slices+8(FP)
-	JG          slice1179
-	JMP         end1159
+	JG          entry1256
 
-other1178:
+summed1257:
+	VMAXPD  Z2, Z0, Z0
+	VMAXPD  Z3, Z1, Z1
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000001, R8
+	JG      loop1255
+	VMOVUPD Z0, (DI)
+	VMOVUPD Z1, 64(DI)
+	ADDQ    $0x00000080, DI
+	ADDQ    $0x00000004, SI
+	DECQ    slices+8(FP)
+	JG      slice1253
+	JMP     end1219
+
+other1252:
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other1183
+	JNE          other1259
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -25234,7 +25642,7 @@ other1178:
 	VXORPS       Z3, Z3, Z3
 	MOVQ         values+56(FP), R9
 
-slice1184:
+slice1260:
 	MOVL   4(SI), R10
 	SUBL   (SI), R10
 	MOVL   (SI), R11
@@ -25244,44 +25652,44 @@ slice1184:
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop1186:
+loop1262:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVBLZX (CX), R14
 	INCQ    CX
 
-entry1187:
+entry1263:
 	MOVL    (DX), R15
 	VMOVUPD (BX)(R15*8), Z8
 	VMOVUPD 64(BX)(R15*8), Z9
 	MOVQ    factors+32(FP), R15
 	DECQ    R15
 
-factor1188:
+factor1265:
 	MOVL        4(DX), BP
 	VMULPD      (AX)(BP*8), Z8, Z8
 	VMULPD      64(AX)(BP*8), Z9, Z9
 	ADDQ        $0x00000004, DX
 	DECQ        R15
-	JG          factor1188
+	JG          factor1265
 	MOVL        4(DX), R15
 	VFMADD231PD (AX)(R15*8), Z8, Z6
 	VFMADD231PD 64(AX)(R15*8), Z9, Z7
 	ADDQ        $0x00000008, DX
 	DECL        R14
-	JG          entry1187
+	JG          entry1263
 	VFMADD231PD (DI)(R12*1), Z6, Z4
 	VMOVUPD     Z6, (DI)(R12*1)
 	VFMADD231PD 64(DI)(R12*1), Z7, Z5
 	VMOVUPD     Z7, 64(DI)(R12*1)
 	ADDQ        $0x00000080, R12
 	SUBQ        $0x00000001, R13
-	JG          loop1186
+	JG          loop1262
 	VMOVUPD     Z4, (R9)
 	VMOVUPD     Z5, 64(R9)
 	MOVQ        R10, R10
 
-loop1189:
+loop1266:
 	VMOVUPD     (DI)(R11*1), Z6
 	VSUBPD      Z4, Z6, Z6
 	VADDPD      (R8)(R11*1), Z6, Z7
@@ -25304,23 +25712,23 @@ loop1189:
 	VMOVUPD     Z6, 64(DI)(R11*1)
 	ADDQ        $0x00000080, R11
 	SUBQ        $0x00000001, R10
-	JG          loop1189
+	JG          loop1266
 	ADDQ        $0x00000080, R9
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1184
-	JMP         end1159
+	JG          slice1260
+	JMP         end1219
 
-other1183:
+other1259:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other1190
+	JNE    other1267
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), R8
 
-slice1191:
+slice1268:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -25329,55 +25737,55 @@ slice1191:
 	VXORPS Z1, Z1, Z1
 	MOVQ   R9, R9
 
-loop1193:
+loop1270:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVBLZX (CX), R11
 	INCQ    CX
 
-entry1194:
+entry1271:
 	MOVL    (DX), R12
 	VMOVUPD (BX)(R12*8), Z4
 	VMOVUPD 64(BX)(R12*8), Z5
 	MOVQ    factors+32(FP), R12
 	DECQ    R12
 
-factor1195:
+factor1273:
 	MOVL        4(DX), R13
 	VMULPD      (AX)(R13*8), Z4, Z4
 	VMULPD      64(AX)(R13*8), Z5, Z5
 	ADDQ        $0x00000004, DX
 	DECQ        R12
-	JG          factor1195
+	JG          factor1273
 	MOVL        4(DX), R12
 	VFMADD231PD (AX)(R12*8), Z4, Z2
 	VFMADD231PD 64(AX)(R12*8), Z5, Z3
 	ADDQ        $0x00000008, DX
 	DECL        R11
-	JG          entry1194
+	JG          entry1271
 	VFMADD231PD (DI)(R10*1), Z2, Z0
 	VFMADD231PD 64(DI)(R10*1), Z3, Z1
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000001, R9
-	JG          loop1193
+	JG          loop1270
 	VMOVUPD     Z0, (R8)
 	VMOVUPD     Z1, 64(R8)
 	ADDQ        $0x00000080, R8
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1191
-	JMP         end1159
+	JG          slice1268
+	JMP         end1219
 
-other1190:
+other1267:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other1196
+	JNE    other1274
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), DI
 
-slice1197:
+slice1275:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -25386,47 +25794,47 @@ slice1197:
 	VMOVUPD floatc6293e5939a08cea_64<>+0(SB), Z1
 	MOVQ    R8, R8
 
-loop1199:
+loop1277:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry1200:
+entry1278:
 	MOVL    (DX), R11
 	VMOVUPD (BX)(R11*8), Z4
 	VMOVUPD 64(BX)(R11*8), Z5
 	MOVQ    factors+32(FP), R11
 	DECQ    R11
 
-factor1201:
+factor1280:
 	MOVL        4(DX), R12
 	VMULPD      (AX)(R12*8), Z4, Z4
 	VMULPD      64(AX)(R12*8), Z5, Z5
 	ADDQ        $0x00000004, DX
 	DECQ        R11
-	JG          factor1201
+	JG          factor1280
 	MOVL        4(DX), R11
 	VFMADD231PD (AX)(R11*8), Z4, Z2
 	VFMADD231PD 64(AX)(R11*8), Z5, Z3
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1200
+	JG          entry1278
 	VMAXPD      Z2, Z0, Z0
 	VMAXPD      Z3, Z1, Z1
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000001, R8
-	JG          loop1199
+	JG          loop1277
 	VMOVUPD     Z0, (DI)
 	VMOVUPD     Z1, 64(DI)
 	ADDQ        $0x00000080, DI
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1197
-	JMP         end1159
+	JG          slice1275
+	JMP         end1219
 
-other1196:
-end1159:
+other1274:
+end1219:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -25465,7 +25873,7 @@ slice:
 	VMOVUPD     (AX)(R11*8), Z3
 	VMOVUPD     64(AX)(R11*8), Z4
 	CMPQ        R9, $0x00000002
-	JNE         other1203
+	JNE         other1282
 	VXORPS      Z5, Z5, Z5
 	VXORPS      Z6, Z6, Z6
 	VADDPD      (SI)(R10*1), Z5, Z5
@@ -25512,11 +25920,11 @@ slice:
 	VMOVUPD     Z3, 192(DI)(R10*1)
 	VMULPD      Z4, Z3, Z3
 	VMOVUPD     Z3, 192(AX)(R10*1)
-	JMP         sliced1202
+	JMP         sliced1281
 
-other1203:
+other1282:
 	CMPQ        R9, $0x00000003
-	JNE         other1204
+	JNE         other1283
 	VXORPS      Z5, Z5, Z5
 	VXORPS      Z6, Z6, Z6
 	VADDPD      (SI)(R10*1), Z5, Z5
@@ -25581,9 +25989,9 @@ other1203:
 	VMOVUPD     Z3, 320(DI)(R10*1)
 	VMULPD      Z4, Z3, Z3
 	VMOVUPD     Z3, 320(AX)(R10*1)
-	JMP         sliced1202
+	JMP         sliced1281
 
-other1204:
+other1283:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       X7, X7, X7
@@ -25592,12 +26000,12 @@ other1204:
 	MOVQ         R10, R11
 	MOVQ         R9, R12
 
-loop1205:
+loop1284:
 	VADDPD      (SI)(R11*1), Z5, Z5
 	VADDPD      64(SI)(R11*1), Z6, Z6
 	ADDQ        $0x00000080, R11
 	SUBQ        $0x00000001, R12
-	JG          loop1205
+	JG          loop1284
 	VCMPPD      $0x1a, Z1, Z5, K1
 	VMOVUPD.Z   Z2, K1, Z8
 	VFMADD231PD Z7, Z8, Z5
@@ -25608,7 +26016,7 @@ loop1205:
 	VDIVPD      Z6, Z2, Z6
 	MOVQ        R9, R9
 
-loop1206:
+loop1285:
 	VADDPD      (SI)(R10*1), Z8, Z7
 	VMULPD      Z5, Z7, Z7
 	VMOVUPD     (R8)(R10*1), Z10
@@ -25627,9 +26035,9 @@ loop1206:
 	VMOVUPD     Z7, 64(AX)(R10*1)
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000001, R9
-	JG          loop1206
+	JG          loop1285
 
-sliced1202:
+sliced1281:
 	DECQ     BX
 	JG       slice
 	VLDMXCSR (SP)
@@ -25656,9 +26064,9 @@ TEXT ·riseAcrossAVX512F32(SB), $8-96
 	MOVQ         entries+24(FP), DX
 	MOVQ         table+40(FP), BX
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other1208
+	JNE          other1287
 	CMPQ         factors+32(FP), $0x00000001
-	JNE          other1208
+	JNE          other1287
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -25669,21 +26077,36 @@ TEXT ·riseAcrossAVX512F32(SB), $8-96
 	VXORPS       Z3, Z3, Z3
 	MOVQ         values+56(FP), R9
 
-slice1209:
+slice1288:
 	MOVL    4(SI), R10
 	SUBL    (SI), R10
 	MOVL    (SI), R11
 	SHLQ    $0x07, R11
 	CMPQ    R10, $0x00000002
-	JNE     other1211
+	JNE     other1290
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry1291
+	SUBL    $0x40, R10
+	MOVL    (DX), R12
+	VMOVUPS (BX)(R12*8), Z8
+	VMOVUPS 64(BX)(R12*8), Z9
 
-entry1212:
+same1293:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z8, Z6
+	VFMADD231PS 64(AX)(R12*8), Z9, Z7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1293
+	JMP         summed1292
+
+entry1291:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Z8
 	VMOVUPS     64(BX)(R12*8), Z9
@@ -25692,15 +26115,32 @@ entry1212:
 	VFMADD231PS 64(AX)(R12*8), Z9, Z7
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1212
+	JG          entry1291
+
+summed1292:
 	VFMADD231PS (DI)(R11*1), Z6, Z4
 	VFMADD231PS 64(DI)(R11*1), Z7, Z5
 	VXORPS      Z8, Z8, Z8
 	VXORPS      Z9, Z9, Z9
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry1294
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z10
+	VMOVUPS     64(BX)(R12*8), Z11
 
-entry1213:
+same1296:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z10, Z8
+	VFMADD231PS 64(AX)(R12*8), Z11, Z9
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1296
+	JMP         summed1295
+
+entry1294:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Z10
 	VMOVUPS     64(BX)(R12*8), Z11
@@ -25709,7 +26149,9 @@ entry1213:
 	VFMADD231PS 64(AX)(R12*8), Z11, Z9
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1213
+	JG          entry1294
+
+summed1295:
 	VFMADD231PS 128(DI)(R11*1), Z8, Z4
 	VFMADD231PS 192(DI)(R11*1), Z9, Z5
 	VMOVUPS     Z4, (R9)
@@ -25750,19 +26192,34 @@ entry1213:
 	VFMADD231PS Z2, Z4, Z5
 	VMAXPS      Z3, Z5, Z4
 	VMOVUPS     Z4, 192(DI)(R11*1)
-	JMP         sliced1210
+	JMP         sliced1289
 
-other1211:
+other1290:
 	CMPQ    R10, $0x00000003
-	JNE     other1214
+	JNE     other1297
 	VXORPS  Z4, Z4, Z4
 	VXORPS  Z5, Z5, Z5
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry1298
+	SUBL    $0x40, R10
+	MOVL    (DX), R12
+	VMOVUPS (BX)(R12*8), Z8
+	VMOVUPS 64(BX)(R12*8), Z9
 
-entry1215:
+same1300:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z8, Z6
+	VFMADD231PS 64(AX)(R12*8), Z9, Z7
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1300
+	JMP         summed1299
+
+entry1298:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Z8
 	VMOVUPS     64(BX)(R12*8), Z9
@@ -25771,15 +26228,32 @@ entry1215:
 	VFMADD231PS 64(AX)(R12*8), Z9, Z7
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1215
+	JG          entry1298
+
+summed1299:
 	VFMADD231PS (DI)(R11*1), Z6, Z4
 	VFMADD231PS 64(DI)(R11*1), Z7, Z5
 	VXORPS      Z8, Z8, Z8
 	VXORPS      Z9, Z9, Z9
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry1301
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z10
+	VMOVUPS     64(BX)(R12*8), Z11
 
-entry1216:
+same1303:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z10, Z8
+	VFMADD231PS 64(AX)(R12*8), Z11, Z9
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1303
+	JMP         summed1302
+
+entry1301:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Z10
 	VMOVUPS     64(BX)(R12*8), Z11
@@ -25788,15 +26262,32 @@ entry1216:
 	VFMADD231PS 64(AX)(R12*8), Z11, Z9
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1216
+	JG          entry1301
+
+summed1302:
 	VFMADD231PS 128(DI)(R11*1), Z8, Z4
 	VFMADD231PS 192(DI)(R11*1), Z9, Z5
 	VXORPS      Z10, Z10, Z10
 	VXORPS      Z11, Z11, Z11
 	MOVBLZX     (CX), R10
 	INCQ        CX
+	CMPL        R10, $0x40
+	JL          entry1304
+	SUBL        $0x40, R10
+	MOVL        (DX), R12
+	VMOVUPS     (BX)(R12*8), Z12
+	VMOVUPS     64(BX)(R12*8), Z13
 
-entry1217:
+same1306:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z12, Z10
+	VFMADD231PS 64(AX)(R12*8), Z13, Z11
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1306
+	JMP         summed1305
+
+entry1304:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Z12
 	VMOVUPS     64(BX)(R12*8), Z13
@@ -25805,7 +26296,9 @@ entry1217:
 	VFMADD231PS 64(AX)(R12*8), Z13, Z11
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1217
+	JG          entry1304
+
+summed1305:
 	VFMADD231PS 256(DI)(R11*1), Z10, Z4
 	VFMADD231PS 320(DI)(R11*1), Z11, Z5
 	VMOVUPS     Z4, (R9)
@@ -25864,21 +26357,36 @@ entry1217:
 	VFMADD231PS Z2, Z4, Z5
 	VMAXPS      Z3, Z5, Z4
 	VMOVUPS     Z4, 320(DI)(R11*1)
-	JMP         sliced1210
+	JMP         sliced1289
 
-other1214:
+other1297:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop1218:
+loop1307:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVBLZX (CX), R14
 	INCQ    CX
+	CMPL    R14, $0x40
+	JL      entry1308
+	SUBL    $0x40, R14
+	MOVL    (DX), R15
+	VMOVUPS (BX)(R15*8), Z8
+	VMOVUPS 64(BX)(R15*8), Z9
 
-entry1219:
+same1310:
+	MOVL        4(DX), R15
+	VFMADD231PS (AX)(R15*8), Z8, Z6
+	VFMADD231PS 64(AX)(R15*8), Z9, Z7
+	ADDQ        $0x00000008, DX
+	DECL        R14
+	JG          same1310
+	JMP         summed1309
+
+entry1308:
 	MOVL        (DX), R15
 	VMOVUPS     (BX)(R15*8), Z8
 	VMOVUPS     64(BX)(R15*8), Z9
@@ -25887,19 +26395,21 @@ entry1219:
 	VFMADD231PS 64(AX)(R15*8), Z9, Z7
 	ADDQ        $0x00000008, DX
 	DECL        R14
-	JG          entry1219
+	JG          entry1308
+
+summed1309:
 	VFMADD231PS (DI)(R12*1), Z6, Z4
 	VMOVUPS     Z6, (DI)(R12*1)
 	VFMADD231PS 64(DI)(R12*1), Z7, Z5
 	VMOVUPS     Z7, 64(DI)(R12*1)
 	ADDQ        $0x00000080, R12
 	SUBQ        $0x00000001, R13
-	JG          loop1218
+	JG          loop1307
 	VMOVUPS     Z4, (R9)
 	VMOVUPS     Z5, 64(R9)
 	MOVQ        R10, R10
 
-loop1220:
+loop1311:
 	VMOVUPS     (DI)(R11*1), Z6
 	VSUBPS      Z4, Z6, Z6
 	VADDPS      (R8)(R11*1), Z6, Z7
@@ -25922,27 +26432,27 @@ loop1220:
 	VMOVUPS     Z6, 64(DI)(R11*1)
 	ADDQ        $0x00000080, R11
 	SUBQ        $0x00000001, R10
-	JG          loop1220
+	JG          loop1311
 
-sliced1210:
+sliced1289:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000004, SI
 	DECQ slices+8(FP)
-	JG   slice1209
-	JMP  end1207
+	JG   slice1288
+	JMP  end1286
 
-other1208:
+other1287:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other1221
+	JNE    other1312
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other1221
+	JNE    other1312
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), R8
 
-slice1222:
+slice1313:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -25951,13 +26461,28 @@ slice1222:
 	VXORPS Z1, Z1, Z1
 	MOVQ   R9, R9
 
-loop1224:
+loop1315:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVBLZX (CX), R11
 	INCQ    CX
+	CMPL    R11, $0x40
+	JL      entry1316
+	SUBL    $0x40, R11
+	MOVL    (DX), R12
+	VMOVUPS (BX)(R12*8), Z4
+	VMOVUPS 64(BX)(R12*8), Z5
 
-entry1225:
+same1318:
+	MOVL        4(DX), R12
+	VFMADD231PS (AX)(R12*8), Z4, Z2
+	VFMADD231PS 64(AX)(R12*8), Z5, Z3
+	ADDQ        $0x00000008, DX
+	DECL        R11
+	JG          same1318
+	JMP         summed1317
+
+entry1316:
 	MOVL        (DX), R12
 	VMOVUPS     (BX)(R12*8), Z4
 	VMOVUPS     64(BX)(R12*8), Z5
@@ -25966,32 +26491,34 @@ entry1225:
 	VFMADD231PS 64(AX)(R12*8), Z5, Z3
 	ADDQ        $0x00000008, DX
 	DECL        R11
-	JG          entry1225
+	JG          entry1316
+
+summed1317:
 	VFMADD231PS (DI)(R10*1), Z2, Z0
 	VFMADD231PS 64(DI)(R10*1), Z3, Z1
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000001, R9
-	JG          loop1224
+	JG          loop1315
 	VMOVUPS     Z0, (R8)
 	VMOVUPS     Z1, 64(R8)
 	ADDQ        $0x00000080, R8
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1222
-	JMP         end1207
+	JG          slice1313
+	JMP         end1286
 
-other1221:
+other1312:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other1226
+	JNE    other1319
 	CMPQ   factors+32(FP), $0x00000001
-	JNE    other1226
+	JNE    other1319
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), DI
 
-slice1227:
+slice1320:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -26000,13 +26527,28 @@ slice1227:
 	VMOVUPS floatf149f2ca_32<>+0(SB), Z1
 	MOVQ    R8, R8
 
-loop1229:
+loop1322:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVBLZX (CX), R10
 	INCQ    CX
+	CMPL    R10, $0x40
+	JL      entry1323
+	SUBL    $0x40, R10
+	MOVL    (DX), R11
+	VMOVUPS (BX)(R11*8), Z4
+	VMOVUPS 64(BX)(R11*8), Z5
 
-entry1230:
+same1325:
+	MOVL        4(DX), R11
+	VFMADD231PS (AX)(R11*8), Z4, Z2
+	VFMADD231PS 64(AX)(R11*8), Z5, Z3
+	ADDQ        $0x00000008, DX
+	DECL        R10
+	JG          same1325
+	JMP         summed1324
+
+entry1323:
 	MOVL        (DX), R11
 	VMOVUPS     (BX)(R11*8), Z4
 	VMOVUPS     64(BX)(R11*8), Z5
@@ -26015,23 +26557,25 @@ entry1230:
 	VFMADD231PS 64(AX)(R11*8), Z5, Z3
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1230
-	VMAXPS      Z2, Z0, Z0
-	VMAXPS      Z3, Z1, Z1
-	ADDQ        $0x00000080, R9
-	SUBQ        $0x00000001, R8
-	JG          loop1229
-	VMOVUPS     Z0, (DI)
-	VMOVUPS     Z1, 64(DI)
-	ADDQ        $0x00000080, DI
-	ADDQ        $0x00000004, SI
-	DECQ        slices+8(FP)
-	JG          slice1227
-	JMP         end1207
+	JG          entry1323
 
-other1226:
+summed1324:
+	VMAXPS  Z2, Z0, Z0
+	VMAXPS  Z3, Z1, Z1
+	ADDQ    $0x00000080, R9
+	SUBQ    $0x00000001, R8
+	JG      loop1322
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	ADDQ    $0x00000080, DI
+	ADDQ    $0x00000004, SI
+	DECQ    slices+8(FP)
+	JG      slice1320
+	JMP     end1286
+
+other1319:
 	CMPQ         goal+88(FP), $0x00000000
-	JNE          other1231
+	JNE          other1326
 	MOVQ         rows+0(FP), SI
 	MOVQ         policy+64(FP), DI
 	MOVQ         regret+72(FP), R8
@@ -26042,7 +26586,7 @@ other1226:
 	VXORPS       Z3, Z3, Z3
 	MOVQ         values+56(FP), R9
 
-slice1232:
+slice1327:
 	MOVL   4(SI), R10
 	SUBL   (SI), R10
 	MOVL   (SI), R11
@@ -26052,44 +26596,44 @@ slice1232:
 	MOVQ   R11, R12
 	MOVQ   R10, R13
 
-loop1234:
+loop1329:
 	VXORPS  Z6, Z6, Z6
 	VXORPS  Z7, Z7, Z7
 	MOVBLZX (CX), R14
 	INCQ    CX
 
-entry1235:
+entry1330:
 	MOVL    (DX), R15
 	VMOVUPS (BX)(R15*8), Z8
 	VMOVUPS 64(BX)(R15*8), Z9
 	MOVQ    factors+32(FP), R15
 	DECQ    R15
 
-factor1236:
+factor1332:
 	MOVL        4(DX), BP
 	VMULPS      (AX)(BP*8), Z8, Z8
 	VMULPS      64(AX)(BP*8), Z9, Z9
 	ADDQ        $0x00000004, DX
 	DECQ        R15
-	JG          factor1236
+	JG          factor1332
 	MOVL        4(DX), R15
 	VFMADD231PS (AX)(R15*8), Z8, Z6
 	VFMADD231PS 64(AX)(R15*8), Z9, Z7
 	ADDQ        $0x00000008, DX
 	DECL        R14
-	JG          entry1235
+	JG          entry1330
 	VFMADD231PS (DI)(R12*1), Z6, Z4
 	VMOVUPS     Z6, (DI)(R12*1)
 	VFMADD231PS 64(DI)(R12*1), Z7, Z5
 	VMOVUPS     Z7, 64(DI)(R12*1)
 	ADDQ        $0x00000080, R12
 	SUBQ        $0x00000001, R13
-	JG          loop1234
+	JG          loop1329
 	VMOVUPS     Z4, (R9)
 	VMOVUPS     Z5, 64(R9)
 	MOVQ        R10, R10
 
-loop1237:
+loop1333:
 	VMOVUPS     (DI)(R11*1), Z6
 	VSUBPS      Z4, Z6, Z6
 	VADDPS      (R8)(R11*1), Z6, Z7
@@ -26112,23 +26656,23 @@ loop1237:
 	VMOVUPS     Z6, 64(DI)(R11*1)
 	ADDQ        $0x00000080, R11
 	SUBQ        $0x00000001, R10
-	JG          loop1237
+	JG          loop1333
 	ADDQ        $0x00000080, R9
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1232
-	JMP         end1207
+	JG          slice1327
+	JMP         end1286
 
-other1231:
+other1326:
 	CMPQ   goal+88(FP), $0x00000001
-	JNE    other1238
+	JNE    other1334
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), R8
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), R8
 
-slice1239:
+slice1335:
 	MOVL   4(SI), R9
 	SUBL   (SI), R9
 	MOVL   (SI), R10
@@ -26137,55 +26681,55 @@ slice1239:
 	VXORPS Z1, Z1, Z1
 	MOVQ   R9, R9
 
-loop1241:
+loop1337:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVBLZX (CX), R11
 	INCQ    CX
 
-entry1242:
+entry1338:
 	MOVL    (DX), R12
 	VMOVUPS (BX)(R12*8), Z4
 	VMOVUPS 64(BX)(R12*8), Z5
 	MOVQ    factors+32(FP), R12
 	DECQ    R12
 
-factor1243:
+factor1340:
 	MOVL        4(DX), R13
 	VMULPS      (AX)(R13*8), Z4, Z4
 	VMULPS      64(AX)(R13*8), Z5, Z5
 	ADDQ        $0x00000004, DX
 	DECQ        R12
-	JG          factor1243
+	JG          factor1340
 	MOVL        4(DX), R12
 	VFMADD231PS (AX)(R12*8), Z4, Z2
 	VFMADD231PS 64(AX)(R12*8), Z5, Z3
 	ADDQ        $0x00000008, DX
 	DECL        R11
-	JG          entry1242
+	JG          entry1338
 	VFMADD231PS (DI)(R10*1), Z2, Z0
 	VFMADD231PS 64(DI)(R10*1), Z3, Z1
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000001, R9
-	JG          loop1241
+	JG          loop1337
 	VMOVUPS     Z0, (R8)
 	VMOVUPS     Z1, 64(R8)
 	ADDQ        $0x00000080, R8
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1239
-	JMP         end1207
+	JG          slice1335
+	JMP         end1286
 
-other1238:
+other1334:
 	CMPQ   goal+88(FP), $0x00000002
-	JNE    other1244
+	JNE    other1341
 	MOVQ   rows+0(FP), SI
 	MOVQ   policy+64(FP), DI
 	MOVQ   regret+72(FP), DI
 	VXORPS Z0, Z0, Z0
 	MOVQ   values+56(FP), DI
 
-slice1245:
+slice1342:
 	MOVL    4(SI), R8
 	SUBL    (SI), R8
 	MOVL    (SI), R9
@@ -26194,47 +26738,47 @@ slice1245:
 	VMOVUPS floatf149f2ca_32<>+0(SB), Z1
 	MOVQ    R8, R8
 
-loop1247:
+loop1344:
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVBLZX (CX), R10
 	INCQ    CX
 
-entry1248:
+entry1345:
 	MOVL    (DX), R11
 	VMOVUPS (BX)(R11*8), Z4
 	VMOVUPS 64(BX)(R11*8), Z5
 	MOVQ    factors+32(FP), R11
 	DECQ    R11
 
-factor1249:
+factor1347:
 	MOVL        4(DX), R12
 	VMULPS      (AX)(R12*8), Z4, Z4
 	VMULPS      64(AX)(R12*8), Z5, Z5
 	ADDQ        $0x00000004, DX
 	DECQ        R11
-	JG          factor1249
+	JG          factor1347
 	MOVL        4(DX), R11
 	VFMADD231PS (AX)(R11*8), Z4, Z2
 	VFMADD231PS 64(AX)(R11*8), Z5, Z3
 	ADDQ        $0x00000008, DX
 	DECL        R10
-	JG          entry1248
+	JG          entry1345
 	VMAXPS      Z2, Z0, Z0
 	VMAXPS      Z3, Z1, Z1
 	ADDQ        $0x00000080, R9
 	SUBQ        $0x00000001, R8
-	JG          loop1247
+	JG          loop1344
 	VMOVUPS     Z0, (DI)
 	VMOVUPS     Z1, 64(DI)
 	ADDQ        $0x00000080, DI
 	ADDQ        $0x00000004, SI
 	DECQ        slices+8(FP)
-	JG          slice1245
-	JMP         end1207
+	JG          slice1342
+	JMP         end1286
 
-other1244:
-end1207:
+other1341:
+end1286:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -26275,7 +26819,7 @@ slice:
 	VMOVUPS     (AX)(R11*8), Z3
 	VMOVUPS     64(AX)(R11*8), Z4
 	CMPQ        R9, $0x00000002
-	JNE         other1251
+	JNE         other1349
 	VXORPS      Z5, Z5, Z5
 	VXORPS      Z6, Z6, Z6
 	VADDPS      (SI)(R10*1), Z5, Z5
@@ -26322,11 +26866,11 @@ slice:
 	VMOVUPS     Z3, 192(DI)(R10*1)
 	VMULPS      Z4, Z3, Z3
 	VMOVUPS     Z3, 192(AX)(R10*1)
-	JMP         sliced1250
+	JMP         sliced1348
 
-other1251:
+other1349:
 	CMPQ        R9, $0x00000003
-	JNE         other1252
+	JNE         other1350
 	VXORPS      Z5, Z5, Z5
 	VXORPS      Z6, Z6, Z6
 	VADDPS      (SI)(R10*1), Z5, Z5
@@ -26391,9 +26935,9 @@ other1251:
 	VMOVUPS     Z3, 320(DI)(R10*1)
 	VMULPS      Z4, Z3, Z3
 	VMOVUPS     Z3, 320(AX)(R10*1)
-	JMP         sliced1250
+	JMP         sliced1348
 
-other1252:
+other1350:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       X7, X7, X7
@@ -26402,12 +26946,12 @@ other1252:
 	MOVQ         R10, R11
 	MOVQ         R9, R12
 
-loop1253:
+loop1351:
 	VADDPS      (SI)(R11*1), Z5, Z5
 	VADDPS      64(SI)(R11*1), Z6, Z6
 	ADDQ        $0x00000080, R11
 	SUBQ        $0x00000001, R12
-	JG          loop1253
+	JG          loop1351
 	VCMPPS      $0x1a, Z1, Z5, K1
 	VMOVUPS.Z   Z2, K1, Z8
 	VFMADD231PS Z7, Z8, Z5
@@ -26418,7 +26962,7 @@ loop1253:
 	VDIVPS      Z6, Z2, Z6
 	MOVQ        R9, R9
 
-loop1254:
+loop1352:
 	VADDPS      (SI)(R10*1), Z8, Z7
 	VMULPS      Z5, Z7, Z7
 	VMOVUPS     (R8)(R10*1), Z10
@@ -26437,9 +26981,9 @@ loop1254:
 	VMOVUPS     Z7, 64(AX)(R10*1)
 	ADDQ        $0x00000080, R10
 	SUBQ        $0x00000001, R9
-	JG          loop1254
+	JG          loop1352
 
-sliced1250:
+sliced1348:
 	DECQ     BX
 	JG       slice
 	VLDMXCSR (SP)
@@ -26454,13 +26998,13 @@ TEXT ·highestAVX2F32(SB), $0-32
 	VMOVUPS      floatff800000_32<>+0(SB), Y1
 	XORL         CX, CX
 
-sweep1255:
+sweep1353:
 	VMULPS     32(AX)(CX*8), Y0, Y2
 	VADDPS     (AX)(CX*8), Y2, Y2
 	VMAXPS     Y2, Y1, Y1
 	ADDQ       $0x00000008, CX
 	CMPQ       CX, count+8(FP)
-	JL         sweep1255
+	JL         sweep1353
 	VMOVUPS    Y1, Y1
 	VPERM2F128 $0x01, Y1, Y1, Y2
 	VMAXPS     Y2, Y1, Y1
@@ -26470,20 +27014,20 @@ sweep1255:
 	VMAXPS     Y2, Y1, Y1
 	XORL       DX, DX
 
-sweep1257:
+sweep1355:
 	VMULPS    32(AX)(DX*8), Y0, Y2
 	VADDPS    (AX)(DX*8), Y2, Y2
 	VCMPPS    $0x00, Y1, Y2, Y2
 	VMOVMSKPS Y2, CX
 	TZCNTQ    CX, CX
 	LEAQ      (DX)(CX*1), CX
-	JCC       found1256
+	JCC       found1354
 	ADDQ      $0x00000008, DX
 	CMPQ      DX, count+8(FP)
-	JL        sweep1257
+	JL        sweep1355
 	XORL      CX, CX
 
-found1256:
+found1354:
 	MOVQ CX, ret+24(FP)
 	VZEROUPPER
 	RET

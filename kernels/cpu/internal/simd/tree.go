@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/quad"
 )
 
 // A Goal is what a pass up a tree does.
@@ -16,6 +17,10 @@ const (
 	Expect             // a value is σ·u
 	Best               // a value is the greatest u
 )
+
+// OneCoefficient is added to the count of a row whose entries have one factor, and all the same
+// coefficient, as those of a fold do. It is only for a Width of 1.
+const OneCoefficient = 2 * kernels.MostEntries
 
 // TreeRoutines sweep some slices of a kernels.TreeLayout of the given Width, for so many Variants
 // at once. One of the two is 1. Each cell has an element for each variant.
@@ -35,59 +40,77 @@ type TreeRoutines[T kernels.Float] struct {
 	Fall func(rows *int32, slices int, parents *int32, cells, weights, policy, sum *T, weight, least T)
 }
 
-func element[T any](array *T, i int32) *T {
-	return (*T)(unsafe.Add(unsafe.Pointer(array), uintptr(i)*unsafe.Sizeof(*array)))
-}
-
 func rise(rows *int32, slices int, counts *uint8, entries *int32, factors int,
-	table, cells, values, policy, regret *float64, step *[4]float64, goal Goal,
+	table, cells, values, policy, regret *float64, fields *[4]float64, goal Goal,
 ) {
-	firsts, results := unsafe.Slice(rows, slices+1), unsafe.Slice(values, slices)
-	lengths, next := unsafe.Slice(counts, firsts[slices]-firsts[0]), 0
-	for k := range results {
-		shares := unsafe.Slice(element(policy, firsts[k]), firsts[k+1]-firsts[k])
-		value, best := 0.0, math.Inf(-1)
-		for a, share := range shares {
-			u := 0.0
-			row := unsafe.Slice(entries, next+int(lengths[a])*(1+factors))
-			for ; next < len(row); next += 1 + factors {
-				term := *element(table, row[next])
-				for _, cell := range row[next+1:][:factors] {
-					term *= *element(cells, cell)
+	firsts, row, next := unsafe.Slice(rows, slices+1), int(*rows), 0
+	for k, end := range firsts[1:] {
+		first, value, best := row, 0.0, math.Inf(-1)
+		for ; row < int(end); row++ {
+			var u float64
+			switch count := int(*quad.Element(counts, row-int(*rows))); {
+			case count > OneCoefficient:
+				coefficient := *entry(table, entries, next)
+				for stop := next + 2*(count-OneCoefficient); next < stop; next += 2 {
+					u += *entry(cells, entries, next+1)
 				}
-				u += term
+				u *= coefficient
+			case factors == 1:
+				for stop := next + 2*count; next < stop; next += 2 {
+					u += *entry(table, entries, next) * *entry(cells, entries, next+1)
+				}
+			default:
+				for stop := next + (1+factors)*count; next < stop; next += 1 + factors {
+					term := *entry(table, entries, next)
+					for f := range factors {
+						term *= *entry(cells, entries, next+1+f)
+					}
+					u += term
+				}
 			}
-			if value += share * u; goal == Update {
-				shares[a] = u
-			} else if u > best {
-				best = u
+			share := quad.Element(policy, row)
+			if value += *share * u; goal == Update {
+				*share = u
+			} else {
+				best = max(best, u)
 			}
 		}
-		results[k], lengths = value, lengths[len(shares):]
-		if goal == Best {
-			results[k] = best
-		}
-		for a := 0; a < len(shares) && goal == Update; a++ {
-			shares[a] = regretStep(element(regret, firsts[k]+int32(a)), shares[a]-value, 0, (*kernels.Step)(unsafe.Pointer(step)))
+		switch *quad.Element(values, k) = value; goal {
+		case Best:
+			*quad.Element(values, k) = best
+		case Update:
+			step := (*kernels.Step)(unsafe.Pointer(fields))
+			for a := first; a < row; a++ {
+				r, share := quad.Element(regret, a), quad.Element(policy, a)
+				var weight float64
+				*r, weight = step.Update(*r, *share-value)
+				*share = max(weight, 0)
+			}
 		}
 	}
 }
 
+// entry is the element of an array that indices[k] refers to.
+func entry(array *float64, indices *int32, k int) *float64 {
+	return quad.Element(array, int(*quad.Element(indices, k)))
+}
+
 func fall(rows *int32, slices int, parents *int32, cells, weights, policy, sum *float64, weight, least float64) {
-	firsts := unsafe.Slice(rows, slices+1)
+	end := int(*quad.Element(rows, slices))
 	for k := slices - 1; k >= 0; k-- {
-		total, extra, parent := 0.0, 0.0, *element(cells, *element(parents, int32(k)))
-		for row := firsts[k]; row < firsts[k+1]; row++ {
-			total += *element(weights, row)
+		first, total, extra, parent := int(*quad.Element(rows, k)), 0.0, 0.0, *entry(cells, parents, k)
+		for row := first; row < end; row++ {
+			total += *quad.Element(weights, row)
 		}
 		if !(total > least) {
-			total, extra = float64(firsts[k+1]-firsts[k]), 1
+			total, extra = float64(end-first), 1
 		}
 		inverse := 1 / total
-		for row := firsts[k]; row < firsts[k+1]; row++ {
-			share, x := (*element(weights, row)+extra)*inverse, element(cells, row)
-			*element(sum, row) += weight * *x
-			*element(policy, row), *x = share, share*parent
+		for row := first; row < end; row++ {
+			share, x := (*quad.Element(weights, row)+extra)*inverse, quad.Element(cells, row)
+			*quad.Element(sum, row) += weight * *x
+			*quad.Element(policy, row), *x = share, share*parent
 		}
+		end = first
 	}
 }
