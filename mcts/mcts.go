@@ -121,7 +121,7 @@ func (s *Searcher) Search(ctx context.Context, positions []Position) ([]Result, 
 		return nil, err
 	}
 	began = time.Now().Add(-preparing) // starting a device does not count against Options.Time
-	var failure error // of anything but the device, and so no reason to try another
+	var failure error                  // of anything but the device, and so no reason to try another
 	err = run.Do(func(device kernels.Device) error {
 		if s.rules.joint {
 			device = run.Host
