@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -52,7 +53,7 @@ type reply struct {
 	Solutions []treeSolution `json:"solutions,omitempty"`
 	Score     *score         `json:"score,omitempty"`
 
-	policies []byte // each behind a zero byte, so that a caller need parse only those that it uses
+	policies [][]byte // each behind a zero byte, so that a caller need parse only those that it uses
 }
 
 // A work returns a nil reply if it has nothing to say.
@@ -97,7 +98,7 @@ func attempt(ctx context.Context, w work) (o outcome) {
 	r, err := w(ctx)
 	if err == nil && r != nil {
 		o.reply, err = json.Marshal(r)
-		o.reply = append(o.reply, r.policies...)
+		o.reply = bytes.Join(append([][]byte{o.reply}, r.policies...), []byte{0})
 	}
 	if o.state = done; err != nil {
 		o.state, o.reply = stateOf(err), []byte(err.Error())

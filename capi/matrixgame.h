@@ -92,7 +92,9 @@ matrixgame_job matrixgame_solve_factored(matrixgame_options *options, matrixgame
 matrixgame_job matrixgame_solve_ragged(matrixgame_options *options, matrixgame_dense *games, int64_t count, matrixgame_answers *answers);
 
 /* A game is a game string or a path. The reply has "solutions", one unless sweep is set. After it
- * come their policy files, each behind a zero byte. */
+ * come two parts, each behind a zero byte. One is JSON: "names", "players", "first" and "count" for
+ * each information set, and "actions" for each sequence. The other is the policies, as unaligned
+ * doubles [solution, sequence]. A game too large to enumerate has one part, its policy file. */
 matrixgame_job matrixgame_solve_tree(matrixgame_options *options, char *game, bool sweep);
 /* The policy is the text of a policy file or, if that is NULL, the name: "uniform", a policy file
  * or a run folder. The reply has "score". With respond, the best responses' policy file follows it. */

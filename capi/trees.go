@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -19,6 +20,7 @@ import (
 	"github.com/matrixgame/matrixgame/game/flop"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/policies"
+	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
@@ -49,9 +51,46 @@ type treeSolution struct {
 }
 
 func (r *reply) addPolicy(table game.Policy) error {
-	text := bytes.NewBuffer(append(r.policies, 0))
-	err := policy.Write(text, table)
-	r.policies = text.Bytes()
+	var text bytes.Buffer
+	err := policy.Write(&text, table)
+	r.policies = append(r.policies, text.Bytes())
+	return err
+}
+
+// A layout says what the probabilities of a tree's policy stand for.
+type layout struct {
+	Names   []string `json:"names"`   // [infoset]
+	Players []int    `json:"players"` // [infoset]
+	First   []int    `json:"first"`   // [infoset]: its first sequence
+	Count   []int    `json:"count"`   // [infoset]: its sequences
+	Actions []int    `json:"actions"` // [sequence]
+}
+
+// addPolicies gives a layout and plain numbers where there is a tree: to write a policy file for each
+// variant of a sweep would take several times as long as to solve it.
+func (r *reply) addPolicies(ctx context.Context, result *engine.GameResult) error {
+	t := result.Tree
+	if t == nil {
+		table, err := result.Policy(ctx, 0)
+		return errors.Join(err, r.addPolicy(table))
+	}
+	names, err := t.Names(ctx)
+	if err != nil {
+		return err
+	}
+	l := layout{Names: names}
+	for _, infoset := range t.Infosets {
+		l.Players, l.First, l.Count = append(l.Players, int(infoset.Player)), append(l.First, int(infoset.First)), append(l.Count, int(infoset.Count))
+	}
+	for _, action := range t.Actions {
+		l.Actions = append(l.Actions, int(action))
+	}
+	numbers := make([]float64, 0, len(result.Solutions)*t.Sequences())
+	for _, s := range result.Solutions {
+		numbers = append(numbers, s.Probabilities...)
+	}
+	text, err := json.Marshal(l)
+	r.policies = append(r.policies, text, kernels.Bytes(numbers))
 	return err
 }
 
@@ -87,12 +126,8 @@ func solveTree(opts engine.GameOptions, name string, sweep bool) *job {
 			r.Solutions = append(r.Solutions, treeSolution{
 				games[k].Info().Name, scoreOf(s.Score), int(s.Status), s.Iterations, result.Infosets, result.Method, result.Device, result.Elapsed.Seconds(),
 			})
-			table, err := result.Policy(ctx, k)
-			if err := errors.Join(err, ctx.Err(), r.addPolicy(table)); err != nil {
-				return nil, err
-			}
 		}
-		return r, nil
+		return r, r.addPolicies(ctx, result)
 	})
 }
 

@@ -72,7 +72,7 @@ def _load() -> ctypes.CDLL:
 
 
 def finish(job: int, lent: object = None, stacklevel: int = 3) -> tuple[Any, list[bytes]]:
-    """Waits for a job that uses the memory of lent, and returns its reply and its policy files."""
+    """Waits for a job that uses the memory of lent, and returns its reply and the parts that follow it."""
     if not job:
         return {}, []
     lib = library()
@@ -87,11 +87,11 @@ def finish(job: int, lent: object = None, stacklevel: int = 3) -> tuple[Any, lis
             del _lent[job]
     if state != _DONE:
         raise _ERRORS[state](text.raw.decode(errors="replace"))
-    head, *policies = text.raw.split(b"\0")
+    head, *parts = text.raw.split(b"\0", 2)  # the last may be binary
     reply = json.loads(head or b"{}")
     for message in reply.get("warnings", ()):
         warnings.warn(message, RuntimeWarning, stacklevel=stacklevel)
-    return reply, policies
+    return reply, parts
 
 
 def encoded(name: str, text: str | os.PathLike[str]) -> bytes:

@@ -1,6 +1,7 @@
 """Game trees: solving them, and scoring policies."""
 
 import functools
+import itertools
 import json
 import math
 import os
@@ -31,6 +32,20 @@ class Score:
 
 
 @dataclass(eq=False)
+class _Layout:
+    """What a tree's probabilities stand for. The variants of a sweep share it."""
+
+    text: bytes
+
+    @functools.cached_property
+    def infosets(self) -> list[tuple[str, int, int, list[int]]]:
+        """The name, player, first sequence and actions of each, by name."""
+        fields = json.loads(self.text)
+        actions, columns = fields["actions"], (fields[key] or () for key in ("names", "players", "first", "count"))
+        return sorted((name, who, at, actions[at : at + n]) for name, who, at, n in zip(*columns, strict=True))
+
+
+@dataclass(eq=False)
 class TreeSolution(Score):
     """The answer to a game tree. Its score is NaN if the game was sampled, and is too large to enumerate."""
 
@@ -41,7 +56,7 @@ class TreeSolution(Score):
     method: str
     device: str
     seconds: float  # of the whole sweep, if the game was in one
-    _file: bytes = field(repr=False)
+    _play: tuple[_Layout, Floats] | bytes = field(repr=False)  # or, where there is no tree, a policy file
 
     @property
     def converged(self) -> bool:
@@ -50,7 +65,13 @@ class TreeSolution(Score):
     @functools.cached_property
     def policy(self) -> Policy:
         """The average policy. After sampling, play is uniform wherever it is silent."""
-        return _policy_in(self._file)
+        if isinstance(self._play, bytes):
+            return _policy_in(self._play)
+        layout, shares = self._play[0], self._play[1].tolist()
+        players: Policy = [{} for _ in self.infosets]
+        for name, player, first, actions in layout.infosets:
+            players[player][name] = dict(zip(actions, shares[first : first + len(actions)], strict=True))
+        return players
 
     def save(self, path: Name) -> None:
         """Writes a policy file, atomically."""
@@ -108,13 +129,16 @@ def _solve(
 ) -> list[TreeSolution]:
     lib = library()
     settings = any_options(device, threads, method, tol, exploitability, iterations, time, None, seed)
-    reply, files = finish(lib.matrixgame_solve_tree(settings[0], encoded("game", game), sweep), stacklevel=4)
+    reply, parts = finish(lib.matrixgame_solve_tree(settings[0], encoded("game", game), sweep), stacklevel=4)
+    plays: list[Any] = parts
+    if len(parts) == 2:
+        plays = list(zip(itertools.repeat(_Layout(parts[0])), np.split(np.frombuffer(parts[1]), len(reply["solutions"]))))
     solutions = []
-    for fields, file in zip(reply["solutions"], files, strict=True):
+    for fields, play in zip(reply["solutions"], plays, strict=True):
         unknown = np.full(len(fields["infosets"]), math.nan)
         score = fields.pop("score")
         score = _score(score) if score else Score(unknown, unknown.copy(), math.nan, math.nan)
-        solutions.append(TreeSolution(**vars(score) | fields | {"status": Status(fields["status"]), "_file": file}))
+        solutions.append(TreeSolution(**vars(score) | fields | {"status": Status(fields["status"]), "_play": play}))
     return solutions
 
 
@@ -154,9 +178,13 @@ def _text_of(policy: TreeSolution | Sequence[Mapping[str, Mapping[int, float]]])
     """Returns a policy file."""
     header = {}
     if isinstance(policy, TreeSolution):
-        if "policy" not in vars(policy):  # nobody has seen it, so nobody has changed it
-            return policy._file
-        header, policy = json.loads(policy._file), policy.policy
+        if not isinstance(policy._play, bytes):
+            header = {"game": policy.game}
+        elif "policy" in vars(policy):
+            header = json.loads(policy._play)
+        else:  # nobody has seen it, so nobody has changed it
+            return policy._play
+        policy = policy.policy
     try:
         players = _plain(policy)
     except (AttributeError, TypeError) as error:

@@ -71,6 +71,15 @@ class Trees(unittest.TestCase):
         found = [solve_tree("kuhn_poker", method="external", iterations=500, seed=s).nash_conv for s in (1, 1, 2)]
         self.assertEqual([found[0] == found[1], found[0] == found[2]], [True, False])
 
+    def test_a_game_too_large_to_enumerate_has_a_partial_policy(self) -> None:
+        answer = solve_tree("goofspiel", method="outcome", iterations=3)
+        self.assertTrue(np.isnan(answer.nash_conv))
+        for _ in range(2):  # before and after the policy is read
+            answer.save(self.folder / "p.json")
+            saved = json.loads((self.folder / "p.json").read_text())
+            self.assertEqual(saved["default"], "uniform")
+            self.assertEqual([set(player) for player in saved["policy"]], [set(player) for player in answer.policy])
+
     def test_mistakes(self) -> None:
         self.assertRaisesRegex(FileNotFoundError, "kuhn_poker", solve_tree, "khun_poker")
         self.assertRaisesRegex(ValueError, "simplex", solve_tree, "kuhn_poker", method="simplex")
