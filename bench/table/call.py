@@ -21,21 +21,21 @@ SPELL, TOTAL = 0.01, 0.12
 
 def best(work: Callable[[], object]) -> float:
     """Return the least mean of a call over spells of a hundredth of a second."""
-    least, start = math.inf, time.perf_counter()
-    while time.perf_counter() - start < TOTAL:
+    least, spells, start = math.inf, 0, time.perf_counter()
+    while time.perf_counter() - start < TOTAL * (6 if spells == 1 else 1):
         began, calls = time.perf_counter(), 0
         while (spent := time.perf_counter() - began) < SPELL:
             work()
             calls += 1
-        least = min(least, spent / calls)
+        least, spells = min(least, spent / calls), spells + 1
     return least
 
 
-def cropped(games: Any) -> list[Any]:
-    """Make square games into games of every shape from 3x3 up, out of their first payoffs."""
-    sides = games.shape[1] - 2
-    shapes = ((3 + k % sides, 3 + k // sides % sides) for k in range(len(games)))
-    return [game.ravel()[: m * n].reshape(m, n) for game, (m, n) in zip(games, shapes, strict=True)]
+def ragged(batch: Any) -> list[Any]:
+    """Cut the payoffs into as many games, of every shape from 3x3 to 42x42."""
+    shapes = [(3 + k % 40, 3 + k // 40 % 40) for k in range(len(batch))]
+    pieces = np.split(batch.ravel(), np.cumsum([m * n for m, n in shapes]))
+    return [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=False)]
 
 
 def load(path: str) -> Any:
@@ -55,7 +55,7 @@ def main() -> None:
     function, name, options = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
     games = load(name) if function == "solve" else name
     if options.pop("ragged", False):
-        games = cropped(games)
+        games = ragged(games)
     matrixgame.solve([[0.0]], device="cpu", threads=1)  # loads the library
     print(best(partial(getattr(matrixgame, function), games, device="cpu", threads=1, **options)))
 

@@ -68,9 +68,10 @@ def measure(row: Row, seconds: float) -> dict[str, Any]:
     turns = [*row.turns, *map(turn_of, rivals)]
     best: Figures = {}
     spent = [0.0] * len(turns)
-    for _ in range(MOST_TURNS):
+    for lap in range(MOST_TURNS):
         for k, turn in enumerate(turns):
-            if spent[k] <= seconds:
+            # A first turn may meet memory that the system has yet to map, so all but the longest get a second.
+            if spent[k] <= seconds * (5 if lap == 1 else 1):
                 start = time.perf_counter()
                 for name, figure in turn().items():
                     best[name] = (max if name == "megabytes" else min)(figure, best.get(name, figure))

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -124,9 +124,6 @@ class Job:
             return {column: seconds / self.count()} | ({"megabytes": done.megabytes} if column == "go" else {})
 
         return turn
-
-    def on(self, isa: str) -> "Job":
-        return replace(self, isa=isa)
 
 
 ISA_NAMES = {"": "", "avx2": ", AVX2 only", "portable": ", portable"}

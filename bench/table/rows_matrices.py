@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+import call
 import inputs
 import limits
 from contest import Missing, Rival, Row, Section, Turn
@@ -60,20 +61,19 @@ def exact(games: int, rows: int, cols: int, family: str = "uniform", isa: str = 
     return Row(describe(games, rows, cols, family, isa), turns, highspy(file))
 
 
-def ragged(games: int, side: int) -> Row:
+def ragged(games: int) -> Row:
     """The command has no ragged batches."""
-    file, job = inputs.dense("uniform", games, side, side), Job(games)
+    file, job = inputs.dense("uniform", games, 23, 23), Job(games)
 
     def peer() -> Callable[[], float]:
         import highs
-        from call import cropped
 
-        some = cropped(np.array(np.load(file(), mmap_mode="r")[: (side - 2) ** 2]))[:: 1 + side // 7]
+        some = call.ragged(np.load(file())[:1600])[::7]
         solver = highs.fastest(some[len(some) // 2][None], seconds=0.02)
         return lambda: float(np.mean([1 / solver.solve(game[None], 0).games_per_second for game in some]))
 
     turns = [*job.call(file, "-form=ragged", memory=True), job.python("solve", file, ragged=True)]
-    return Row(f"{games:,} ragged, sides 3 to {side}", turns, {"highspy": peer})
+    return Row(f"{games:,} ragged, sides 3 to 42", turns, {"highspy": peer})
 
 
 @functools.cache
@@ -190,7 +190,7 @@ def sections() -> list[Section]:
         exact(40_000, 7, 23, "float32"),
         exact(2_000, 1_500, 3),
         exact(5_000, 41, 41, "tied"),
-        ragged(16_000, 42),
+        ragged(16_000),
         exact(1_000, 100, 100, isa="avx2"),
         exact(1_000, 100, 100, isa="portable"),
     ]

@@ -118,7 +118,6 @@ def sections() -> list[Section]:
     half: dict[str, Rival] = {"OpenSpiel": lambda: timed(spiel.external_sampling(LEDUC), 2)}
     clusters = [
         cluster("An exact 100\u00d7100 game of `random(...)`", "random100", hundred),
-        cluster("The same from a file", "file100", hundred),
         cluster("A Deep CFR traversal of Leduc", "traversals", half),
     ]
     return [

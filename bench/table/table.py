@@ -37,7 +37,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     names = ", ".join(section.name for section in sections)
     parser.add_argument("only", nargs="*", help=f"patterns for SECTION/WORK, such as exact/.*tied. Sections: {names}")
-    parser.add_argument("--seconds", type=float, default=0.4, help="a contestant takes turns for so long (0.4)")
+    parser.add_argument("--seconds", type=float, default=0.3, help="a contestant takes turns for so long (0.3)")
     parser.add_argument("--print", action="store_true", help="keep no figure, and leave the page alone")
     args = parser.parse_args()
 
@@ -63,7 +63,7 @@ def main() -> int:
             figures[key] = {"missing": [str(error)]}
         except ModuleNotFoundError as error:  # which makes the row's input
             figures[key] = {"missing": [error.name]}
-        print(page.line(row.work, figures[key]), f"{time.perf_counter() - start:.0f} s" * args.print, flush=True)
+        print(page.line(row.work, figures[key]), f"{time.perf_counter() - start:.0f} s", flush=True)
         if not args.print:
             store.write_text(json.dumps(figures, indent=1))
 

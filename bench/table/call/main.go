@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"runtime"
 	"time"
 
 	"github.com/matrixgame/matrixgame/engine"
@@ -22,7 +23,7 @@ import (
 type call func(context.Context) error
 
 func main() {
-	form := flag.String("form", "whole", "whole; float32; ragged, which crops each game; or read")
+	form := flag.String("form", "whole", "whole; float32; ragged; or read")
 	method := flag.String("method", "auto", "the solver")
 	threads := flag.Int("threads", 1, "CPU threads")
 	flag.Parse()
@@ -54,11 +55,13 @@ func run(path, form, method string, threads int) (float64, error) {
 	return best(work)
 }
 
-// best gives the least mean of a call over spells of a hundredth of a second.
+// best gives the least mean of a call over spells of a hundredth of a second. The first spell pays for
+// fresh memory, so there is a second unless a call is long.
 func best(work call) (float64, error) {
 	const spell, total = 10 * time.Millisecond, 120 * time.Millisecond
 	least := math.Inf(1)
-	for start := time.Now(); time.Since(start) < total; {
+	for spells, start := 0, time.Now(); time.Since(start) < total || spells == 1 && time.Since(start) < 6*total; spells++ {
+		runtime.GC() // as Python frees the last answer
 		began, calls := time.Now(), 0
 		for ; calls == 0 || time.Since(began) < spell; calls++ {
 			if err := work(context.Background()); err != nil {
@@ -102,7 +105,7 @@ func solver(in *input.Input, form string, opts engine.Options) (call, error) {
 	case err != nil:
 		return nil, err
 	case form == "ragged":
-		return ragged(payoffs, games, rows, opts)
+		return ragged(payoffs, games, opts)
 	case form == "float32":
 		narrow := memory.Make[float32](len(payoffs))
 		for k, payoff := range payoffs {
@@ -118,14 +121,16 @@ func batch[T tensor.Float](payoffs []T, opts engine.Options, shape ...int) (call
 	return func(ctx context.Context) error { return solved(engine.Solve(ctx, games, opts)) }, err
 }
 
-// ragged makes square games into games of every shape from 3×3 up, out of their first payoffs.
-func ragged(payoffs []float64, count, side int, opts engine.Options) (_ call, err error) {
-	games, sides := make([]*tensor.Tensor[float64], count), side-2
+// ragged cuts the payoffs into games of every shape from 3×3 to 42×42.
+func ragged(payoffs []float64, count int, opts engine.Options) (_ call, err error) {
+	const sides = 40
+	games := make([]*tensor.Tensor[float64], count)
 	for k := range games {
 		rows, cols := 3+k%sides, 3+k/sides%sides
-		if games[k], err = tensor.Of(payoffs[k*side*side:][:rows*cols], rows, cols); err != nil {
+		if games[k], err = tensor.Of(payoffs[:rows*cols], rows, cols); err != nil {
 			return nil, err
 		}
+		payoffs = payoffs[rows*cols:]
 	}
 	return func(ctx context.Context) error {
 		result, err := engine.SolveRagged(ctx, games, opts)
