@@ -65,6 +65,11 @@ func (s *solveCmd) Run(c *console) error {
 	if err != nil {
 		return usageError{err}
 	}
+	if opts.Method == engine.Simplex {
+		if in := input.BuiltinMatrix(s.Input, s.reading()); in != nil {
+			return s.solveOpen(c, in, opts)
+		}
+	}
 	if input.IsTree(s.Input) || opts.Method.Samples() {
 		return s.solveTree(c, func() ([]game.Game, error) { return s.openGames(c) }, opts)
 	}
@@ -77,8 +82,12 @@ func (s *solveCmd) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	defer in.Close()
+	return s.solveOpen(c, in, opts)
+}
 
+// solveOpen takes matrices, and closes them.
+func (s *solveCmd) solveOpen(c *console, in *input.Input, opts engine.Options) (err error) {
+	defer in.Close()
 	if err := s.checkNames(); err != nil {
 		return usageError{err}
 	}
