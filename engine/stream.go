@@ -118,8 +118,12 @@ func (b *batch) windows(shape kernels.Games) (size, count int) {
 	fit := func(bytes int) int { return min(shape.Count, max(1, bytes/shape.Stride())) }
 	switch {
 	case b.Method != Simplex:
-		// Reading is nothing beside iterating, and each window waits for its slowest game.
-		return min(fit(streamMemory), b.chunkSize(shape)), 1
+		// Reading is little beside iterating, and each window waits for its slowest game. Yet fresh
+		// memory is dear, so on the CPU a window has only as many games as make that wait short.
+		if size = min(fit(streamMemory), b.chunkSize(shape)); !b.run.OnGPU() && b.Time == 0 {
+			size = min(size, max(fit(threads<<23), 128*threads))
+		}
+		return size, 1
 	case b.run.OnGPU():
 		size = fit(streamMemory / 4)
 	default:

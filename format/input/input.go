@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/matrixgame/matrixgame/format/internal/spool"
 	"github.com/matrixgame/matrixgame/format/npy"
@@ -17,6 +16,7 @@ import (
 	"github.com/matrixgame/matrixgame/format/table"
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/random"
+	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/tensor"
 )
 
@@ -107,7 +107,8 @@ func (in *Input) finish(dst []float64, err error) error {
 		}
 	}
 	if in.Single && len(dst) <= MostKept {
-		in.kept = slices.Clone(dst)
+		in.kept = memory.Make[float64](len(dst))
+		copy(in.kept, dst)
 	}
 	return nil
 }
