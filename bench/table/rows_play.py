@@ -102,7 +102,9 @@ def sections() -> list[Section]:
         network(Case([128, 256, 256, 16], 2048, 16384)),
         network(Case([84, 256, 256, 8], 256, 0)),
     ]
-    traversals: dict[str, Rival] = {"OpenSpiel's traversals alone": lambda: timed(spiel.external_sampling(LEDUC), 1 / 8192)}
+    traversals: dict[str, Rival] = {
+        "OpenSpiel's traversals alone": lambda: timed(spiel.external_sampling(LEDUC), 1 / 8192)
+    }
     trainings = [
         training("Deep CFR, Leduc", "deepcfr", LEDUC, 20, traversals),
         training("Deep CFR, Flop Hold'em", "deepcfr", "flop_holdem", 3, fitting()),
@@ -113,7 +115,9 @@ def sections() -> list[Section]:
     agents = [
         arena(1_000_000),
         adaptive("100\u00d7100", "100x100/best-response", {"A solve by highspy": hundred["highspy"]}),
-        adaptive("Leduc", "leduc/best-response", {"OpenSpiel's NashConv": open_spiel(spiel.nash_conv, LEDUC)["OpenSpiel"]}),
+        adaptive(
+            "Leduc", "leduc/best-response", {"OpenSpiel's NashConv": open_spiel(spiel.nash_conv, LEDUC)["OpenSpiel"]}
+        ),
     ]
     half: dict[str, Rival] = {"OpenSpiel": lambda: timed(spiel.external_sampling(LEDUC), 2)}
     clusters = [

@@ -132,7 +132,13 @@ def sections() -> list[Section]:
         sweep("`patrol`", "patrol", "detection=0.5:0.9", 37),
     ]
     samples = [sampling("Leduc", LEDUC, 100_000), sampling("Liar's dice", DICE, 100_000)]
-    spots = [holdem(1, "turn"), holdem(2, "turn"), holdem(3, "river"), holdem(4, "river"), holdem(4, "river", "portable")]
+    spots = [
+        holdem(1, "turn"),
+        holdem(2, "turn"),
+        holdem(3, "river"),
+        holdem(4, "river"),
+        holdem(4, "river", "portable"),
+    ]
     return [
         Section("trees", "CFR+: an iteration", iterations),
         Section("eval", "A whole tree", wholes),

@@ -28,7 +28,9 @@ def machine() -> str:
     facts = report.machine("cpu", PEERS)
     with pinned():
         memory, sgemm = limits.memory_rate() / 1e9, limits.sgemm_rate() / 1e9
-    hardware = f"{facts.pop('CPU')}. One core reads {memory:.0f} GB/s from memory, and SGEMM reaches {sgemm:.0f} GFLOP/s."
+    hardware = (
+        f"{facts.pop('CPU')}. One core reads {memory:.0f} GB/s from memory, and SGEMM reaches {sgemm:.0f} GFLOP/s."
+    )
     return f"{hardware}\n{', '.join(f'{name} {version}' for name, version in facts.items())}."
 
 

@@ -103,11 +103,18 @@ def encoded(name: str, text: str | os.PathLike[str]) -> bytes:
     return data
 
 
+def _whole(name: str, number: int) -> int:
+    try:
+        return operator.index(number)
+    except TypeError:
+        raise TypeError(f"{name} is {number!r}: it must be an int") from None
+
+
 def count(name: str, number: int | None) -> int:
     """Turns None into the 0 that stands for a default, and so refuses an explicit 0."""
     if number is None:
         return 0
-    if not 0 < operator.index(number) < 2**63:
+    if not 0 < _whole(name, number) < 2**63:
         raise ValueError(f"{name} is {number}: it must be from 1 to 2**63 - 1, or None")
     return int(number)
 
@@ -141,7 +148,7 @@ def options(
     seed: int = 0,
 ) -> tuple[bytes, object]:
     """Returns a matrixgame_options, and the memory that it points to."""
-    if not 0 <= operator.index(seed) < 2**64:
+    if not 0 <= _whole("seed", seed) < 2**64:
         raise ValueError(f"seed is {seed}: it must be from 0 to 2**64 - 1")
     name = ctypes.create_string_buffer(encoded("method", method))
     packed = OPTIONS.pack(

@@ -132,7 +132,9 @@ def _solve(
     reply, parts = finish(lib.matrixgame_solve_tree(settings[0], encoded("game", game), sweep), stacklevel=4)
     plays: list[Any] = parts
     if len(parts) == 2:
-        plays = list(zip(itertools.repeat(_Layout(parts[0])), np.split(np.frombuffer(parts[1]), len(reply["solutions"]))))
+        plays = list(
+            zip(itertools.repeat(_Layout(parts[0])), np.split(np.frombuffer(parts[1]), len(reply["solutions"])))
+        )
     solutions = []
     for fields, play in zip(reply["solutions"], plays, strict=True):
         unknown = np.full(len(fields["infosets"]), math.nan)

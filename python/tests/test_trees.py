@@ -85,6 +85,7 @@ class Trees(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "simplex", solve_tree, "kuhn_poker", method="simplex")
         self.assertRaisesRegex(ValueError, "standard input", solve_tree, "-")
         self.assertRaises(TypeError, solve_tree, np.eye(2))
+        self.assertRaisesRegex(TypeError, "iterations is 10000.0", solve_tree, "kuhn_poker", iterations=1e4)
         self.assertRaises(FileNotFoundError, evaluate, "kuhn_poker", self.folder / "none.json")
         self.assertRaises(OSError, solve_tree("kuhn_poker").save, self.folder / "no" / "p.json")
         wrong: list[Any] = [[], [{}, {}], [{"0": {0: 2}}, {}], [{"0": {0: np.nan}}, {}], self.folder]
