@@ -40,16 +40,21 @@ func (t *Tree) Folded() *Tree {
 			}
 			below[1+infoset.Parent] += colours[k]
 		}
-		table.Reset()
-		var key [8]byte
 		for k, infoset := range t.Infosets {
 			colours[k] = blend(colours[k], sequences[1+infoset.Parent])
 			for a := range infoset.Count {
 				sequences[1+infoset.First+a] = blend(colours[k], uint64(a))
 			}
-			binary.LittleEndian.PutUint64(key[:], colours[k])
+		}
+		if 4*leastKinds(colours) > 3*len(colours) {
+			return t
+		}
+		table.Reset()
+		var key [8]byte
+		for k, colour := range colours {
+			binary.LittleEndian.PutUint64(key[:], colour)
 			kind, _ := table.Add(0, key[:])
-			if kinds[k] = int32(kind); 4*table.Len() > 3*len(t.Infosets) {
+			if kinds[k] = int32(kind); 4*table.Len() > 3*len(colours) {
 				return t
 			}
 		}
@@ -58,6 +63,19 @@ func (t *Tree) Folded() *Tree {
 		}
 	}
 	return t
+}
+
+// leastKinds is a close lower bound on the number of different colours. Its bits stay in the cache, where a table would not.
+func leastKinds(colours []uint64) (kinds int) {
+	seen := make([]uint64, len(colours)/4+1)
+	for _, colour := range colours {
+		word, _ := bits.Mul64(colour, uint64(len(seen)))
+		seen[word] |= 1 << (colour % 64)
+	}
+	for _, word := range seen {
+		kinds += bits.OnesCount64(word)
+	}
+	return kinds
 }
 
 func blend(a, b uint64) uint64 {

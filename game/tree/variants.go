@@ -16,6 +16,7 @@ import (
 // A recording is what one walk finds of a variant.
 type recording struct {
 	outcomes []float64 // [leaf, 1+player]
+	byClass  []float64 // the same, if it keeps to the classes that there were
 	bounds   Bounds
 
 	// In a sweep, shape is a hash of where the decisions are, and of their keys and actions.
@@ -111,25 +112,59 @@ func (c *classifier) take(r *recording) {
 	}
 	classes := t.Classes[c.taken:end]
 	for leaf, class := range classes {
-		found, known := r.outcomes[leaf*width:][:width], c.outcomes[int(class)*width:][:width]
-		switch {
-		case slices.Equal(found, known):
-		case math.IsNaN(known[0]):
-			copy(known, found)
-		default:
-			split, added := c.splits.Add(int(class), unsafe.Slice((*byte)(unsafe.Pointer(&found[0])), 8*width))
-			if added {
-				c.parents, c.outcomes = append(c.parents, class), append(memory.Roomy(c.outcomes, width), found...)
-			}
-			classes[leaf] = int32(c.before + split)
-		}
+		classes[leaf] = c.classify(class, r.outcomes[leaf*width:][:width])
 	}
 	c.taken, r.outcomes = end, r.outcomes[:0]
 }
 
+// classify gives a leaf's class, from the one that it had and its outcome in this variant.
+func (c *classifier) classify(class int32, found []float64) int32 {
+	switch known := c.outcomes[int(class)*len(found):][:len(found)]; {
+	case slices.Equal(found, known):
+	case math.IsNaN(known[0]):
+		copy(known, found)
+	default:
+		split, added := c.splits.Add(int(class), unsafe.Slice((*byte)(unsafe.Pointer(&found[0])), 8*len(found)))
+		if added {
+			c.parents, c.outcomes = append(c.parents, class), append(memory.Roomy(c.outcomes, len(found)), found...)
+		}
+		return int32(c.before + split)
+	}
+	return class
+}
+
+// record takes an ending of the first variant, and the players' last sequences.
+func (c *classifier) record(r *recording, last []int32, chance float64, payoffs []float64, newLeaf bool) {
+	if newLeaf && len(r.outcomes) > 1<<10 { // while they are in the cache
+		c.take(r)
+	}
+	if r.ending(chance, payoffs, newLeaf); newLeaf {
+		c.tree.Leaves = append(memory.Roomy(c.tree.Leaves, len(last)), last...)
+	}
+}
+
+// unsplit gives a later variant's outcomes by class, or nil if it tells the leaves of some class apart. It
+// changes nothing, so several may run at once.
+func (c *classifier) unsplit(r *recording) []float64 {
+	width := 1 + c.tree.Players
+	outcomes := slices.Repeat([]float64{math.NaN()}, len(c.parents)*width)
+	for leaf, class := range c.tree.Classes {
+		if found, known := r.outcomes[leaf*width:][:width], outcomes[int(class)*width:][:width]; math.IsNaN(known[0]) {
+			copy(known, found)
+		} else if !slices.Equal(found, known) {
+			return nil
+		}
+	}
+	return outcomes
+}
+
 // add takes the last leaves of a variant.
 func (c *classifier) add(g game.Game, r *recording) {
-	c.take(r)
+	if len(r.byClass) == len(c.parents)*(1+c.tree.Players) {
+		c.outcomes = r.byClass
+	} else {
+		c.take(r)
+	}
 	c.tree.Variants, c.taken = append(c.tree.Variants, Variant{Game: g, Outcomes: c.outcomes, Bounds: r.bounds}), 0
 }
 

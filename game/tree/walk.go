@@ -23,6 +23,8 @@ type walker struct {
 	end func(chance float64, payoffs []float64, newLeaf bool)
 	// enter sees every history that is not terminal, and may return fewer children to go to.
 	enter func(s game.State, actions []int) (from, to int, err error)
+	// delegate sees every decision first, and may take it and all that follows it off the walker's hands.
+	delegate func(s game.State, chance float64) (taken bool, err error)
 	// pause is called after every pauseEvery histories.
 	pause func() error
 
@@ -38,7 +40,8 @@ type frame struct {
 	state   game.State
 	actions []int
 	chances []float64
-	played  int
+
+	played, position int // the action taken, and its place among the actions
 }
 
 const pauseEvery = 1 << 14
@@ -93,6 +96,11 @@ func (w *walker) walk(chance float64) error {
 	if turn == game.Terminal {
 		return w.terminal(s, chance)
 	}
+	if w.delegate != nil && turn != game.Chance {
+		if taken, err := w.delegate(s, chance); taken || err != nil {
+			return err
+		}
+	}
 	actions, chances, err := w.open(s, turn)
 	if err != nil {
 		return err
@@ -120,7 +128,7 @@ func (w *walker) walk(chance float64) error {
 		}
 		child.CopyFrom(s)
 		child.Play(actions[a])
-		w.frames[w.depth].played = actions[a]
+		w.frames[w.depth].played, w.frames[w.depth].position = actions[a], a
 		w.depth++
 		if err := w.walk(reach); err != nil {
 			return err

@@ -1,0 +1,172 @@
+package tree
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/matrixgame/matrixgame/game"
+	"github.com/matrixgame/matrixgame/internal/memory"
+)
+
+// A part is a decision and all that follows it, which a surveyor walks ahead of the builder.
+//
+// Its sequences from the surveyor's base on are provisional. The first are each player's last before
+// the part, and then come those of each novelty.
+type part struct {
+	path   []int // the position of each move among the legal ones
+	state  game.State
+	chance float64
+
+	by                *surveyor // nil if it is too large or has a fault, and is left to the builder
+	size              Size
+	bounds            Bounds
+	novelties, leaves span // in the surveyor's lists
+	classes           int  // that the surveyor had met by its end
+
+	// Once it is merged:
+	sequences []int32 // [provisional sequence]: the real one
+	firstLeaf int
+}
+
+type span struct{ from, to int }
+
+// A novelty is a decision that the builder's information sets do not account for.
+type novelty struct {
+	player, parent, history int32
+	keyEnd, actionsEnd      int32
+}
+
+// mostInPart bounds the histories of a part, and so the memory of a surveyor.
+const mostInPart = 1 << 21
+
+var errLeftToBuilder = errors.New("the part is left to the builder")
+
+// A surveyor is one thread's walker. It only reads the builder, which stands still meanwhile.
+type surveyor struct {
+	*walker
+	builder    *builder
+	base, next int32 // the first provisional sequence, and the next free one
+	previous   [MaxPlayers]int32
+	key        []byte
+
+	novelties []novelty // after an empty one
+	keys      []byte
+	actions   []int
+
+	found   Tree // only its Leaves and Classes
+	endings recording
+	classes classifier
+	real    []int32 // [class]: the builder's
+}
+
+func newSurveyor(b *builder) (*surveyor, error) {
+	w, err := newWalker(b.ctx, b.game)
+	if err != nil {
+		return nil, err
+	}
+	s := &surveyor{walker: w, builder: b, found: Tree{Players: b.tree.Players}}
+	s.classes.tree, s.decide = &s.found, s.identify
+	s.end = func(chance float64, payoffs []float64, newLeaf bool) {
+		s.classes.record(&s.endings, s.last, chance, payoffs, newLeaf)
+	}
+	s.pause = func() error {
+		if s.Histories > mostInPart {
+			return errLeftToBuilder
+		}
+		return nil
+	}
+	return s, nil
+}
+
+// reset forgets all parts. The first class is compared otherwise than the rest, so it must be the builder's.
+func (s *surveyor) reset(firstClass []float64) {
+	s.base = int32(len(s.builder.tree.Actions))
+	s.novelties, s.keys, s.actions = append(s.novelties[:0], novelty{}), s.keys[:0], s.actions[:0]
+	s.found.Leaves, s.found.Classes, s.real = append(s.found.Leaves[:0], s.last...), s.found.Classes[:0], s.real[:0]
+	clear(s.found.Classes[:cap(s.found.Classes)])
+	s.classes.parents, s.classes.taken, s.endings.outcomes = append(s.classes.parents[:0], 0), 0, append(s.endings.outcomes[:0], firstClass...)
+	s.classes.take(&s.endings)
+}
+
+func (s *surveyor) survey(p *part) {
+	s.Size, s.endings.bounds, s.depth, s.next = Size{}, Bounds{}, 0, s.base
+	for player := range s.last {
+		s.last[player] = s.next
+		s.next++
+	}
+	s.frames[0].state.CopyFrom(p.state)
+	p.novelties.from, p.leaves.from = len(s.novelties), len(s.found.Classes)
+	err := s.walk(p.chance)
+	s.classes.take(&s.endings)
+	p.novelties.to, p.leaves.to, p.classes = len(s.novelties), len(s.found.Classes), len(s.classes.parents)
+	if p.size, p.bounds = s.Size, s.endings.bounds; err == nil && len(p.path)+s.Depth < MaxDepth {
+		p.by = s
+	}
+}
+
+func (s *surveyor) identify(state game.State, player int, actions []int) (first int32, err error) {
+	b, parent, id := s.builder, s.last[player], -1
+	s.key = state.Key(player, s.key[:0])
+	if parent < s.base+int32(len(s.last)) { // below a new information set, all are new
+		if id = b.guess(s.previous[player], s.key); id < 0 {
+			id = b.table.Find(player, s.key)
+		}
+		s.previous[player] = int32(id) + 1
+	}
+	if first = s.next; id >= 0 {
+		if first = b.tree.Infosets[id].First; parent < s.base && b.fits(id, parent, actions) {
+			return first, nil
+		}
+	}
+	s.keys, s.actions = append(memory.Roomy(s.keys, len(s.key)), s.key...), append(memory.Roomy(s.actions, len(actions)), actions...)
+	if s.next += int32(len(actions)); max(len(s.keys), len(s.actions)) > 1<<28 {
+		return 0, errLeftToBuilder
+	}
+	s.novelties = append(memory.Roomy(s.novelties, 1), novelty{int32(player), parent, int32(s.Histories), int32(len(s.keys)), int32(len(s.actions))})
+	return first, CheckActions(actions, player, s.info.Actions)
+}
+
+func (p *part) real(sequence int32) int32 {
+	if sequence < p.by.base {
+		return sequence
+	}
+	return p.sequences[sequence-p.by.base]
+}
+
+// identify gives the builder, which is at the part's first history, the novelties. It stops at one that does
+// not fit, so that the builder will meet the same fault if it walks the part itself.
+func (p *part) identify(b *builder) bool {
+	s := p.by
+	novelties := s.novelties[p.novelties.from-1 : p.novelties.to]
+	p.sequences = append(make([]int32, 0, len(b.last)+int(novelties[len(novelties)-1].actionsEnd-novelties[0].actionsEnd)), b.last...)
+	for k, seen := range novelties[1:] {
+		parent, actions := p.real(seen.parent), s.actions[novelties[k].actionsEnd:seen.actionsEnd]
+		id, added := b.find(int(seen.player), s.keys[novelties[k].keyEnd:seen.keyEnd])
+		if added {
+			b.add(int(seen.player), parent, actions, b.Histories-1+int(seen.history))
+		} else if !b.fits(id, parent, actions) {
+			return false
+		}
+		for a := range int32(len(actions)) {
+			p.sequences = append(p.sequences, b.tree.Infosets[id].First+a)
+		}
+	}
+	return true
+}
+
+// copyLeaves fills the room that a merged part has among the tree's leaves.
+func (p *part) copyLeaves(t *Tree) {
+	s := p.by
+	leaves, classes := t.Leaves[p.firstLeaf*t.Players:], t.Classes[p.firstLeaf:]
+	for k, sequence := range s.found.Leaves[p.leaves.from*t.Players : p.leaves.to*t.Players] {
+		leaves[k] = p.real(sequence)
+	}
+	for k, class := range s.found.Classes[p.leaves.from:p.leaves.to] {
+		classes[k] = s.real[class]
+	}
+}
+
+// against compares the part's place in the walk with a walker's.
+func (p *part) against(w *walker) int {
+	return slices.CompareFunc(p.path, w.frames[:w.depth], func(position int, f frame) int { return position - f.position })
+}
