@@ -82,9 +82,9 @@ func Gather[T Float](l *TreeLayout, dst []float64, src []T, stride int) {
 	}
 }
 
-// LayOut arranges a tree for a width. The order of each sum is the same for every width.
-func LayOut(t *tree.Tree, width int) *TreeLayout {
-	p := newTreeplex(t)
+// LayOut arranges a tree for a width, on one or more threads. The order of each sum is the same for every width.
+func LayOut(t *tree.Tree, width, threads int) *TreeLayout {
+	p := newTreeplex(t, threads)
 	l := &TreeLayout{
 		Width: width, Factors: max(1, t.Players-1), Levels: make([][]int32, t.Players),
 		Rows: []int32{1}, Starts: []int32{0, 0}, Places: memory.Make[int32](t.Sequences()),
@@ -120,7 +120,8 @@ func LayOut(t *tree.Tree, width int) *TreeLayout {
 	// In the order of the walk, the leaves are read in a few streams and not at random.
 	size := (1 + l.Factors) * width
 	l.Parents, l.Entries = memory.Make[int32](len(slices)*width), memory.Make[int32](int(l.Starts[len(l.Starts)-1])*size)
-	for n, node := range p.nodes {
+	enter := func(n int) {
+		node := p.nodes[n]
 		place := int(values[n]) - l.StateCells()
 		l.Parents[place] = cells[node.parent]
 		for a := range node.count {
@@ -145,5 +146,10 @@ func LayOut(t *tree.Tree, width int) *TreeLayout {
 			}
 		}
 	}
+	inBands(threads, len(p.nodes), 1<<12, func(from, to int) {
+		for n := from; n < to; n++ {
+			enter(n)
+		}
+	})
 	return l
 }

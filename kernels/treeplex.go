@@ -33,7 +33,7 @@ func (p *treeplex) row(player int, sequence int32) int32 {
 	return p.rowOf[sequence]
 }
 
-func newTreeplex(t *tree.Tree) *treeplex {
+func newTreeplex(t *tree.Tree, threads int) *treeplex {
 	p := &treeplex{
 		nodes: memory.Make[node](t.Players + len(t.Infosets))[:0],
 		rows:  memory.Make[span](t.Sequences() + t.Players), rowOf: memory.Make[int32](t.Sequences()),
@@ -74,14 +74,16 @@ func newTreeplex(t *tree.Tree) *treeplex {
 			pays[k] = pays[k] || c != 0
 		}
 	}
+	owners := p.ownersOf(t, threads)
 	eachItem := func(visit func(row *span, item int32)) {
-		for leaf, class := range t.Classes {
-			for player, sequence := range t.Leaves[leaf*t.Players:][:t.Players] {
-				if row := p.row(player, sequence); p.twin[row] == row && pays[LeafCoefficients+int(class)*t.Players+player] {
+		owners.each(func(owner, player, from, to int) {
+			for leaf := from; leaf < to; leaf++ {
+				row := p.row(player, t.Leaves[leaf*t.Players+player])
+				if owners.of(row) == owner && p.twin[row] == row && pays[LeafCoefficients+int(t.Classes[leaf])*t.Players+player] {
 					visit(&p.rows[row], int32(leaf))
 				}
 			}
-		}
+		})
 		for k, infoset := range t.Infosets {
 			if row := p.row(int(infoset.Player), infoset.Parent); p.twin[row] == row && infoset.Count > 1 {
 				visit(&p.rows[row], ^nodeOf[twinOf(k)])

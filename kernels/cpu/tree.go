@@ -78,7 +78,7 @@ func (g *grove[T]) load(s *treeSolver, routines *simd.TreeRoutines[T], variants 
 	lanes := routines.Variants
 	kind := [2]int{routines.Width, lanes * int(unsafe.Sizeof(T(0)))}
 	if s.programs[kind] == nil {
-		s.programs[kind] = newTreeProgram(s.tree, kind[0], kind[1])
+		s.programs[kind] = newTreeProgram(s.tree, kind[0], kind[1], s.device.Threads())
 	}
 	p := s.programs[kind]
 	g.TreeRoutines, g.program, g.variants, g.threads = routines, p, len(variants), s.device.threads

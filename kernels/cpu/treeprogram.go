@@ -21,8 +21,8 @@ type treeProgram struct {
 }
 
 // newTreeProgram lays a tree out for cells of the given size.
-func newTreeProgram(t *tree.Tree, width, cellBytes int) *treeProgram {
-	l := kernels.LayOut(t, width)
+func newTreeProgram(t *tree.Tree, width, cellBytes, threads int) *treeProgram {
+	l := kernels.LayOut(t, width, threads)
 	p := &treeProgram{TreeLayout: l, entrySize: 1 + l.Factors*width, counts: make([]uint8, len(l.Starts)-1)}
 	for row := range p.counts {
 		p.counts[row] = uint8(l.Starts[row+1] - l.Starts[row])

@@ -72,6 +72,7 @@ type Device struct {
 	info    Info
 	props   driver.Properties
 	context *driver.Context
+	threads int          // of the host
 	setup   atomic.Int64 // nanoseconds
 
 	turn    chan struct{} // holds a token during each call, and guards what follows
@@ -89,8 +90,8 @@ type Device struct {
 	buffers map[*buffer]bool
 }
 
-// Open starts a GPU. Up to the given number of host threads copy pageable memory for it; 0 is
-// all cores.
+// Open starts a GPU. Up to the given number of host threads copy pageable memory and lay trees
+// out for it; 0 is all cores.
 func Open(ordinal, threads int) (_ *Device, err error) {
 	began := time.Now()
 	library, all, err := find()
@@ -101,7 +102,7 @@ func Open(ordinal, threads int) (_ *Device, err error) {
 		return nil, fmt.Errorf("%w with number %d: the last is cuda:%d", ErrNoDevice, ordinal, len(all)-1)
 	}
 	d := &Device{
-		info: describe(library, all[ordinal]), props: all[ordinal],
+		info: describe(library, all[ordinal]), props: all[ordinal], threads: parallel.Threads(threads),
 		turn: make(chan struct{}, 1), loaded: map[string]*kernel{}, buffers: map[*buffer]bool{}, solvers: map[*treeSolver]bool{},
 		lanes: make([]*lane, min(max(parallel.Threads(threads), leastLanes), mostLanes)),
 	}

@@ -47,7 +47,7 @@ var (
 // Plant implements kernels.Device.
 func (d *Device) Plant(t *tree.Tree) (kernels.TreeSolver, error) {
 	began := time.Now()
-	s := &treeSolver{device: d, tree: t, plan: newTreePlan(kernels.LayOut(t, warp))}
+	s := &treeSolver{device: d, tree: t, plan: newTreePlan(kernels.LayOut(t, warp, d.threads))}
 	d.addSetup(began)
 	err := d.exclusively(context.Background(), func() error {
 		if err := s.plant(); err != nil {
