@@ -177,7 +177,7 @@ func (s *treeSolver) replay(steps int) (err error) {
 }
 
 func (s *treeSolver) launchPasses(l launch, of program) error {
-	for _, pass := range s.plan.passes(of, l.threads) {
+	for _, pass := range s.plan.passes(of, l.threads, int(s.args.variants), s.device.props.SMs) {
 		args := s.args
 		args.first, args.last, args.share, args.ticks = pass.first, pass.last, pass.share, flag(of == s.plan.iterate && pass.last == of.last)
 		grid := driver.Grid{Blocks: pass.parts * int(args.variants), Threads: pass.threads}

@@ -13,6 +13,8 @@ import (
 	"github.com/matrixgame/matrixgame/internal/families"
 	"github.com/matrixgame/matrixgame/internal/standin"
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/conformance"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
 )
 
 // With the least shared memory, this game goes level by level, and ends each iteration with a
@@ -86,6 +88,24 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Liar's dice has every number of actions up to ten.
+func TestLiarsDiceAgreesWithTheCPU(t *testing.T) {
+	if !standin.Run(t, "MATRIXGAME_STANDIN_SHARED="+leastShared) {
+		return
+	}
+	games, err := builtin.Sweep("liars_dice(dice_sides=5)")
+	require(t, err)
+	dice, err := tree.CompileVariants(t.Context(), slices.Repeat(games, 2), tree.Options{})
+	require(t, err)
+	s := planted(t, dice)
+	if s.fused {
+		t.Error("the tree does not go level by level")
+	}
+	host, err := cpu.New("", 1)
+	require(t, err)
+	require(t, conformance.AgreeOnTree(t.Context(), dice, s.device, host))
 }
 
 func TestARoundLongerThanTheRoomForSteps(t *testing.T) {

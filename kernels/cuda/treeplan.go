@@ -136,13 +136,6 @@ func (p *treePlan) fused(maxShared int) (l launch, fits bool) {
 	return l, l.shared <= maxShared
 }
 
-const (
-	// One block gets through a stage of this many rows in about the time of another launch.
-	smallStage = 96
-	// A wider stage goes to blocks of this many warps, with about this many rows each.
-	sharingWarps, sharedRows = 8, 32
-)
-
 // A pass is one launch of a program that goes level by level.
 type pass struct {
 	program
@@ -150,19 +143,38 @@ type pass struct {
 	parts, threads int   // the blocks for each variant, and their size
 }
 
-func (p *treePlan) passes(of program, maxThreads int) (passes []pass) {
+func (p *treePlan) passes(of program, maxThreads, variants, sms int) (passes []pass) {
+	const (
+		smallStage = 40 // one block gets through work for this many warps in about the time of another launch
+		leastWarps = 4  // in a block that shares a stage
+		smWarps    = 32 // that a multiprocessor holds
+		warpRows   = 4  // that a warp takes once the GPU is full
+	)
 	for k := of.first; k < of.last; k = passes[len(passes)-1].last {
 		run := program{k, k}
-		for run.last < of.last && p.rowsOf(p.stages[run.last]) <= smallStage {
+		for run.last < of.last && p.warpsOf(p.stages[run.last]) <= smallStage {
 			run.last++
 		}
 		if run.last > k {
 			passes = append(passes, pass{run, 0, 1, p.threads(run, maxThreads)})
 			continue
 		}
-		slices := int(p.stages[k].to - p.stages[k].from)
-		share := min(divideUp(sharedRows*slices, p.rowsOf(p.stages[k])), sharingWarps)
-		passes = append(passes, pass{program{k, k + 1}, int32(share), divideUp(slices, share), sharingWarps * warp})
+		// While the GPU has warps to spare, each row gets its own.
+		slices, warps := int(p.stages[k].to-p.stages[k].from), p.warpsOf(p.stages[k])
+		each := divideUp(warps, slices)
+		share, block := max(1, leastWarps/each), min(max(leastWarps, each), maxThreads/warp)
+		if warps*variants > smWarps*sms {
+			share, block = min(max(1, warpRows*leastWarps/each), leastWarps), leastWarps
+		}
+		passes = append(passes, pass{program{k, k + 1}, int32(share), divideUp(slices, share), block * warp})
 	}
 	return passes
+}
+
+// warpsOf is how many warps a stage can occupy.
+func (p *treePlan) warpsOf(s stage) int {
+	if s.op < updateOp {
+		return int(s.to - s.from)
+	}
+	return p.rowsOf(s)
 }

@@ -23,8 +23,11 @@ INLINE void fused(const TreeArgs& args) {
   }
   for (int step = 0, from = args.first; step < args.budget; step++, from = args.loop) {
     if (step % checkEvery == 0 && __syncthreads_or(threadIdx.x == 0 && *args.stop)) return;
+    Stage next = args.stages[from];
     for (int k = from; k < args.last; k++) {
-      v.run<false>(args.stages[k], args.steps + step);
+      const Stage stage = next;
+      next = args.stages[k + 1];  // those that score follow
+      v.run<false>(stage, args.steps + step);
       __syncthreads();
     }
   }
@@ -40,16 +43,19 @@ template <bool Scores>
 INLINE void levels(const TreeArgs& args) {
   const int part = blockIdx.x / args.variants;
   const Variant v(args, blockIdx.x % args.variants);
+  Stage next = args.stages[args.first];
+  // An iteration's last stage goes down, so blocks that share it have no use for the step that one of them moves on.
+  const int step = Scores || (args.ticks && args.share) ? 0 : args.cursors[v.index];
   for (int k = args.first; k < args.last; k++) {
-    Stage stage = args.stages[k];
+    Stage stage = next;
+    if (k + 1 < args.last) next = args.stages[k + 1];
     if (args.share) {
       stage.from += part * args.share;
       stage.to = min(stage.to, stage.from + args.share);
     }
-    v.run<Scores>(stage, !Scores && stage.op == updateOp ? args.steps + args.cursors[v.index] : nullptr);
+    v.run<Scores>(stage, args.steps + step);
     __syncthreads();
   }
-  // An iteration's last stage goes down, so any other block of this variant has no use for the step.
   if (args.ticks && part == 0 && threadIdx.x == 0) args.cursors[v.index]++;
 }
 

@@ -4,7 +4,7 @@
 // that meets a sum is an explicit fma. So all the kernels give the same bits, on any grid.
 #pragma once
 
-#include "common.cuh"
+#include "loads.cuh"
 
 constexpr int width = 32;
 
@@ -28,23 +28,8 @@ struct TreeArgs {
   int budget, share, ticks;
 };
 
-// Loads are issued this many at a time, since a level's time is mostly the wait for them.
+// A level's time is mostly the wait for its loads, so this many are issued at a time.
 constexpr int inFlight = 4;
-
-// eachCell calls use(cell, load(cell)) on a lane's cells in [from, to), in order. A load that
-// followed a use could not be moved ahead of its stores.
-template <class Load, class Use>
-INLINE void eachCell(int from, int to, Load load, Use use) {
-#pragma unroll 1
-  for (; from < to; from += inFlight * width) {
-    decltype(load(0)) loaded[inFlight];
-#pragma unroll
-    for (int k = 0; k < inFlight; k++) loaded[k] = load(from + k * width < to ? from + k * width : from);
-#pragma unroll
-    for (int k = 0; k < inFlight; k++)
-      if (from + k * width < to) use(from + k * width, loaded[k]);
-  }
-}
 
 struct Two {
   double a, b;
@@ -68,8 +53,8 @@ struct Normaliser {
 
 // A Variant is one game's arrays, wherever they are kept.
 //
-// Going up, a player's u takes the place of its x, which only the others' sums read. The x that S
-// needs is σ times the parent's, which is of a higher level and so still there.
+// Going up, a player's u takes the place of its x, which only the others' sums read. A made-up
+// information set has no x, and its S means nothing.
 struct Variant {
   const TreeArgs& args;
   int index;
@@ -86,78 +71,106 @@ struct Variant {
   static INLINE int lane() { return threadIdx.x % width; }
 
   // u = Σ coefficient · Π cells
-  INLINE void sumRow(int row) const {
+  INLINE double sumEntries(int start, int end, int factors) const {
     const double* coefficients = args.coefficients + size_t(index) * args.coefficientCount;
-    const int start = __ldg(args.starts + row), pitch = (1 + args.factors) * width;
+    const int pitch = (1 + factors) * width;
     const int* entry = args.entries + size_t(start) * pitch + lane();
     double u = 0;
 #pragma unroll 1
-    for (int left = __ldg(args.starts + row + 1) - start; left > 0; left -= inFlight, entry += inFlight * pitch) {
-      double coefficient[inFlight], reach[inFlight];
-      auto position = [&](int k, int column) { return __ldg(entry + (k < left ? k * pitch : 0) + column * width); };
+    for (int left = end - start; left > 0; left -= inFlight, entry += inFlight * pitch) {
+      // Beyond the end, position 0 has the coefficient 0 and the cell 1.
+      auto position = [&](int k, int column) -> unsigned { return k == 0 || k < left ? __ldg(entry + k * pitch + column * width) : 0; };
+      unsigned coefficient[inFlight];
+      double reach[inFlight];
 #pragma unroll
-      for (int k = 0; k < inFlight; k++) {
-        coefficient[k] = __ldg(coefficients + position(k, 0));
-        reach[k] = cells[position(k, 1)];
-      }
+      for (int k = 0; k < inFlight; k++) coefficient[k] = position(k, 0), reach[k] = cells[position(k, 1)];
 #pragma unroll 1
-      for (int factor = 2; factor <= args.factors; factor++) {
+      for (int factor = 2; factor <= factors; factor++) {
 #pragma unroll
         for (int k = 0; k < inFlight; k++) reach[k] *= cells[position(k, factor)];
       }
 #pragma unroll
-      for (int k = 0; k < inFlight; k++)
-        if (k < left) u = fma(coefficient[k], reach[k], u);
+      for (int k = 0; k < inFlight; k++) u = fma(__ldg(coefficients + coefficient[k]), reach[k], u);
     }
-    cells[row * width + lane()] = u;
+    return u;
   }
 
-  // An Infoset is a lane of a slice. Its cells are width apart.
+  // sumRow puts u in the place of x, which it first adds to S unless it scores.
+  template <bool Scores>
+  INLINE void sumRow(int row, const Step* step) const {
+    const int start = __ldg(args.starts + row), end = __ldg(args.starts + row + 1), cell = row * width + lane();
+    const double x = Scores ? 0 : cells[cell], s = Scores ? 0 : sum[cell], weight = Scores ? 0 : __ldg(&step->weight);
+    // With two players the pitch is a constant, and the loads need no arithmetic.
+    cells[cell] = args.factors == 1 ? sumEntries(start, end, 1) : sumEntries(start, end, args.factors);
+    if (!Scores) sum[cell] = fma(weight, x, s);
+  }
+
+  // An Infoset is a lane of a slice.
   struct Infoset {
-    int slice, from, to;
-    INLINE int actions() const { return unsigned(to - from) / width; }
+    int slice, first, actions;
+    INLINE double& in(double* array, int action) const { return (array + first)[action * width]; }
   };
   INLINE Infoset infoset(int slice) const {
-    return {slice, __ldg(args.rows + slice) * width + lane(), __ldg(args.rows + slice + 1) * width + lane()};
+    const int row = __ldg(args.rows + slice);
+    return {slice, row * width + lane(), __ldg(args.rows + slice + 1) - row};
   }
-  INLINE double above(Infoset set) const { return cells[__ldg(args.parents + set.slice * width + lane())]; }
 
   INLINE Normaliser average(Infoset set) const {
     double total = 0;
-    eachCell(set.from, set.to, [&](int i) { return sum[i]; }, [&](int, double s) { total += s; });
-    return {total, args.leastTotal, set.actions()};
+    inRuns<inFlight>(set.actions, [&](int a) { return set.in(sum, a); }, [&](int, double s) { total += s; });
+    return {total, args.leastTotal, set.actions};
   }
 
   // x = the parent's x times σ, or times S normalised
   INLINE void play(Infoset set, bool averaged) const {
-    const double reach = above(set);
+    const double reach = cells[__ldg(args.parents + set.slice * width + lane())];
     if (averaged) {
       const Normaliser share = average(set);
-      eachCell(set.from, set.to, [&](int i) { return sum[i]; }, [&](int i, double s) { cells[i] = share(s) * reach; });
+      inRuns<inFlight>(set.actions, [&](int a) { return set.in(sum, a); }, [&](int a, double s) { set.in(cells, a) = share(s) * reach; });
     } else {
-      eachCell(set.from, set.to, [&](int i) { return current[i]; }, [&](int i, double p) { cells[i] = p * reach; });
+      auto load = [&](int a) { return set.in(current, a); };
+      auto use = [&](int a, double p) { set.in(cells, a) = p * reach; };
+      set.actions <= 3 ? inRuns<3>(set.actions, load, use) : inRuns<2 * inFlight>(set.actions, load, use);
     }
   }
 
+  // regress updates one action's R, and returns its weight in the next σ.
+  static INLINE double regress(double& regret, double before, double instant, Step step) {
+    const double added = before + instant, kept = added * (added > 0 ? step.positive : step.negative);
+    regret = kept;
+    return Max()(fma(step.predict, instant, kept), 0.0);
+  }
+
+  // learnFew is learn in registers.
+  template <int Actions>
+  INLINE double learnFew(Infoset set, Step step) const {
+    double u[Actions], before[Actions], value = 0, total = 0;
+#pragma unroll
+    for (int a = 0; a < Actions; a++) {
+      u[a] = set.in(cells, a), before[a] = set.in(regret, a);
+      value = fma(set.in(current, a), u[a], value);
+    }
+#pragma unroll
+    for (int a = 0; a < Actions; a++) total += u[a] = regress(set.in(regret, a), before[a], u[a] - value, step);
+    const Normaliser share(total, args.leastTotal, Actions);
+#pragma unroll
+    for (int a = 0; a < Actions; a++) set.in(current, a) = share(u[a]);
+    return value;
+  }
+
   // learn takes a step, and returns σ·u from before it.
-  INLINE double learn(Infoset set, const Step* step) const {
-    const double reach = above(set), weight = __ldg(&step->weight);
+  INLINE double learn(Infoset set, Step step) const {
+    if (set.actions == 2) return learnFew<2>(set, step);
+    if (set.actions == 3) return learnFew<3>(set, step);
+    if (set.actions == 4) return learnFew<4>(set, step);
+    if (set.actions == 5) return learnFew<5>(set, step);
     double value = 0, total = 0;
-    eachCell(set.from, set.to, [&](int i) { return Three{current[i], cells[i], sum[i]}; }, [&](int i, Three loaded) {
-      const auto [p, u, s] = loaded;
-      value = fma(p, u, value);
-      sum[i] = fma(weight, p * reach, s);
-    });
-    const double positive = __ldg(&step->positive), negative = __ldg(&step->negative), predict = __ldg(&step->predict);
-    eachCell(set.from, set.to, [&](int i) { return Two{cells[i], regret[i]}; }, [&](int i, Two loaded) {
-      const double r = loaded.a - value, added = loaded.b + r, kept = added * (added > 0 ? positive : negative);
-      const double liking = Max()(fma(predict, r, kept), 0.0);
-      regret[i] = kept;
-      current[i] = liking;
-      total += liking;
-    });
-    const Normaliser share(total, args.leastTotal, set.actions());
-    eachCell(set.from, set.to, [&](int i) { return current[i]; }, [&](int i, double liking) { current[i] = share(liking); });
+    inRuns<inFlight>(set.actions, [&](int a) { return Two{set.in(current, a), set.in(cells, a)}; },
+                      [&](int, Two loaded) { value = fma(loaded.a, loaded.b, value); });
+    inRuns<inFlight>(set.actions, [&](int a) { return Two{set.in(regret, a), set.in(cells, a)}; },
+                      [&](int a, Two loaded) { total += set.in(current, a) = regress(set.in(regret, a), loaded.a, loaded.b - value, step); });
+    const Normaliser share(total, args.leastTotal, set.actions);
+    inRuns<2 * inFlight>(set.actions, [&](int a) { return set.in(current, a); }, [&](int a, double weight) { set.in(current, a) = share(weight); });
     return value;
   }
 
@@ -165,7 +178,7 @@ struct Variant {
   INLINE double judge(Infoset set, Op op) const {
     const Normaliser share = average(set);
     double mean = 0, most = -HUGE_VAL;
-    eachCell(set.from, set.to, [&](int i) { return Two{sum[i], cells[i]}; }, [&](int, Two loaded) {
+    inRuns<inFlight>(set.actions, [&](int a) { return Two{set.in(sum, a), set.in(cells, a)}; }, [&](int, Two loaded) {
       mean = fma(share(loaded.a), loaded.b, mean);
       most = Max()(loaded.b, most);
     });
@@ -182,14 +195,17 @@ struct Variant {
       return;
     }
     if (stage.op < updateOp) {
+#pragma unroll 1
       for (int slice = stage.from + warp; slice < stage.to; slice += warps) play(infoset(slice), Scores && stage.op == playAverageOp);
       return;
     }
-    for (int row = __ldg(args.rows + stage.from) + warp, end = __ldg(args.rows + stage.to); row < end; row += warps) sumRow(row);
+#pragma unroll 1
+    for (int row = __ldg(args.rows + stage.from) + warp, end = __ldg(args.rows + stage.to); row < end; row += warps) sumRow<Scores>(row, step);
     __syncthreads();
+#pragma unroll 1
     for (int slice = stage.from + warp; slice < stage.to; slice += warps) {
       const Infoset set = infoset(slice);
-      const double value = set.actions() == 1 ? cells[set.from] : Scores ? judge(set, stage.op) : learn(set, step);
+      const double value = set.actions == 1 ? cells[set.first] : Scores ? judge(set, stage.op) : learn(set, *step);
       cells[args.stateCells + slice * width + lane()] = value;
       if (Scores && stage.score >= 0 && lane() == 0) args.scores[size_t(index) * 2 * args.players + stage.score] = value;
     }
