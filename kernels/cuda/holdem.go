@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
@@ -14,53 +14,52 @@ import (
 	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
 )
 
-// holdemArguments is the one parameter of the kernels for hold'em. HoldemArgs in src/holdem.cu mirrors it,
-// and holdemPlan describes the tables.
+// holdemArguments is the one parameter of the kernels for hold'em. HoldemArgs in src/holdem.cuh mirrors it,
+// and holdemPlan and holdemSeats describe the tables.
 type holdemArguments struct {
 	regrets, played, sums driver.Ptr // [cell]; played is regrets unless the rule predicts
-	rows                  driver.Ptr // [board, slot, stride]
+	rows, stacks          driver.Ptr // [row, stride]
+	roots                 driver.Ptr // [player, stride]: the values of the last pass
 
-	decisions, terminals, limbs, boards, paces, weights, locks, lockAt driver.Ptr
-	marks, order, bounds, parents, places, alike                       driver.Ptr
+	ops, tasks, stages, boards, paces, weights, locks, lockAt, marks, lists, parents, alike driver.Ptr
 
-	stride, nodeCount, boardCount, symmetries, scanned, trunkTerminals, dealtTerminals int32
+	stride, nodeCount, boardCount, symmetries int32
 
-	// Of one launch, which walks the limbs from firstLimb on, each on so many boards from firstBoard on.
-	player, scoring, firstLimb, firstBoard, walkedBoards int32
+	// Of one launch, which takes the tasks from first on, or the stages from first to last.
+	// A plain one learns, with neither locks nor prediction.
+	player, scoring, plain, first, last int32
 	kernels.HoldemRates
 }
 
-// A holdemSolver implements kernels.HoldemSolver, and never packs its cells. All its arrays are in one buffer.
+// A holdemSolver implements kernels.HoldemSolver, and never packs its cells. All its arrays are in one buffer,
+// which has a stream of its own, so that several spots can run at once.
 type holdemSolver struct {
 	*buffer
-	plan     *kernels.HoldemPlan
-	args     holdemArguments
-	launches []holdemLaunch // of a pass
-	clock    kernels.HoldemClock
+	plan         *kernels.HoldemPlan
+	passes       [2]holdemPass
+	args         holdemArguments
+	limbs, trunk driver.Function
+	limbGrid     driver.Grid
+	clock        kernels.HoldemClock
+	room         chan []float32 // for the first Sums
 }
 
-type holdemLaunch struct {
-	name                                string
-	grid                                driver.Grid
-	firstLimb, firstBoard, walkedBoards int
-	function                            driver.Function
-}
-
-// Deal implements kernels.HoldemDevice.
+// Deal implements kernels.HoldemDevice. Its time does not count as Setup, since in a batch it overlaps other solves.
 func (d *Device) Deal(g *endgame.Game, needs kernels.HoldemNeeds) (kernels.HoldemSolver, error) {
-	began := time.Now()
 	p := newHoldemPlan(g, needs)
-	s := &holdemSolver{plan: p.HoldemPlan, launches: p.launches(), args: holdemArguments{
-		stride: int32(p.stride), nodeCount: int32(len(g.Nodes)), boardCount: int32(len(g.Boards)), symmetries: int32(len(g.Symmetries)),
-		scanned: int32(scanRun * p.scanThreads), trunkTerminals: int32(len(p.terminals[0])), dealtTerminals: int32(len(p.terminals[1])),
-	}}
-	a, rows := &s.args, int(p.slots[0])+(len(g.Boards)-1)*int(p.slots[1])
+	seats := newHoldemSeats(p.HoldemPlan, d.threads)
+	s := &holdemSolver{
+		plan: p.HoldemPlan, passes: p.passes, limbGrid: driver.Grid{Blocks: len(p.tasks) / 2, Threads: seats.threads, Shared: ledgerBytes},
+		args: holdemArguments{stride: int32(seats.stride), nodeCount: int32(len(g.Nodes)), boardCount: int32(len(g.Boards)), symmetries: int32(len(g.Symmetries))},
+	}
+	a := &s.args
 	parts := []part{
-		{at: &a.regrets, bytes: 4 * g.Cells()}, {at: &a.sums, bytes: 4 * g.Cells()}, {at: &a.rows, bytes: 4 * rows * p.stride},
-		holding(&a.decisions, p.decisions), holding(&a.terminals, slices.Concat(p.terminals[:]...)), holding(&a.limbs, p.limbs),
-		holding(&a.boards, p.boards), holding(&a.paces, p.Paces), holding(&a.weights, p.weights), holding(&a.marks, p.marks),
-		holding(&a.order, p.order), holding(&a.bounds, p.bounds), holding(&a.parents, p.parents), holding(&a.places, p.places),
-		holding(&a.alike, p.alike),
+		{at: &a.regrets, bytes: 4 * g.Cells()}, {at: &a.sums, bytes: 4 * g.Cells()},
+		{at: &a.rows, bytes: 4 * int(p.rows) * seats.stride}, {at: &a.stacks, bytes: 4 * int(p.stacks) * seats.stride},
+		{at: &a.roots, bytes: 4 * 2 * seats.stride},
+		holding(&a.ops, p.ops), holding(&a.tasks, p.tasks), holding(&a.stages, p.stages), holding(&a.paces, p.Paces),
+		holding(&a.boards, seats.boards), holding(&a.weights, seats.weights), holding(&a.marks, seats.marks),
+		holding(&a.lists, seats.lists), holding(&a.parents, seats.parents), holding(&a.alike, seats.alike),
 	}
 	if needs.Start != nil {
 		s.clock = needs.Start.Clock
@@ -74,25 +73,28 @@ func (d *Device) Deal(g *endgame.Game, needs kernels.HoldemNeeds) (kernels.Holde
 	if needs.Predicts {
 		parts = append(parts, part{&a.played, parts[0].bytes, parts[0].data})
 	}
-	if p.lockAt != nil {
-		parts = append(parts, holding(&a.lockAt, p.lockAt), holding(&a.locks, p.locks))
+	if seats.lockAt != nil {
+		parts = append(parts, holding(&a.lockAt, seats.lockAt), holding(&a.locks, seats.locks))
 	}
-	d.addSetup(began)
 	err := d.exclusively(context.Background(), func() (err error) {
-		for k := range s.launches {
-			kernel, err := d.load(s.launches[k].name)
+		for name, function := range map[string]*driver.Function{"holdem_limbs": &s.limbs, "holdem_trunk": &s.trunk} {
+			kernel, err := d.load(name)
 			if err != nil {
 				return err
 			}
-			s.launches[k].function = kernel.function
+			*function = kernel.function
 		}
-		defer d.addSetup(time.Now())
 		if s.buffer, err = d.zeroed(sizeOf(parts), 0); err == nil {
 			err = place(d.control, s.ptr, parts)
+		}
+		if err == nil {
+			s.stream, err = d.context.NewStream()
 		}
 		return d.settle(err)
 	})
 	if a.played = cmp.Or(a.played, a.regrets); err == nil {
+		s.room = make(chan []float32, 1)
+		go s.makeRoom()
 		return s, nil
 	}
 	if s.buffer != nil {
@@ -101,49 +103,44 @@ func (d *Device) Deal(g *endgame.Game, needs kernels.HoldemNeeds) (kernels.Holde
 	return nil, err
 }
 
-// launches lists a pass: down the trunk and the limbs, the terminals, and up again.
-func (p *holdemPlan) launches() []holdemLaunch {
-	walk := func(name string, firstLimb, limbs, firstBoard, boards int) holdemLaunch {
-		threads := min(sources()[name].maxThreads, p.stride)
-		grid := driver.Grid{Blocks: limbs * boards * divideUp(p.stride, threads), Threads: threads}
-		return holdemLaunch{name: name, grid: grid, firstLimb: firstLimb, firstBoard: firstBoard, walkedBoards: boards}
-	}
-	limbs, boards := len(p.Limbs), len(p.Boards)-p.FirstBoard
-	settle := holdemLaunch{name: "holdem_settle", grid: driver.Grid{
-		Blocks:  divideUp(len(p.terminals[0]), 2) + (len(p.Boards)-1)*divideUp(len(p.terminals[1]), 2),
-		Threads: p.scanThreads, Shared: 8 * (8 + p.stride + 1 + scanRun*p.scanThreads),
-	}}
-	return slices.DeleteFunc([]holdemLaunch{
-		walk("holdem_down", 0, 1, 0, 1), walk("holdem_down", 1, limbs, p.FirstBoard, boards), settle,
-		walk("holdem_up", 1, limbs, p.FirstBoard, boards), walk("holdem_gather", 1, limbs*p.FirstBoard, 0, 1), walk("holdem_up", 0, 1, 0, 1),
-	}, func(l holdemLaunch) bool { return l.grid.Blocks == 0 })
-}
-
-// queuePass needs no graph: the host queues a pass in less time than the GPU takes over it.
-func (s *holdemSolver) queuePass(player int, scoring bool, rates kernels.HoldemRates) error {
+// queue takes both players through some steps, or finds their best responses. It needs no graph: the host
+// queues a launch in less time than the GPU takes over it.
+func (s *holdemSolver) queue(rates []kernels.HoldemRates, scoring bool) (err error) {
 	args := s.args
-	args.player, args.scoring, args.HoldemRates = int32(player), flag(scoring), rates
-	for _, l := range s.launches {
-		args.firstLimb, args.firstBoard, args.walkedBoards = int32(l.firstLimb), int32(l.firstBoard), int32(l.walkedBoards)
-		if err := s.device.control.Launch(l.function, l.grid, unsafe.Pointer(&args)); err != nil {
-			return err
+	args.scoring, args.plain, args.HoldemRates = flag(scoring), flag(!scoring && args.lockAt == 0 && args.played == args.regrets), rates[0]
+	launch := func(function driver.Function, grid driver.Grid, player int, first, last int32) {
+		if args.player, args.first, args.last = int32(player), first, last; err == nil {
+			err = s.stream.Launch(function, grid, unsafe.Pointer(&args))
 		}
 	}
-	return nil
+	trunk := func(player int, first, last int32) {
+		grid := driver.Grid{Blocks: s.plan.Boards[0].Width(player) / endgame.Block, Threads: sources()["holdem_trunk"].maxThreads}
+		launch(s.trunk, grid, player, first, last)
+	}
+	trunk(1, s.passes[1].root, s.passes[1].end)
+	for k := range rates {
+		args.HoldemRates = rates[k]
+		for player, pass := range s.passes {
+			launch(s.limbs, s.limbGrid, player, int32(pass.firstTask), 0)
+			// The second player's way down the trunk belongs to the next step.
+			if player == 1 && k+1 == len(rates) {
+				pass.end = pass.root + 1
+			} else if player == 1 {
+				args.Keep, args.Gain = rates[k+1].Keep, rates[k+1].Gain
+			}
+			trunk(player, pass.up, pass.end)
+		}
+	}
+	return err
 }
 
 func (s *holdemSolver) Advance(ctx context.Context, steps []kernels.Step) error {
 	for round := range slices.Chunk(steps, mostQueued) {
-		err := s.device.using(ctx, s.buffer, func() error {
-			for _, step := range round {
-				rates := s.clock.Tick(step)
-				if err := cmp.Or(s.queuePass(0, false, rates), s.queuePass(1, false, rates)); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		rates := make([]kernels.HoldemRates, len(round))
+		for k, step := range round {
+			rates[k] = s.clock.Tick(step)
+		}
+		if err := cmp.Or(s.alongside(func() error { return s.queue(rates, false) }), ctx.Err()); err != nil {
 			return err
 		}
 	}
@@ -151,28 +148,38 @@ func (s *holdemSolver) Advance(ctx context.Context, steps []kernels.Step) error 
 }
 
 func (s *holdemSolver) Score(ctx context.Context) (best [2]float64, err error) {
-	var roots [2][]float32
-	err = s.device.using(ctx, s.buffer, func() error {
-		for player := range roots {
-			roots[player] = make([]float32, len(s.plan.Boards[0].Hands[player]))
-			if err := s.queuePass(player, true, kernels.HoldemRates{}); err != nil {
-				return err
-			}
-			if err := s.device.control.Download(kernels.Bytes(roots[player]), s.args.rows); err != nil {
-				return err
-			}
+	if err := ctx.Err(); err != nil {
+		return best, err
+	}
+	roots := make([]float32, 2*s.args.stride)
+	err = s.alongside(func() error {
+		if err := s.queue(make([]kernels.HoldemRates, 1), true); err != nil {
+			return err
 		}
-		return nil
+		return s.stream.Download(kernels.Bytes(roots), s.args.roots)
 	})
 	if err != nil {
 		return best, err
 	}
-	return [2]float64{s.plan.Chips(0, roots[0]), s.plan.Chips(1, roots[1])}, nil
+	return [2]float64{s.plan.Chips(0, roots), s.plan.Chips(1, roots[s.args.stride:])}, nil
+}
+
+// makeRoom takes the page faults while the GPU iterates. They cost twice as much as the download.
+func (s *holdemSolver) makeRoom() {
+	room := memory.Make[float32](s.plan.Cells())
+	for k := 0; k < len(room); k += os.Getpagesize() / 4 {
+		room[k] = 0
+	}
+	s.room <- room
+	close(s.room)
 }
 
 func (s *holdemSolver) Sums(bool) ([]float32, error) {
-	sums := memory.Make[float32](s.plan.Cells())
-	return sums, s.device.using(context.Background(), s.buffer, func() error { return s.device.control.Download(kernels.Bytes(sums), s.args.sums) })
+	sums, made := <-s.room
+	if !made {
+		sums = memory.Make[float32](s.plan.Cells())
+	}
+	return sums, s.alongside(func() error { return s.stream.Download(kernels.Bytes(sums), s.args.sums) })
 }
 
 func (s *holdemSolver) Close() error { return s.Free() }

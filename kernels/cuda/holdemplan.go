@@ -1,233 +1,210 @@
 package cuda
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/matrixgame/matrixgame/game/poker"
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
 	"github.com/matrixgame/matrixgame/kernels"
 )
 
+// What an op does. The first three occur in limbs, and all but endKind in the trunk.
 const (
-	// limbTerminals bounds the nodes that one thread goes through in a river spot.
-	limbTerminals = 32
-	// scanRun is the entries of a running sum that one thread takes. It is odd, to spread them over the banks.
-	scanRun = 15
-	// boundsRoom is the length of a player's bounds: a list of all hands, and one for each card.
-	boundsRoom = 64
+	splitKind  = iota // the reach at a decision of the one who is not moving
+	chooseKind        // the mover's regrets and value
+	endKind           // a terminal that is a limb of its own
+	addKind           // the value at a decision of the one who is not moving
+	gatherKind        // the value at a deal
+	rootKind          // keeps the value, and sets the reach to 1
 )
 
-// The next four are mirrored in src/holdem.cu. A slot is a node's row among those of its board.
-type holdemNode struct {
-	slot   int32
-	source [2]int32 // [player]: the slot that has the opponent's reach
-	player int32
+// A holdemOp is the work at one node. HoldemOp in src/holdem.cuh mirrors it. A slot is a row's
+// position in the trunk, or in a limb's stack.
+type holdemOp struct {
+	kind       int32
+	count, row int32 // its children or rivers, and its endgame.Node's Row
+	terminals  int32 // the first children, which it settles itself: a showdown, with a fold before it if there are two
 
-	first, count int32 // the slots of its children
-	row, index   int32 // its endgame.Node's Row and position
+	in, out int32 // the slots of the reach and the value
+	first   int32 // the slot of the first child, were that not a terminal
+	adds    int32 // the value is added to what out has
 
-	stake [2]float32 // [player], of a terminal
-	shown int32
-	paces int32 // the position of its first child
+	node, paces   int32   // the positions of the node and of its first child
+	folded, shown float32 // the stakes
+
+	nextKind, nextCount, nextRow, _ int32 // of the op that follows in a limb, whose cells it fetches
 }
 
-type holdemLimb struct {
-	from, to int32    // its decisions, depth first
-	slot     int32    // of its root
-	deal     int32    // the slot of the trunk's Deal, if there is one
-	source   [2]int32 // and that node's source
+// A holdemTask is a limb on one board.
+type holdemTask struct {
+	from, to, board       int32 // its ops
+	source, target, stack int32 // the rows of its reach and its value, and its first among the stacks
 }
 
-type holdemBoard struct {
-	start    [2]int64 // [player]: its first cell
-	hands    [2]int32
-	count    float32
-	firstRow int32
+// A holdemPass is the work of one player's move.
+type holdemPass struct {
+	firstTask     int
+	up, root, end int32 // stages of the trunk: the values, then the root, then the player's own reach
 }
 
-// holdemMarks place a hand in the opponent's lists.
-type holdemMarks struct {
-	ties  [3][2]uint16 // where its ties begin and end, in the list of all and in that of each of its cards
-	same  uint16
-	cards [2]uint8
-}
-
-// A holdemPlan is an endgame as the kernels read it.
+// A holdemPlan is an endgame's tree as the kernels walk it.
 type holdemPlan struct {
 	*kernels.HoldemPlan
-	stride, scanThreads int
-	slots               [2]int32 // of the spot's own board, and of each river
+	ops    []holdemOp
+	tasks  []holdemTask // [player, task]
+	stages []int32      // [stage+1]: its first op
+	passes [2]holdemPass
+	rows   int32 // the trunk's, and then each player's values from each river
+	stacks int32 // the rows of all of a pass's tasks
 
-	decisions []holdemNode
-	terminals [2][]holdemNode // like slots
-	limbs     []holdemLimb    // the trunk first
-	boards    []holdemBoard
-
-	// Each is [board, player, stride].
-	weights []float32
-	marks   []holdemMarks
-	parents []uint16 // each hand's position on the spot's own board
-	places  []uint16 // the inverse
-
-	order  []uint16 // [board, player, scanRun, scanThreads]: the lists, one after another
-	bounds []uint16 // [board, player, boundsRoom]: where each begins
-	alike  []uint16 // [player, stride, symmetry]
-
-	lockAt []int32 // [board, node]: a position in locks, or -1
-	locks  []float32
+	slots  []int32 // [node] of the trunk, with the roots of limbs that are not Dealt
+	isLimb []bool  // [node]
 }
 
 func newHoldemPlan(g *endgame.Game, needs kernels.HoldemNeeds) *holdemPlan {
-	p := &holdemPlan{HoldemPlan: kernels.PlanHoldem(g, needs, limbTerminals)}
-	p.stride = roundUp(max(g.Boards[0].Width(0), g.Boards[0].Width(1)), warp)
-	p.scanThreads = roundUp(divideUp(3*max(len(g.Boards[0].Hands[0]), len(g.Boards[0].Hands[1]))+1, scanRun), warp)
-	p.layOutTree()
-	own := [2][poker.Hands]uint16{g.Boards[0].Positions(0), g.Boards[0].Positions(1)}
-	for k := range g.Boards {
-		b := &g.Boards[k]
-		board := holdemBoard{count: float32(b.Count)}
-		if k > 0 {
-			board.firstRow = p.slots[0] + int32(k-1)*p.slots[1]
-		}
-		for player, hands := range b.Hands {
-			board.start[player], board.hands[player] = int64(b.Start(player)), int32(len(hands))
-			p.seat(b, player, &own[player])
-		}
-		p.boards = append(p.boards, board)
+	// The limbs of a river spot are short, so that there are many to run side by side.
+	limbTerminals := int32(min(max(3, len(g.Nodes)/100), 32))
+	p := &holdemPlan{HoldemPlan: kernels.PlanHoldem(g, needs, limbTerminals), slots: make([]int32, len(g.Nodes)), isLimb: make([]bool, len(g.Nodes))}
+	for _, root := range p.Limbs {
+		p.isLimb[root] = true
 	}
-	for _, alike := range g.Alike {
-		copy(extend(&p.alike, p.stride*len(g.Symmetries)), alike)
-	}
-	if len(g.Locked) > 0 {
-		p.lockAt = slices.Repeat([]int32{-1}, len(g.Boards)*len(g.Nodes))
-	}
-	for _, l := range g.Locked {
-		p.lockAt[int(l.Board)*len(g.Nodes)+int(l.Node)], p.locks = int32(len(p.locks)), append(p.locks, l.Shares...)
+	p.rows = 1
+	p.number(0)
+	for player := range p.passes {
+		w := trunkWalk{holdemPlan: p, player: player, pass: &p.passes[player]}
+		w.pass.firstTask = len(p.tasks)
+		w.visit(0, 0, 0, 0)
+		w.finish()
+		p.stacks = max(p.stacks, w.stack)
 	}
 	return p
 }
 
-// extend appends so many zeros, and returns them.
-func extend[T any](s *[]T, count int) []T {
-	*s = append(*s, make([]T, count)...)
-	return (*s)[len(*s)-count:]
+func (p *holdemPlan) inTrunk(node int32) bool {
+	return p.Nodes[node].Kind == endgame.Decision && !p.isLimb[node]
 }
 
-func (p *holdemPlan) layOutTree() {
-	nodes, deals := make([]holdemNode, len(p.Nodes)), map[int32]*holdemNode{}
-	for k := range p.Nodes {
-		street := flag(p.Nodes[k].Dealt)
-		slot := p.slots[street]
-		nodes[k] = holdemNode{slot: slot, source: [2]int32{slot, slot}}
-		p.slots[street]++
+func (p *holdemPlan) number(node int32) {
+	if !p.inTrunk(node) {
+		return
 	}
-	for k := range p.Nodes {
-		n, node := &p.Nodes[k], &nodes[k]
-		node.player, node.count, node.row, node.index, node.paces = int32(n.Player), n.Count, n.Row, int32(k), n.First
-		switch n.Kind {
-		case endgame.Deal:
-			deals[n.First] = node
-		case endgame.Decision:
-			node.first = nodes[n.First].slot
-			for next := n.First; next < n.First+n.Count; next++ {
-				nodes[next].source[n.Player] = node.source[n.Player]
-			}
-		default:
-			node.stake, node.shown = [2]float32{p.Stake(n, 0), p.Stake(n, 1)}, flag(n.Kind == endgame.Showdown)
-			p.terminals[flag(n.Dealt)] = append(p.terminals[flag(n.Dealt)], *node)
+	n := &p.Nodes[node]
+	for next := n.First; next < n.First+n.Count; next++ {
+		p.slots[next] = p.rows
+		p.rows++
+	}
+	for next := n.First; next < n.First+n.Count; next++ {
+		p.number(next)
+	}
+}
+
+func (p *holdemPlan) opAt(kind, node int32) holdemOp {
+	n := &p.Nodes[node]
+	return holdemOp{kind: kind, count: n.Count, row: n.Row, node: node, paces: n.First}
+}
+
+// A trunkWalk lists one player's pass.
+type trunkWalk struct {
+	*holdemPlan
+	player   int
+	pass     *holdemPass
+	up, down [][]holdemOp // [stage]
+	stack    int32        // the next free row of the stacks
+}
+
+func addTo(stages *[][]holdemOp, stage int, op holdemOp) {
+	*stages = append(*stages, make([][]holdemOp, max(0, stage+1-len(*stages)))...)
+	(*stages)[stage] = append((*stages)[stage], op)
+}
+
+// visit takes the slots of the opponent's reach and of the player's own, and the player's moves so far. It
+// returns the stage after which the node has its value.
+func (w *trunkWalk) visit(node, theirs, own int32, moves int) (stage int) {
+	n, slot := &w.Nodes[node], w.slots[node]
+	if n.Kind == endgame.Deal {
+		rivers := int32(len(w.Boards) - 1)
+		addTo(&w.up, 0, holdemOp{kind: gatherKind, count: rivers, first: w.rows, out: slot})
+		w.addLimb(n.First, 1, rivers, theirs, w.rows)
+		w.rows += rivers
+		return 1
+	}
+	if !w.inTrunk(node) {
+		w.addLimb(node, 0, 1, theirs, slot)
+		return 0
+	}
+	op := w.opAt(addKind, node)
+	op.in, op.out, op.first = own, slot, w.slots[n.First]
+	if int(n.Player) == w.player {
+		op.kind = splitKind
+		addTo(&w.down, moves, op)
+		op.kind = chooseKind
+	}
+	for next := n.First; next < n.First+n.Count; next++ {
+		if op.kind == chooseKind {
+			stage = max(stage, w.visit(next, theirs, w.slots[next], moves+1))
+		} else {
+			stage = max(stage, w.visit(next, w.slots[next], own, moves))
 		}
 	}
-	for _, terminals := range p.terminals { // a pair of folds skips half of the work
-		slices.SortStableFunc(terminals, func(a, b holdemNode) int { return int(a.shown - b.shown) })
-	}
+	addTo(&w.up, stage, op)
+	return stage + 1
+}
 
-	isLimb := make([]bool, len(p.Nodes))
-	for _, root := range p.Limbs {
-		isLimb[root] = true
+func (w *trunkWalk) addLimb(root, firstBoard, boards, source, target int32) {
+	from := int32(len(w.ops))
+	height := w.list(root, 0, 0, 1, false)
+	for k := int(from) + 1; k < len(w.ops); k++ {
+		op, next := &w.ops[k-1], &w.ops[k]
+		op.nextKind, op.nextCount, op.nextRow = next.kind, next.count, next.row
 	}
-	var list func(k int32)
-	list = func(k int32) {
-		n := &p.Nodes[k]
+	for k := range boards {
+		w.tasks = append(w.tasks, holdemTask{from, int32(len(w.ops)), firstBoard + k, source, target + k, w.stack})
+		w.stack += height
+	}
+}
+
+// list appends the ops of part of a limb, in which the players take turns, and returns the slots that it needs.
+// A node has a slot of its own, and those from top on are free.
+func (w *trunkWalk) list(node, slot, parent, top int32, adds bool) (height int32) {
+	n, op := &w.Nodes[node], w.opAt(endKind, node)
+	ends := w.Nodes[node : node+1]
+	if n.Kind == endgame.Decision {
+		ends = w.Nodes[n.First:][:n.Count]
+	}
+	for k := 0; k < len(ends) && ends[k].Count == 0; k++ {
+		if op.terminals++; ends[k].Kind == endgame.Folded {
+			op.folded = w.Stake(&ends[k], w.player)
+		} else {
+			op.shown = w.Stake(&ends[k], w.player)
+		}
+	}
+	op.first, op.in, op.out = top-op.terminals, parent, slot
+	chooses := n.Kind == endgame.Decision && int(n.Player) == w.player
+	if chooses {
+		op.kind, op.in, op.out, op.adds = chooseKind, slot, parent, flag(adds)
+	} else {
 		if n.Kind == endgame.Decision {
-			p.decisions = append(p.decisions, nodes[k])
+			op.kind = splitKind
 		}
-		for next := n.First; next < n.First+n.Count; next++ {
-			if !isLimb[next] {
-				list(next)
-			}
-		}
+		w.ops = append(w.ops, op)
 	}
-	for _, root := range slices.Concat([]int32{0}, p.Limbs) {
-		limb := holdemLimb{from: int32(len(p.decisions)), slot: nodes[root].slot}
-		list(root)
-		if limb.to = int32(len(p.decisions)); deals[root] != nil {
-			limb.deal, limb.source = deals[root].slot, deals[root].source
-		}
-		p.limbs = append(p.limbs, limb)
+	height = top
+	for a := op.terminals; a < n.Count; a++ {
+		height = max(height, w.list(n.First+a, op.first+a, slot, op.first+n.Count, true))
 	}
-	// The longest chains start first.
-	slices.SortStableFunc(p.limbs[1:], func(a, b holdemLimb) int { return int((b.to - b.from) - (a.to - a.from)) })
+	if chooses {
+		w.ops = append(w.ops, op)
+	}
+	return height
 }
 
-// listsOf is the three lists that a hand is in.
-func listsOf(h poker.Hand) [3]int {
-	high, low := h.Cards()
-	return [3]int{0, 1 + int(high), 1 + int(low)}
-}
-
-// boundsOf is where each list of some hands begins.
-func boundsOf(hands []poker.Hand) (bounds [boundsRoom]uint16) {
-	for _, h := range hands {
-		for _, list := range listsOf(h) {
-			bounds[list+1]++
-		}
+func (w *trunkWalk) finish() {
+	// The longest limbs start first.
+	slices.SortStableFunc(w.tasks[w.pass.firstTask:], func(a, b holdemTask) int { return cmp.Compare(b.to-b.from, a.to-a.from) })
+	w.pass.up = int32(len(w.stages))
+	w.pass.root = w.pass.up + int32(len(w.up))
+	for _, ops := range slices.Concat(w.up, [][]holdemOp{{{kind: rootKind}}}, w.down, [][]holdemOp{nil}) {
+		w.stages, w.ops = append(w.stages, int32(len(w.ops))), append(w.ops, ops...)
 	}
-	for list := 1; list < boundsRoom; list++ {
-		bounds[list] += bounds[list-1]
-	}
-	return bounds
-}
-
-// seat appends a player's tables for a board.
-func (p *holdemPlan) seat(b *endgame.Board, player int, onOwnBoard *[poker.Hands]uint16) {
-	hands, others := b.Hands[player], b.Hands[1-player]
-	weights, parents, places := extend(&p.weights, p.stride), extend(&p.parents, p.stride), extend(&p.places, p.stride)
-	here, same := b.Positions(player), b.Positions(1-player)
-	for k, h := range p.Boards[0].Hands[player] {
-		places[k] = here[h]
-	}
-	order, next := extend(&p.order, scanRun*p.scanThreads), boundsOf(hands)
-	p.bounds = append(p.bounds, next[:]...)
-	for k := range order {
-		order[k] = uint16(len(hands))
-	}
-	for k, h := range hands {
-		weights[k], parents[k] = p.Ranges[player][h], onOwnBoard[h]
-		for _, list := range listsOf(h) {
-			order[int(next[list])%scanRun*p.scanThreads+int(next[list])/scanRun] = uint16(k)
-			next[list]++
-		}
-	}
-
-	marks, next := extend(&p.marks, p.stride), boundsOf(others)
-	for _, ties := range b.Ties {
-		before := next
-		for _, h := range others[:ties[1-player]] {
-			for _, list := range listsOf(h) {
-				next[list]++
-			}
-		}
-		for k, h := range hands[:ties[player]] {
-			high, low := h.Cards()
-			marks[k] = holdemMarks{same: same[h], cards: [2]uint8{uint8(high), uint8(low)}}
-			for j, list := range listsOf(h) {
-				marks[k].ties[j] = [2]uint16{before[list], next[list]}
-			}
-		}
-		hands, marks, others = hands[ties[player]:], marks[ties[player]:], others[ties[1-player]:]
-	}
-	marks = p.marks[len(p.marks)-p.stride:]
-	for k, leader := range p.Leaders(b, player) {
-		marks[k] = marks[leader]
-	}
+	w.pass.end = int32(len(w.stages) - 1)
 }

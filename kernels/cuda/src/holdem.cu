@@ -1,233 +1,247 @@
-// The kernels for hold'em, in the order of a pass. Each node has a row on each of its boards, which holds
-// the opponent's reach on the way down, and the player's values on the way up. Hands meet only at the
-// terminals, so elsewhere a thread takes one hand through a whole limb with no barrier.
-#include "common.cuh"
+// The kernels for hold'em. Hands meet only at the terminals, so elsewhere a thread needs nothing from another.
+#include "holdem.cuh"
 
-// These mirror packages endgame and kernels, and holdemplan.go, which describes each field.
-constexpr int handBlock = 16, scanRun = 15;
-constexpr float leastRegret = 0x1p-63f, leastReach = 0x1p-24f, leastSum = 0x1p-100f;
+// These mirror holdemseats.go.
+constexpr int threadHands = 4, limbThreads = 288, liveCards = 48, cardThreads = 4, listThreads = liveCards * cardThreads, longestRun = 12;
+constexpr int mostWarps = 12;  // in whole vectors
 
-struct HoldemNode {
-  int slot, source[2], player;
-  int first, count, row, index;
-  float stake[2];
-  int shown, paces;
-};
-struct HoldemLimb {
-  int from, to, slot, deal, source[2];
-};
-struct HoldemBoard {
-  long long start[2];
-  int hands[2];
-  float count;
-  int firstRow;
-};
 struct alignas(16) HoldemMarks {
   unsigned short ties[3][2], same;
   unsigned char cards[2];
 };
-struct HoldemArgs {
-  float *regrets, *played, *sums, *rows;
-  const HoldemNode *decisions, *terminals;
-  const HoldemLimb* limbs;
-  const HoldemBoard* boards;
-  const float *paces, *weights, *locks;
-  const int* lockAt;
-  const HoldemMarks* marks;
-  const unsigned short *order, *bounds, *parents, *places, *alike;
-  int stride, nodeCount, boardCount, symmetries, scanned, trunkTerminals, dealtTerminals;
-  int player, scoring, firstLimb, firstBoard, walkedBoards;
-  float positive, negative, predict, keep, gain;
+struct alignas(8) HoldemLists {
+  unsigned short hands[longestRun];
 };
 
-// A Seat is a thread's hand on its board, in the limb that its block walks.
-struct Seat {
-  HoldemLimb limb;
-  int board, hand, hands, stride;
-  float* rows;
-  long long start;
-
-  INLINE Seat(const HoldemArgs& args, int player) : stride(args.stride) {
-    const int across = (stride + blockDim.x - 1) / blockDim.x, task = blockIdx.x / across;
-    limb = args.limbs[args.firstLimb + task / args.walkedBoards];
-    board = args.firstBoard + task % args.walkedBoards;
-    hand = blockIdx.x % across * blockDim.x + threadIdx.x;
-    const HoldemBoard& b = args.boards[board];
-    hands = b.hands[player], start = b.start[player];
-    rows = args.rows + size_t(b.firstRow) * stride + hand;
-  }
-  INLINE float& at(int slot) const { return rows[size_t(slot) * stride]; }
+// A Ledger is a block's shared memory. Marks and lists count bytes within its arrays.
+struct alignas(16) Ledger {
+  float shown[threadHands * limbThreads], folded[threadHands * limbThreads];  // the opponent's weight at each terminal
+  float all[threadHands * limbThreads], holding[longestRun * listThreads];    // running sums, less half of their totals
+  float cards[liveCards];                                                     // the totals at the fold
+  float warps[2][mostWarps];                                                  // each warp's total at the showdown, and at the fold
 };
 
-// A Choice is the hand's cells at a decision.
-struct Choice {
-  long long first;
-  const float* lock = nullptr;
+using Row = Hands<threadHands>;
 
-  INLINE Choice(const HoldemArgs& args, const Seat& seat, const HoldemNode& node) {
-    const int within = seat.hand / handBlock * node.count * handBlock + seat.hand % handBlock;
-    first = seat.start + static_cast<long long>(node.row) * ((seat.hands + handBlock - 1) / handBlock * handBlock) + within;
-    const int at = args.lockAt ? args.lockAt[size_t(seat.board) * args.nodeCount + node.index] : -1;
-    if (at >= 0 && args.locks[at + within] >= 0) lock = args.locks + at + within;
-  }
-  INLINE long long cell(int action) const { return first + action * handBlock; }
-  // weight is in proportion to the current σ, or in scoring to the average.
-  INLINE float weight(const HoldemArgs& args, int action) const {
-    if (lock) return lock[action * handBlock];
-    return args.scoring ? fmaxf(args.sums[cell(action)], leastSum) : fmaxf(args.played[cell(action)], leastRegret);
-  }
-};
+INLINE float entry(const float* array, int bytes) { return *reinterpret_cast<const float*>(reinterpret_cast<const char*>(array) + bytes); }
 
-// reach(child) = reach·σ at the opponent's nodes, and S = Keep·S + Gain·max(reach, LeastReach)·σ.
-MG_KERNEL(holdem_down, 128, 12, HoldemArgs) {
-  const int opponent = 1 - args.player;
-  const Seat seat(args, opponent);
-  if (seat.hand >= seat.hands) return;
-  if (seat.board > 0) {
-    const int parent = args.parents[(seat.board * 2 + opponent) * args.stride + seat.hand];
-    seat.at(seat.limb.slot) = args.rows[size_t(args.player ? seat.limb.source[1] : seat.limb.source[0]) * args.stride + parent];
-  } else if (seat.limb.slot == 0) {
-    seat.at(0) = 1;
-  }
-  for (int k = seat.limb.from; k < seat.limb.to; k++) {
-    const HoldemNode& node = args.decisions[k];
-    if (node.player != opponent) continue;
-    const Choice choice(args, seat, node);
-    const int count = node.count, first = node.first;
-    const float reach = seat.at(node.source[args.player]);
-    float total = 0;
-    for (int a = 0; a < count; a++) total += choice.weight(args, a);
-    const float inverse = reciprocal(total), gain = args.gain * fmaxf(reach, leastReach);
-    for (int a = 0; a < count; a++) {
-      const float share = choice.weight(args, a) * inverse;
-      seat.at(first + a) = reach * share;
-      if (!args.scoring) args.sums[choice.cell(a)] = fmaf(gain, share, args.keep * args.sums[choice.cell(a)]);
-    }
-  }
-}
-
-INLINE float2 operator+(float2 a, float2 b) { return {a.x + b.x, a.y + b.y}; }
-INLINE float2 operator-(float2 a, float2 b) { return {a.x - b.x, a.y - b.y}; }
-
-// sumBefore is the sum of x over the block's earlier threads. It needs a cell for each warp.
-INLINE float2 sumBefore(float2 x, float2* warps) {
-  const int lane = threadIdx.x % warpSize, warp = threadIdx.x / warpSize;
-  auto from = [&](float2 value, int back) {
-    const float2 got{__shfl_sync(wholeWarp, value.x, lane - back), __shfl_sync(wholeWarp, value.y, lane - back)};
-    return lane >= back ? got : float2{0, 0};
-  };
+// sumUpTo is the sum of x over the caller and the earlier lanes of its group.
+template <int Group>
+INLINE float sumUpTo(float x) {
+  const int lane = threadIdx.x % Group;
 #pragma unroll
-  for (int back = 1; back < 32; back *= 2) x = x + from(x, back);
-  if (lane == warpSize - 1) warps[warp] = x;
-  x = from(x, 1);
-  __syncthreads();
-  for (int earlier = 0; earlier < warp; earlier++) x = x + warps[earlier];
+  for (int back = 1; back < Group; back *= 2) {
+    const float earlier = __shfl_sync(wholeWarp, x, lane - back, Group);
+    if (lane >= back) x += earlier;
+  }
   return x;
 }
 
-// A block settles two terminals. It lists the opponent's hands by strength, first all and then those that
-// hold each card, and takes one running sum over all the lists. What a hand beats, ties with and blocks
-// are differences of that.
-MG_KERNEL(holdem_settle, 256, 4, HoldemArgs) {
+// sumBefore turns that into the sum over the earlier lanes alone. To subtract x would cost the digits of those.
+template <int Group>
+INLINE float sumBefore(float upTo) {
+  const int lane = threadIdx.x % Group;
+  const float earlier = __shfl_sync(wholeWarp, upTo, lane - 1, Group);
+  return lane > 0 ? earlier : 0;
+}
+
+// A Table settles a showdown and a fold at once. It takes running sums over the opponent's hands in order of
+// strength: all of them, and those that hold each card. A hand's lead in one such list is the sum before its
+// ties plus the sum after them, less the total.
+struct Table {
+  Ledger& ledger;
+  const HoldemMarks* marks;
+  const HoldemLists* lists;
+  Row weights;
+  int run;
+  bool idle;  // its warp has no hand of either player
+
+  // settle turns the opponent's reach at each terminal into the weight that the player's hands meet at the
+  // fold, and their lead at the showdown. Unless Apart, the reach is the same at both.
+  template <bool Apart>
+  INLINE void settle(Row& folded, Row& shown) const {
+    Row before{};
+    if (!idle) before = post<Apart>(folded * weights, shown * weights);
+    __syncthreads();
+    if (threadIdx.x < listThreads) sumLists<Apart>();
+    HoldemMarks own[threadHands]{};
+    if (!idle) {
+      const float folds = sumAll<Apart>(before);
+#pragma unroll
+      for (int i = 0; i < threadHands; i++) {
+        own[i] = marks[i * blockDim.x];
+        // The same hand holds both cards, and will be taken off twice.
+        folded.of[i] = folds + entry(Apart ? ledger.folded : ledger.shown, own[i].same);
+      }
+    }
+    __syncthreads();
+    if (idle) return;
+#pragma unroll
+    for (int i = 0; i < threadHands; i++) {
+      auto lead = [&](const float* sums, int list) { return entry(sums, own[i].ties[list][0]) + entry(sums, own[i].ties[list][1]); };
+      shown.of[i] = lead(ledger.all, 0) - lead(ledger.holding, 1) - lead(ledger.holding, 2);
+      folded.of[i] = folded.of[i] - entry(ledger.cards, own[i].cards[0]) - entry(ledger.cards, own[i].cards[1]);
+    }
+  }
+
+  // post writes the weights and the warp's totals, and returns the running sum within the warp.
+  template <bool Apart>
+  INLINE Row post(Row folded, Row shown) const {
+    Row before;
+    float total = 0, folds = 0;
+#pragma unroll
+    for (int i = 0; i < threadHands; i++) {
+      ledger.shown[i * limbThreads + threadIdx.x] = shown.of[i];
+      before.of[i] = total, total += shown.of[i];
+      if (Apart) ledger.folded[i * limbThreads + threadIdx.x] = folded.of[i], folds += folded.of[i];
+    }
+    total = sumUpTo<32>(total);
+    if (Apart) folds = sumUpTo<32>(folds);
+    if (threadIdx.x % 32 == 31) {
+      ledger.warps[0][threadIdx.x / 32] = total;
+      if (Apart) ledger.warps[1][threadIdx.x / 32] = folds;
+    }
+    const float earlier = sumBefore<32>(total);
+    return Row::map([&](float sum) { return earlier + sum; }, before);
+  }
+
+  // sumAll returns the total at the fold.
+  template <bool Apart>
+  INLINE float sumAll(Row before) const {
+    float total = 0, earlier = 0, folds = 0;
+#pragma unroll
+    for (unsigned warp = 0; warp < limbThreads / 32; warp++) {
+      if (warp == threadIdx.x / 32) earlier = total;
+      total += ledger.warps[0][warp];
+      folds = Apart ? folds + ledger.warps[1][warp] : total;
+    }
+#pragma unroll
+    for (int i = 0; i < threadHands; i++) ledger.all[i * limbThreads + threadIdx.x] = fmaf(-0.5f, total, earlier) + before.of[i];
+    return folds;
+  }
+
+  template <bool Apart>
+  INLINE void sumLists() const {
+    const HoldemLists own = *lists;
+    float before[longestRun], total = 0, folds = 0;
+#pragma unroll
+    for (int k = 0; k < longestRun; k++) {
+      if (before[k] = total; k >= run) continue;
+      total += entry(ledger.shown, own.hands[k]);
+      if (Apart) folds += entry(ledger.folded, own.hands[k]);
+    }
+    total = sumUpTo<cardThreads>(total);
+    folds = Apart ? sumUpTo<cardThreads>(folds) : total;
+    if (threadIdx.x % cardThreads == cardThreads - 1) ledger.cards[threadIdx.x / cardThreads] = folds;
+    const float base = fmaf(-0.5f, __shfl_sync(wholeWarp, total, cardThreads - 1, cardThreads), sumBefore<cardThreads>(total));
+#pragma unroll
+    for (int k = 0; k < longestRun; k++)
+      if (k < run) ledger.holding[k * listThreads + threadIdx.x] = base + before[k];
+  }
+};
+
+// A block walks one limb on one board, depth first. It settles a decision's terminals on the spot, so its rows
+// are a small stack, and only the cells stream through the memory. A third block on a multiprocessor would slow
+// the longest limbs, which set the time of a usual turn.
+MG_KERNEL(holdem_limbs, limbThreads, 2, HoldemArgs) {
   MG_SHARED(memory);
-  float2 *warps = reinterpret_cast<float2*>(memory), *reach = warps + 8, *sums = reach + args.stride + 1;
-  const int trunkPairs = (args.trunkTerminals + 1) / 2, dealtPairs = max((args.dealtTerminals + 1) / 2, 1);
-  const int beyond = static_cast<int>(blockIdx.x) - trunkPairs, board = beyond < 0 ? 0 : 1 + beyond / dealtPairs;
-  const int one = beyond < 0 ? 2 * blockIdx.x : args.trunkTerminals + beyond % dealtPairs * 2;
-  const int other = min(one + 1, args.trunkTerminals + (beyond < 0 ? 0 : args.dealtTerminals) - 1);
-  const HoldemNode &x = args.terminals[one], &y = args.terminals[other];
-  const HoldemBoard& b = args.boards[board];
-  const int p = args.player, own = board * 2 + p, theirs = board * 2 + 1 - p, others = b.hands[1 - p];
-  auto row = [&](int slot) { return args.rows + size_t(b.firstRow + slot) * args.stride; };
-
-  const float *inX = row(x.source[p]), *inY = row(y.source[p]), *weights = args.weights + theirs * args.stride;
-  for (int h = threadIdx.x; h <= others; h += blockDim.x) {
-    reach[h] = h < others ? float2{weights[h] * inX[h], weights[h] * inY[h]} : float2{0, 0};
-  }
+  const HoldemTask task = args.tasks[args.first + blockIdx.x];
+  const int hand = threadIdx.x * threadHands, mine = task.board * 2 + args.player, theirs = mine ^ 1;
+  const HoldemBoard& board = args.boards[task.board];
+  float* stack = args.stacks + size_t(task.stack) * args.stride;
+  const Seat<threadHands> own(args, task.board, args.player, hand, stack), other(args, task.board, 1 - args.player, hand, stack);
+  Table table{*reinterpret_cast<Ledger*>(memory), args.marks + mine * threadHands * blockDim.x + threadIdx.x,
+              args.lists + theirs * listThreads + threadIdx.x, {}, board.run, (hand & -(threadHands * 32)) > max(board.hands[0], board.hands[1])};
+  if (threadIdx.x < 2 * mostWarps) table.ledger.warps[threadIdx.x / mostWarps][threadIdx.x % mostWarps] = 0;
   __syncthreads();
-
-  const unsigned short* order = args.order + theirs * args.scanned + threadIdx.x;
-  float2 run[scanRun], total{0, 0};
+  auto fetch = [&](HoldemKind kind, int count, int row) {
+    const bool splits = kind == splitKind;
+    const int cell = threadIdx.x * 32;  // one line each
+    if (cell >= count * (splits ? other.width : own.width)) return;
+    const long long first = splits ? other.firstCell(row) : own.firstCell(row);
+    if (!args.scoring) prefetch(args.played + first + cell);
+    if (args.scoring || splits) prefetch(args.sums + first + cell);
+  };
+  fetch(args.ops[task.from].kind, args.ops[task.from].count, args.ops[task.from].row);
+  if (other.taken()) {
+    table.weights = Row::at(args.weights + theirs * args.stride + hand);
+    Row reach;
 #pragma unroll
-  for (int k = 0; k < scanRun; k++) {
-    run[k] = total;
-    total = total + reach[order[k * blockDim.x]];
+    for (int i = 0; i < threadHands; i++) reach.of[i] = args.rows[size_t(task.source) * args.stride + args.parents[theirs * args.stride + hand + i]];
+    other.at(0) = reach;
   }
-  const float2 before = sumBefore(total, warps);
-#pragma unroll
-  for (int k = 0; k < scanRun; k++) sums[threadIdx.x * scanRun + k] = before + run[k];
-  __syncthreads();
 
-  const unsigned short* bounds = args.bounds + theirs * 64;
-  float *outX = row(x.slot), *outY = row(y.slot);
-  const float stakeX = x.stake[p], stakeY = y.stake[p];
-  const bool shownX = x.shown, shownY = y.shown;
-  for (int h = threadIdx.x; h < b.hands[p]; h += blockDim.x) {
-    const HoldemMarks marks = args.marks[own * args.stride + h];
-    float2 met = reach[marks.same], won{0, 0};
-#pragma unroll
-    for (int k = 0; k < 3; k++) {
-      const int list = k == 0 ? 0 : 1 + marks.cards[k - 1];
-      const float2 start = sums[bounds[list]], end = sums[bounds[list + 1]];
-      met = k == 0 ? met + (end - start) : met - (end - start);
-      if (shownX || shownY) {
-        const float2 lead = (sums[marks.ties[k][0]] - start) - (end - sums[marks.ties[k][1]]);
-        won = k == 0 ? lead : won - lead;
-      }
+  for (int k = task.from; k < task.to; k++) {
+    const HoldemOp op = args.ops[k];
+    fetch(op.nextKind, op.nextCount, op.nextRow);
+    Row folded{}, shown{};
+    auto staked = [](float stake, Row weight) { return Row::map([&](float w) { return stake * w; }, weight); };
+    if (op.kind == splitKind) {
+      if (other.taken()) other.split(op, folded, shown);
+      if (op.terminals > 0) table.settle<true>(folded, shown);
+    } else if (op.terminals > 0) {
+      if (other.taken()) shown = other.at(op.in);
+      table.settle<false>(folded, shown);
     }
-    outX[h] = stakeX * (shownX ? won.x : met.x);
-    outY[h] = stakeY * (shownY ? won.y : met.y);
-  }
-}
-
-// The opponent's nodes add their children. The player's update R and take σ·u, or in scoring the best.
-MG_KERNEL(holdem_up, 128, 8, HoldemArgs) {
-  const Seat seat(args, args.player);
-  if (seat.hand >= seat.hands) return;
-  for (int k = seat.limb.to - 1; k >= seat.limb.from; k--) {
-    const HoldemNode& node = args.decisions[k];
-    const int count = node.count, first = node.first, slot = node.slot;
-    float value = 0;
-    if (node.player != args.player) {
-      for (int a = 0; a < count; a++) value += seat.at(first + a);
-      seat.at(slot) = value;
-      continue;
-    }
-    const Choice choice(args, seat, node);
-    if (args.scoring && !choice.lock) {
-      value = -HUGE_VALF;
-      for (int a = 0; a < count; a++) value = fmaxf(value, seat.at(first + a));
+    if (!own.taken()) continue;
+    if (folded = staked(op.folded, folded), shown = staked(op.shown, shown); op.kind == chooseKind) {
+      own.choose(op, folded, shown);
     } else {
-      float total = 0;
-      for (int a = 0; a < count; a++) {
-        const float weight = choice.weight(args, a);
-        total += weight, value = fmaf(weight, seat.at(first + a), value);
-      }
-      value = __fdiv_rn(value, total);
+      own.at(op.out) = folded + shown;
     }
-    seat.at(slot) = value;
-    for (int a = 0; a < count && !args.scoring; a++) {
-      const float instant = args.paces[node.paces + a] * (seat.at(first + a) - value), sum = args.regrets[choice.cell(a)] + instant;
-      const float regret = sum * (sum > 0 ? args.positive : args.negative);
-      args.regrets[choice.cell(a)] = regret;
-      if (args.played != args.regrets) args.played[choice.cell(a)] = fmaf(args.predict, instant, regret);
-    }
+  }
+
+  // The trunk has the hands in the order of its own board. Those that the river blocks keep their 0.
+  if (!own.taken()) return;
+  const Row value = own.at(0);
+#pragma unroll
+  for (int i = 0; i < threadHands; i++) {
+    if (hand + i >= board.hands[args.player]) break;
+    args.rows[size_t(task.target) * args.stride + args.parents[mine * args.stride + hand + i]] = board.count * value.of[i];
   }
 }
 
-// A deal's value is the sum over the rivers, and the mean over the hands that are alike.
-MG_KERNEL(holdem_gather, 128, 4, HoldemArgs) {
-  const Seat seat(args, args.player);
-  if (seat.hand >= seat.hands) return;
-  float sum = 0;
-  for (int k = 0; k < args.symmetries; k++) {
-    const int hand = args.symmetries > 1 ? args.alike[(args.player * args.stride + seat.hand) * args.symmetries + k] : seat.hand;
-#pragma unroll 8
-    for (int board = 1; board < args.boardCount; board++) {
-      const HoldemBoard& b = args.boards[board];
-      const int place = args.places[(board * 2 + args.player) * args.stride + hand];
-      if (place < b.hands[args.player]) sum = fmaf(b.count, args.rows[size_t(b.firstRow + seat.limb.slot) * args.stride + place], sum);
+// A block takes handBlock of the player's hands up the trunk, and down again for the other's move. The nodes of
+// a stage go side by side.
+MG_KERNEL(holdem_trunk, 512, 1, HoldemArgs) {
+  using One = Hands<1>;
+  const int hand = blockIdx.x * handBlock + threadIdx.x % handBlock;
+  const Seat<1> seat(args, 0, args.player, hand, args.rows);
+  const int side = threadIdx.x / handBlock, sides = blockDim.x / handBlock;
+  for (int k = args.stages[args.first] + threadIdx.x; k < args.stages[args.last]; k += blockDim.x) {
+    const HoldemOp& op = args.ops[k];
+    for (int a = 0; a < op.count && op.kind <= chooseKind; a++) {
+      prefetch((op.kind == splitKind || args.scoring ? args.sums : args.regrets) + seat.firstCell(op.row) + (blockIdx.x * op.count + a) * handBlock);
     }
   }
-  seat.at(seat.limb.deal) = sum * reciprocal(float(args.symmetries));
+  for (int stage = args.first; stage < args.last; stage++) {
+    for (int k = args.stages[stage] + side; k < args.stages[stage + 1] && hand < args.boards[0].hands[args.player]; k += sides) {
+      const HoldemOp op = args.ops[k];
+      One sum{}, unused{};
+      auto add = [&](int, One value) { sum = sum + value; };
+      switch (op.kind) {
+        case gatherKind:  // the sum over the rivers, and the mean over the hands that are alike
+          for (int s = 0; s < args.symmetries; s++) {
+            const int shift = args.symmetries > 1 ? args.alike[(args.player * args.stride + hand) * args.symmetries + s] - hand : 0;
+            inRuns<24>(op.count, [&](int river) { return One::at(seat.at(op.first + river).of + shift); }, add);
+          }
+          seat.at(op.out) = {sum.of[0] * reciprocal(float(args.symmetries))};
+          break;
+        case addKind:
+          inRuns<4>(op.count, [&](int a) { return seat.at(op.first + a); }, add);
+          seat.at(op.out) = sum;
+          break;
+        case chooseKind:
+          seat.choose(op, unused, unused);
+          break;
+        case rootKind:
+          args.roots[args.player * args.stride + hand] = seat.at(0).of[0];
+          seat.at(0) = {1};
+          break;
+        default:
+          seat.split(op, unused, unused);
+      }
+    }
+    __syncthreads();
+  }
 }
