@@ -20,9 +20,15 @@ func NewStrategy(g *Game, weights []float32) (*Strategy, error) {
 	if len(weights) != g.Cells() {
 		return nil, fmt.Errorf("the strategy has %d weights, and the game %d", len(weights), g.Cells())
 	}
-	for k, w := range weights {
-		if !(w >= 0 && w <= math.MaxFloat32) {
-			return nil, fmt.Errorf("weight %d of the strategy is %v", k, w)
+	for at := 0; at < len(weights); at += Block {
+		block := (*[Block]float32)(weights[at:])
+		if doubts(block[:4])|doubts(block[4:8])|doubts(block[8:12])|doubts(block[12:]) < 1<<30 {
+			continue
+		}
+		for k, w := range block {
+			if !(w >= 0 && w <= math.MaxFloat32) {
+				return nil, fmt.Errorf("weight %d of the strategy is %v", at+k, w)
+			}
 		}
 	}
 	for _, l := range g.Locked {
@@ -36,26 +42,36 @@ func NewStrategy(g *Game, weights []float32) (*Strategy, error) {
 	return &Strategy{g, weights}, nil
 }
 
+// doubts joins the bits of four weights. The top two are clear if each is from 0 to below 2, as a solver's are.
+func doubts(w []float32) uint32 {
+	return math.Float32bits(w[0]) | math.Float32bits(w[1]) | math.Float32bits(w[2]) | math.Float32bits(w[3])
+}
+
 // Shares fills dst [action, hand], of the board's Width, with the probabilities at a decision.
 func (s *Strategy) Shares(dst []float64, b *Board, n *Node) {
 	first, count := b.Span(n)
 	actions, width := int(n.Count), b.Width(int(n.Player))
 	for at, cells := 0, s.Weights[first:][:count]; at < width; at, cells = at+Block, cells[actions*Block:] {
-		var scale, even [Block]float64
-		for a := range actions {
-			for k, w := range (*[Block]float32)(cells[a*Block:]) {
-				scale[k] += float64(w)
+		// Four hands at a time, whose totals stay in registers.
+		for k := 0; k < Block; k += 4 {
+			var t0, t1, t2, t3 float64
+			for a := range actions {
+				w, row := (*[4]float32)(cells[a*Block+k:]), (*[4]float64)(dst[a*width+at+k:])
+				w0, w1, w2, w3 := float64(w[0]), float64(w[1]), float64(w[2]), float64(w[3])
+				row[0], row[1], row[2], row[3], t0, t1, t2, t3 = w0, w1, w2, w3, t0+w0, t1+w1, t2+w2, t3+w3
 			}
-		}
-		for k, total := range &scale {
-			if scale[k] = 1 / total; total == 0 {
-				scale[k], even[k] = 0, 1/float64(actions)
+			s0, s1, s2, s3 := 1/t0, 1/t1, 1/t2, 1/t3
+			for a := range actions {
+				row := (*[4]float64)(dst[a*width+at+k:])
+				row[0], row[1], row[2], row[3] = row[0]*s0, row[1]*s1, row[2]*s2, row[3]*s3
 			}
-		}
-		for a := range actions {
-			row := (*[Block]float64)(dst[a*width+at:])
-			for k, w := range (*[Block]float32)(cells[a*Block:]) {
-				row[k] = float64(w)*scale[k] + even[k]
+			if t0*t1*t2*t3 > 0 {
+				continue
+			}
+			for j, total := range [...]float64{t0, t1, t2, t3} {
+				for a := 0; a < actions && total == 0; a++ {
+					dst[a*width+at+k+j] = 1 / float64(actions)
+				}
 			}
 		}
 	}
