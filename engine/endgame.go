@@ -24,6 +24,8 @@ const (
 
 	// smallEndgame is the cells below which a batch gives each game one thread.
 	smallEndgame = 1 << 20
+	// sharingEndgame is the cells up to which a game lets others use the GPU beside it.
+	sharingEndgame = 1 << 25
 )
 
 // EndgameOptions steer the solve of a hold'em endgame. The zero value runs DefaultEndgameMethod until
@@ -130,11 +132,11 @@ func SolveEndgame(ctx context.Context, g *endgame.Game, opts EndgameOptions) (re
 }
 
 // SolveEndgames solves a batch, and keeps no result: it gives each to done, in any order and from several
-// goroutines at once. Small games take a thread each, and large ones all threads or the GPU in turn. Time is
-// for the whole batch, and Live is not called.
+// goroutines at once. Small games take a thread each, and large ones all threads in turn, or
+// the GPU a few at a time. Time is for the whole batch, and Live is not called.
 func SolveEndgames(ctx context.Context, games []*endgame.Game, opts EndgameOptions, done func(game int, r *EndgameResult) error) error {
 	return withEndgames(games, opts, func(batch *plan) error {
-		solve := func(k, beside int) error {
+		solve := func(k, beside int, placed func(onGPU bool)) error {
 			one, m := opts.of(games[k], k), meter{plan: batch, games: 1}
 			if one.Device, one.Progress = batch.Device, m.reach; len(games) > 1 {
 				one.Live = nil
@@ -143,7 +145,7 @@ func SolveEndgames(ctx context.Context, games []*endgame.Game, opts EndgameOptio
 				one.Time = max(1, time.Until(batch.allot(1, beside)))
 			}
 			return withAnyPlan(one, 1, func(p *plan) error {
-				result, err := (&gamePlan{plan: p}).solveEndgame(ctx, games[k], opts.From, beside > 1)
+				result, err := (&gamePlan{plan: p}).solveEndgame(ctx, games[k], opts.From, beside > 1, placed)
 				if m.reach(1); result != nil {
 					err = cmp.Or(done(k, result), err)
 				}
@@ -152,13 +154,14 @@ func SolveEndgames(ctx context.Context, games []*endgame.Game, opts EndgameOptio
 		}
 		small, large := bySize(games)
 		threads := min(len(small), batch.Device.Threads())
-		err := parallel.For(ctx, threads, len(small), 1, func(_, k, _ int) error { return solve(small[k], threads) })
-		for k := 0; k < len(large) && err == nil; k++ {
-			if err = ctx.Err(); err == nil {
-				err = solve(large[k], 1)
-			}
+		err := parallel.For(ctx, threads, len(small), 1, func(_, k, _ int) error { return solve(small[k], threads, func(bool) {}) })
+		if err != nil {
+			return err
 		}
-		return err
+		return inTurn(ctx, len(large), func(k int, turn *hostTurn) error {
+			g := games[large[k]]
+			return solve(large[k], 1, func(onGPU bool) { turn.hold(!onGPU || opts.Time > 0 || g.Cells() > sharingEndgame) })
+		})
 	})
 }
 

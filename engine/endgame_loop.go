@@ -85,7 +85,8 @@ func (p *gamePlan) expectedOfEndgame(g *endgame.Game) int {
 	return 1 + int(expected)
 }
 
-func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endgame.Strategy, serial bool) (*EndgameResult, error) {
+// solveEndgame calls placed whenever it is about to begin on a device.
+func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endgame.Strategy, serial bool, placed func(onGPU bool)) (*EndgameResult, error) {
 	job := tensor.Job{Kind: tensor.Endgames, Serial: serial, Endgame: tensor.EndgameJob{Cells: g.Cells(), Iterations: p.expectedOfEndgame(g)}}
 	run, err := p.Device.Start(job)
 	if err != nil {
@@ -103,6 +104,7 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 	var sums []float32
 	var arranging time.Duration
 	err = run.Do(func(device kernels.Device) (err error) { // again, on the CPU, if a GPU fails
+		placed(run.OnGPU())
 		loading := time.Now()
 		if err := checkEndgameMemory(g, needs, run); err != nil {
 			return err
