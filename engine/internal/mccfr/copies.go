@@ -3,25 +3,19 @@ package mccfr
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/memory"
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 func (w *worker) current(e *entry) []float64 { return w.local.field(e, workerFields, currentField) }
 
 // match brings an entry's strategy into line with its regrets.
 func (w *worker) match(e *entry) {
-	shares := w.current(e)
-	for a, regret := range w.local.field(e, workerFields, regretField) {
-		// This is max(regret, 0) without a branch, or the built-in's care for NaN.
-		bits := math.Float64bits(regret)
-		shares[a] = math.Float64frombits(bits &^ uint64(int64(bits)>>63))
-	}
-	tree.Normalise(shares)
+	kernels.Match(w.current(e), w.local.field(e, workerFields, regretField))
 }
 
 func (w *worker) average(e *entry, weight float64) {

@@ -41,7 +41,8 @@ type Sampler struct {
 	memory  func() int
 	central [shards]table
 	workers []*worker
-	foreign bool // the table came in a message, so its actions may not be the game's
+	crew    *parallel.Crew // early rounds are too short to wake a thread for
+	foreign bool           // the table came in a message, so its actions may not be the game's
 }
 
 // New begins a run.
@@ -50,19 +51,31 @@ func New(g game.Game, settings Settings) (*Sampler, error) {
 		return nil, err
 	}
 	s := &Sampler{Settings: settings, game: game.InTurns(g), info: g.Info(), memory: sync.OnceValue(memory.Available)}
-	s.start, s.workers = s.game.Start(), make([]*worker, settings.Workers)
+	s.start, s.workers, s.crew = s.game.Start(), make([]*worker, settings.Workers), parallel.NewCrew(settings.Workers)
 	return s, nil
 }
 
-// roundNodes are sampled by a worker in a few milliseconds, beside which a merge is short.
-const roundNodes = 1 << 18
+// roundNodes is the nodes that a worker samples in a round. The fewest take a few milliseconds. More
+// spread the cost of copying and merging the entries, if the table is small enough for them to be met
+// again, but a round that is cut short must be a small loss.
+func (s *Sampler) roundNodes() int {
+	const fewest, most, perEntry = 1 << 18, 1 << 24, 128
+	entries := 0
+	for k := range s.central {
+		entries += len(s.central[k].entries)
+	}
+	if entries > most/perEntry {
+		return fewest
+	}
+	return max(fewest, min(perEntry*entries, s.Nodes/(16*s.Workers)))
+}
 
 // RoundLength is the iterations that the next round should have.
 func (s *Sampler) RoundLength() int {
 	if s.Iterations == 0 {
 		return s.Workers
 	}
-	each := roundNodes / (1 + s.Nodes/s.Iterations)
+	each := s.roundNodes() / (1 + s.Nodes/s.Iterations)
 	if s.Workers > 1 {
 		each = min(each, s.mostApart(s.Workers))
 	}
@@ -78,7 +91,10 @@ func (s *Sampler) Round(ctx context.Context, iterations int) error {
 	if err := s.checkRoom(); err != nil {
 		return err
 	}
-	err := parallel.For(ctx, s.Workers, s.Workers, 1, func(_, k, _ int) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	s.crew.Run(s.Workers, func(k, _ int) {
 		if s.workers[k] == nil {
 			s.workers[k] = &worker{Sampler: s, key: make([]byte, 0, 128), legal: make([]int, 0, 16), numbers: make([]float64, 0, 16)}
 		}
@@ -91,10 +107,11 @@ func (s *Sampler) Round(ctx context.Context, iterations int) error {
 		for t := 1 + k; t <= iterations && w.err == nil; t += s.Workers {
 			w.iterate(s.Iterations + t)
 		}
-		return w.err
 	})
-	if err != nil {
-		return err
+	for _, w := range s.workers {
+		if w.err != nil {
+			return w.err
+		}
 	}
 	touched := 0
 	for _, w := range s.workers {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/matrixgame/matrixgame/game/tree"
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // Sequences counts the actions in the table.
@@ -56,10 +57,7 @@ func (s *Sampler) AppendPlay(current, average []float64, player int, key []byte,
 		copy(current[from:], t.field(&t.entries[id], centralFields, regretField))
 		copy(average[from:], t.field(&t.entries[id], centralFields, sumField))
 	}
-	for a, regret := range current[from:] {
-		current[from+a] = max(0, regret)
-	}
-	tree.Normalise(current[from:])
+	kernels.Match(current[from:], current[from:])
 	tree.Normalise(average[from:])
 	return current, average
 }

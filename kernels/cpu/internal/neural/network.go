@@ -3,7 +3,6 @@
 package neural
 
 import (
-	"context"
 	"sync"
 
 	"github.com/matrixgame/matrixgame/internal/memory"
@@ -23,8 +22,9 @@ type Network struct {
 	bands  []band
 	ones   []float32 // [blockRows or more] ones, then a cache line of zeros
 
-	idle    sync.Pool // of *block, for Evaluate
-	trainer *trainer  // nil until the first lesson
+	idle    sync.Pool      // of *block, for Evaluate
+	crew    *parallel.Crew // for Evaluate
+	trainer *trainer       // nil until the first lesson
 }
 
 // A band is the rows of one matrix that one thread transposes.
@@ -34,7 +34,7 @@ const bandRows = 64
 
 // New returns a network of zeros that uses the given routines and number of threads.
 func New(plan *kernels.Plan, set *gemm.Set, threads int) *Network {
-	n := &Network{plan: plan, set: set, threads: threads, turned: make([][]float32, len(plan.Forward))}
+	n := &Network{plan: plan, set: set, threads: threads, crew: parallel.NewCrew(threads), turned: make([][]float32, len(plan.Forward))}
 	for part := range n.parts {
 		n.parts[part] = memory.Aligned(plan.Parameters)
 	}
@@ -110,19 +110,20 @@ func (n *Network) turn(b band) {
 // wakeWork is the multiplications that outlast the waking of another thread several times over.
 const wakeWork = 1 << 22
 
+// shareWork is the same for handing rows to a thread that a search's last wave has left awake.
+const shareWork = 1 << 21
+
 // Evaluate implements kernels.Network.
 func (n *Network) Evaluate(features, outputs, values []float32) error {
 	rows := len(features) / n.plan.Inputs
-	threads := min(n.threads, rows*n.plan.Parameters/wakeWork)
+	threads := min(n.threads, rows*n.plan.Parameters/shareWork)
 	if threads <= 1 {
 		n.evaluate(features, outputs, values, 0, rows)
 		return nil
 	}
 	grain := evenly((rows+threads-1)/threads, blockRows)
-	return parallel.For(context.Background(), threads, rows, grain, func(_, from, to int) error {
-		n.evaluate(features, outputs, values, from, to)
-		return nil
-	})
+	n.crew.Run((rows+grain-1)/grain, func(k, _ int) { n.evaluate(features, outputs, values, k*grain, min(rows, (k+1)*grain)) })
+	return nil
 }
 
 func (n *Network) evaluate(features, outputs, values []float32, from, to int) {
