@@ -9,6 +9,7 @@ import (
 	"github.com/matrixgame/matrixgame/format/policy"
 	"github.com/matrixgame/matrixgame/format/result"
 	"github.com/matrixgame/matrixgame/game/builtin"
+	"github.com/matrixgame/matrixgame/internal/parallel"
 )
 
 func (s *solveCmd) save(ctx context.Context, in *input.Input, res *engine.Result) error {
@@ -23,7 +24,7 @@ func (s *solveCmd) save(ctx context.Context, in *input.Input, res *engine.Result
 		}
 	} else if s.Output != "" {
 		file := result.File{
-			Solutions: res.Solutions, Iterations: res.Iterations,
+			Solutions: res.Solutions, Iterations: res.Iterations, Threads: parallel.Threads(s.Threads),
 			Single: in.Single, RowLabels: in.RowLabels, ColLabels: in.ColLabels, Minimize: in.Minimize,
 		}
 		if err := file.Save(ctx, s.Output); err != nil {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
+
 	"github.com/matrixgame/matrixgame/format/internal/spool"
 )
 
@@ -34,6 +36,7 @@ func NewArchive(file io.ReaderAt, size int64) (*Archive, error) {
 	if err != nil {
 		return nil, fmt.Errorf("not an .npz file, or a truncated one: %w", err)
 	}
+	directory.RegisterDecompressor(zip.Deflate, flate.NewReader) // which is faster than the standard one
 	z := &Archive{file: file, size: size}
 	for _, member := range directory.File {
 		if name, ok := strings.CutSuffix(member.Name, ".npy"); ok {

@@ -2,10 +2,15 @@ package result
 
 import (
 	"bufio"
+	"bytes"
+	"context"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
 )
 
 // WriteCSV writes one line an action for a single game, and one line a game for a batch.
@@ -53,7 +58,24 @@ func (f File) writeGames(out *sheet) error {
 	if err := out.endHeader(); err != nil {
 		return err
 	}
-	for k := range f.Len() {
+	// To write a number takes longer than to find it, so each thread turns a block of games into text.
+	blocks, block := make([]bytes.Buffer, 2*max(1, f.Threads)), 1+(1<<14)/(f.Rows+f.Cols)
+	for first := 0; first < f.Len(); first += len(blocks) * block {
+		err := parallel.For(context.Background(), f.Threads, min(len(blocks)*block, f.Len()-first), block, func(_, from, to int) error {
+			return f.writeLines(&sheet{Writer: bufio.NewWriter(&blocks[from/block])}, first+from, first+to)
+		})
+		for k := 0; k < len(blocks) && err == nil; k++ {
+			_, err = blocks[k].WriteTo(out)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func (f File) writeLines(out *sheet, from, to int) error {
+	for k := from; k < to; k++ {
 		out.integer(k)
 		f.writeOutcome(out, k)
 		out.floats(f.Row[k*f.Rows:][:f.Rows]...)
@@ -130,7 +152,11 @@ func (s *sheet) integer(n int) { s.line = append(strconv.AppendInt(s.line, int64
 
 func (s *sheet) floats(fields ...float64) {
 	for _, x := range fields {
-		s.line = append(strconv.AppendFloat(s.line, x, 'g', -1, 64), ',')
+		if math.Float64bits(x) == 0 { // as half of an equilibrium's probabilities are
+			s.line = append(s.line, "0,"...)
+		} else {
+			s.line = append(strconv.AppendFloat(s.line, x, 'g', -1, 64), ',')
+		}
 	}
 }
 

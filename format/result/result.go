@@ -28,6 +28,8 @@ type File struct {
 	// If this is set, the games were solved with their costs negated. Value is then negated again
 	// as it is written, to give the row player's cost.
 	Minimize bool
+
+	Threads int // how many goroutines may write a CSV; 0 is one
 }
 
 // stated returns the values in the terms of the input.
