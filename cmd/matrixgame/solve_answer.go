@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -82,8 +81,7 @@ func (r report) printStrategy(w io.Writer, title string, strategy []float64, lab
 	}
 	unused, unlisted := len(strategy)-len(listed), 0
 	if len(listed) > listAllLabels {
-		slices.SortStableFunc(listed, func(i, j int) int { return cmp.Compare(strategy[j], strategy[i]) })
-		listed, unlisted = listed[:listAllActions], len(listed)-listAllActions
+		listed, unlisted = likeliest(strategy, listAllActions), len(listed)-listAllActions
 	}
 	for _, i := range listed {
 		p := strategy[i]
@@ -104,6 +102,20 @@ func (r report) printStrategy(w io.Writer, title string, strategy []float64, lab
 	if unused > 0 {
 		fmt.Fprintf(w, "(%s never played)\n", plural(unused, "other"))
 	}
+}
+
+// likeliest lists so many of the most played actions, and of equals the first.
+func likeliest(strategy []float64, count int) []int {
+	top := make([]int, 0, count+1)
+	for i, p := range strategy {
+		at := len(top)
+		for at > 0 && strategy[top[at-1]] < p {
+			at--
+		}
+		top = slices.Insert(top, at, i)
+		top = top[:min(len(top), count)]
+	}
+	return top
 }
 
 // percentage keeps 0% for an action that is never played.
