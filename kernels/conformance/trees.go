@@ -29,6 +29,7 @@ var treeShapes = []struct {
 	{"offset", 3, families.Tree{Cards: []int{3, 3}, Movers: 2, Depth: 4, Actions: 3, Offset: -1e12, Scale: 1e3}},
 	{"tiny", 3, families.Tree{Cards: []int{3, 3}, Movers: 2, Depth: 4, Actions: 3, Scale: 1e-200}},
 	{"twins", 3, families.Tree{Cards: []int{6, 5}, Suits: 3, Movers: 2, Depth: 5, Actions: 3}},
+	{"bushy", 3, families.Tree{Cards: []int{2, 2}, Movers: 2, Depth: 4, Actions: 7}},
 	{"wide", 3, families.Tree{Cards: []int{2, 2}, Movers: 2, Depth: 2, Actions: 37}},
 	{"long-rows", 3, families.Tree{Cards: []int{1, 1100}, Movers: 2, Depth: 2, Actions: 2}},
 	{"middling", 3, families.Tree{Cards: []int{350, 2}, Movers: 2, Depth: 4, Actions: 3, Seed: 1}},
