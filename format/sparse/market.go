@@ -3,6 +3,7 @@ package sparse
 import (
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -20,20 +21,39 @@ import (
 
 const banner = "%%matrixmarket"
 
-// IsMarket says whether a text that starts so is in Matrix Market's format.
+// IsMarket says whether a text that starts so is in Matrix Market's format, with gzip or without.
 func IsMarket(start []byte) bool {
+	if plain, err := unzipped(bytes.NewReader(start)); err == nil {
+		start, _ = io.ReadAll(io.LimitReader(plain, int64(max(len(start), 1<<12)))) // it ends early
+	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), start) // it may end within a character
 	return bytes.HasPrefix(bytes.ToLower(bytes.TrimSpace(text)), []byte(banner))
+}
+
+// unzipped inflates a stream if it starts as gzip's do.
+func unzipped(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(r)
+	if start, _ := buffered.Peek(2); string(start) != "\x1f\x8b" {
+		return buffered, nil
+	}
+	return gzip.NewReader(buffered)
 }
 
 // ReadMarket reads a matrix in Matrix Market's format: coordinate or array; real, integer or
 // pattern; general, symmetric or skew-symmetric. Dense says that it was an array.
 func ReadMarket(r io.Reader) (matrix *tensor.Sparse, dense bool, err error) {
+	if r, err = unzipped(r); err != nil {
+		return nil, false, err
+	}
 	m := &market{lines: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
 	m.lines.Buffer(nil, maxLine)
 	if err := m.read(); err != nil {
 		if errors.Is(m.lines.Err(), bufio.ErrTooLong) {
 			err, m.line = fmt.Errorf("it is longer than %d bytes", maxLine), m.line+1
+		} else if errors.Is(m.lines.Err(), io.ErrUnexpectedEOF) {
+			return nil, false, errors.New("the file is truncated: its gzip stream has no end")
+		} else if m.idle > maxIdle {
+			err = fmt.Errorf("there are more than %d bytes of comments and blanks", maxIdle)
 		} else if m.lines.Err() != nil {
 			return nil, false, m.lines.Err()
 		}
@@ -43,11 +63,17 @@ func ReadMarket(r io.Reader) (matrix *tensor.Sparse, dense bool, err error) {
 	return matrix, m.array, err
 }
 
-const maxLine = 1 << 20
+const (
+	maxLine = 1 << 20
+	// maxIdle bounds what is read beyond entryWidth for each entry, which a small gzip file could make endless.
+	maxIdle    = 64 << 20
+	entryWidth = 128
+)
 
 type market struct {
 	lines  *bufio.Scanner
 	line   int
+	idle   int // bytes that count toward maxIdle
 	fields [][]byte
 
 	array, pattern bool
@@ -63,10 +89,11 @@ type market struct {
 // next moves to the next line that has fields, and skips comments after the banner.
 func (m *market) next() bool {
 	first := m.line == 0
-	for m.lines.Scan() {
-		m.line++
+	for m.idle <= maxIdle && m.lines.Scan() {
+		m.line, m.idle = m.line+1, m.idle+len(m.lines.Bytes())+1
 		m.fields = slices.AppendSeq(m.fields[:0], bytes.FieldsSeq(m.lines.Bytes()))
 		if len(m.fields) > 0 && (first || m.fields[0][0] != '%') {
+			m.idle -= min(len(m.lines.Bytes())+1, entryWidth)
 			return true
 		}
 	}
@@ -101,7 +128,7 @@ func (m *market) read() error {
 			i, j = j+1+below, j+1
 		}
 	}
-	if m.next() || m.lines.Err() != nil {
+	if m.next() || m.lines.Err() != nil || m.idle > maxIdle {
 		return fmt.Errorf("there are more than the %d entries that the file announces", m.count)
 	}
 	return nil

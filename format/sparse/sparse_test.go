@@ -2,6 +2,7 @@ package sparse_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -119,14 +120,42 @@ var markets = []struct{ text, want string }{
 
 func TestMarket(t *testing.T) {
 	for _, c := range markets {
-		matrix, _, err := sparse.ReadMarket(strings.NewReader(c.text))
-		got := fmt.Sprint(err)
-		if err == nil {
-			got = cells(matrix)
+		for _, data := range [][]byte{[]byte(c.text), zipped(c.text)} {
+			matrix, _, err := sparse.ReadMarket(bytes.NewReader(data))
+			got := fmt.Sprint(err)
+			if err == nil {
+				got = cells(matrix)
+			}
+			if !strings.Contains(got, c.want) || !sparse.IsMarket(data[:min(len(data), 4096)]) {
+				t.Errorf("%.80q gave %s, not %s", data, got, c.want)
+			}
 		}
-		if !strings.Contains(got, c.want) {
-			t.Errorf("%.80q gave %s, not %s", c.text, got, c.want)
+	}
+}
+
+func zipped(text string) []byte {
+	var data bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&data, gzip.BestSpeed)
+	_, _ = w.Write([]byte(text)) // a buffer cannot fail
+	_ = w.Close()
+	return data.Bytes()
+}
+
+func TestDamagedOrEndlessGzip(t *testing.T) {
+	whole := zipped(general + "1 1 1\n1 1 2.5\n")
+	spoilt := bytes.Clone(whole)
+	spoilt[len(spoilt)-6]++
+	for want, data := range map[string][]byte{
+		"truncated":           whole[:len(whole)-4],
+		"checksum":            spoilt,
+		"comments and blanks": append(bytes.Clone(whole), bytes.Repeat(zipped("%"+strings.Repeat(" ", 1<<19)+"\n"), 130)...),
+	} {
+		if _, _, err := sparse.ReadMarket(bytes.NewReader(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error %v does not say %q", err, want)
 		}
+	}
+	if sparse.IsMarket(zipped("1,2\n3,4\n")) {
+		t.Error("a table was taken for Matrix Market")
 	}
 }
 
