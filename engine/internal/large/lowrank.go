@@ -37,28 +37,35 @@ func Factor(ctx context.Context, host *cpu.Device, m kernels.Payoffs, scale floa
 		bases[1].Data[k] = rng.NormFloat64()
 	}
 	for pass := range passes {
-		if err := ctx.Err(); err != nil {
-			return u, v, err
-		}
 		player := pass % 2
 		if pass > 0 {
-			orthonormalise(used(1 - player))
+			if err := unlessEnded(ctx, func() { orthonormalise(used(1 - player)) }); err != nil {
+				return u, v, err
+			}
 		}
 		centre(bases[1-player])
 		clear(bases[player].Data)
-		host.AddProduct(bases[player], []blas.Transpose{blas.NoTrans, blas.Trans}[player], a, bases[1-player])
+		for top, band := 0, 1+(1<<22)/m.Cols; top < m.Rows; top += band {
+			if err := ctx.Err(); err != nil {
+				return u, v, err
+			}
+			bottom := min(top+band, m.Rows)
+			if rows := rowsOf(a, top, bottom); player == 0 {
+				host.AddProduct(rowsOf(bases[0], top, bottom), blas.NoTrans, rows, bases[1])
+			} else {
+				host.AddProduct(bases[1], blas.Trans, rows, rowsOf(bases[0], top, bottom))
+			}
+		}
 		floats.Scale(scale, bases[player].Data)
 		centre(bases[player])
 	}
 	// The centred matrix is now nearly Q·Bᵀ, and the SVD of B picks the best of its directions.
-	var q, b, right mat.Dense
-	q.SetRawMatrix(used(0))
-	b.SetRawMatrix(used(1))
-	var svd mat.SVD
-	if !svd.Factorize(&b, mat.SVDThinV) {
+	var factors [2]*mat.Dense
+	if err := unlessEnded(ctx, func() { factors = strongest([2]blas64.General{used(0), used(1)}, rank) }); err != nil {
+		return u, v, err
+	} else if factors[0] == nil {
 		return u, v, errors.New("the singular value decomposition did not converge")
 	}
-	svd.VTo(&right)
 
 	means := newCandidate([2]int{m.Rows, m.Cols})
 	floats.AddConst(1/float64(m.Rows), means.Play[0])
@@ -71,18 +78,47 @@ func Factor(ctx context.Context, host *cpu.Device, m kernels.Payoffs, scale floa
 		return u, v, err
 	}
 	floats.AddConst(-means.outcome(), means.Gains[1])
-	var factors [2]kernels.Payoffs
-	for player, basis := range []*mat.Dense{&q, &b} {
-		rows := bases[player].Rows
-		f := mat.NewDense(rows, rank+2, nil)
-		f.Slice(0, rows, 0, rank).(*mat.Dense).Mul(basis, right.Slice(0, width, 0, rank))
+	var both [2]kernels.Payoffs
+	for player, f := range factors {
 		for i, mean := range means.Gains[player] {
 			f.Set(i, rank+player, mean*scale)
 			f.Set(i, rank+1-player, 1)
 		}
-		factors[player] = kernels.Payoffs{Rows: rows, Cols: rank + 2, Values: f.RawMatrix().Data}
+		both[player] = kernels.Payoffs{Rows: bases[player].Rows, Cols: rank + 2, Values: f.RawMatrix().Data}
 	}
-	return factors[0], factors[1], operator.Free()
+	return both[0], both[1], operator.Free()
+}
+
+// strongest turns Q and B to B's first singular vectors, with two columns to spare. It gives nil if it finds none.
+func strongest(bases [2]blas64.General, rank int) (factors [2]*mat.Dense) {
+	var basis, right mat.Dense
+	var svd mat.SVD
+	if basis.SetRawMatrix(bases[1]); !svd.Factorize(&basis, mat.SVDThinV) {
+		return factors
+	}
+	svd.VTo(&right)
+	for player, b := range bases {
+		basis.SetRawMatrix(b)
+		factors[player] = mat.NewDense(b.Rows, rank+2, nil)
+		factors[player].Slice(0, b.Rows, 0, rank).(*mat.Dense).Mul(&basis, right.Slice(0, b.Cols, 0, rank))
+	}
+	return factors
+}
+
+// unlessEnded leaves a step behind if the context ends, since LAPACK cannot be stopped. So the step must
+// touch nothing of the caller's.
+func unlessEnded(ctx context.Context, step func()) error {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		step()
+	}()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // centre takes each column's mean off it.
