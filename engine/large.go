@@ -47,7 +47,7 @@ func SolveSparse(ctx context.Context, a *tensor.Sparse, opts Options) (*Result, 
 		if s.plan.Method != Simplex {
 			return s.Match(ctx)
 		}
-		return s.Solve(ctx, math.Inf(1))
+		return s.Solve(ctx, false)
 	})
 }
 
@@ -160,7 +160,7 @@ func SolveLowRank(ctx context.Context, a mat.Matrix, rank int, opts Options) (*R
 	case rank < 1:
 		return nil, fmt.Errorf("the rank is %d: it must be at least 1", rank)
 	case rank >= min(game.Rows, game.Cols)-1, // the approximation would be the game
-		rank > max(256, min(game.Rows, game.Cols)/16): // or take far longer to find, in steps that cannot be interrupted
+		rank > max(256, min(game.Rows, game.Cols)/16): // or take longer to find than the game takes to solve
 		return Solve(ctx, t, opts)
 	}
 	job := productJob(game.Rows, game.Cols, game.Cells())

@@ -140,20 +140,40 @@ func TestMostlyZerosAreNoticed(t *testing.T) {
 	requireTier(t, result, engine.SparseTier, engine.Simplex, engine.PDHG)
 }
 
-// Hide and seek has the value 1/Σ(1/dᵢ), and needs every action, so no small game solves it.
+// Hide and seek has the value 1/Σ(1/dᵢ), and needs every action, so no small game solves it. To find the
+// hider next door is worth a little too, unless the game is plain.
+func hideAndSeek(t fataler, side int, plain bool) (a *tensor.Sparse, value float64) {
+	var rowOf, colOf []int32
+	var prizes []float64
+	sum := 0.0
+	for i := range int32(side) {
+		prize := float64(1 + i/2%7)
+		if rowOf, colOf, prizes = append(rowOf, i), append(colOf, i), append(prizes, prize); !plain {
+			// Each pair of places is the game [[3, 1], [2, 3]] times the prize, of value 7/3 times that.
+			prizes[len(prizes)-1] *= 3
+			rowOf, colOf, prizes = append(rowOf, i), append(colOf, i^1), append(prizes, prize*float64(1+i%2))
+			prize *= 14.0 / 3
+		}
+		sum += 1 / prize
+	}
+	return must(tensor.SparseEntries(side, side, rowOf, colOf, prizes))(t), 1 / sum
+}
+
 func TestSparseGameTooLargeToFinishExactly(t *testing.T) {
 	skipIfShort(t)
-	const side = 20_000
-	places, prizes, sum := make([]int32, side), make([]float64, side), 0.0
-	for i := range places {
-		places[i], prizes[i] = int32(i), float64(1+i%7)
-		sum += 1 / prizes[i]
-	}
-	a := must(tensor.SparseEntries(side, side, places, places, prizes))(t)
-	result := must(engine.SolveSparse(t.Context(), a, engine.Options{Tol: 1e-13}))(t)
+	plain, value := hideAndSeek(t, 20_000, true)
+	result := must(engine.SolveSparse(t.Context(), plain, engine.Options{Iterations: 1}))(t)
+	requireNear(t, "value, gap and first place", []float64{result.Value[0], result.Gap[0], result.Row[0]}, []float64{value, 0, value}, 1e-15)
+
+	thin, value := hideAndSeek(t, 132_000, false)
+	result = must(engine.SolveSparse(t.Context(), thin, engine.Options{Tol: 1e-10}))(t)
 	requireTier(t, result, engine.SparseTier, engine.PDHG)
-	requireNear(t, "value", result.Value, []float64{1 / sum}, 7e-13)
-	requireNear(t, "first places", result.Row[:2], []float64{1 / sum, 0.5 / sum}, 1e-8)
+	requireNear(t, "value", result.Value, []float64{value}, 21e-10)
+
+	a, value := hideAndSeek(t, 20_000, false)
+	result = must(engine.SolveSparse(t.Context(), a, engine.Options{Tol: 1e-14}))(t)
+	requireTier(t, result, engine.SparseTier, engine.PDHG)
+	requireNear(t, "value", result.Value, []float64{value}, 21e-14)
 
 	result = must(engine.SolveSparse(t.Context(), a, engine.Options{Tol: 1e-30, Iterations: 50}))(t)
 	if result.Status[0] != engine.Missed || result.Iterations[0] != 50 {

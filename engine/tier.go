@@ -28,9 +28,11 @@ const (
 	LowRankTier  Tier = "low-rank"
 )
 
-// PDHG is the Method of a Report when a large game met its tolerance by the primal-dual hybrid
-// gradient method. Only Auto chooses it.
-const PDHG Method = "pdhg"
+// These are Methods of a Report on a large game. Only Auto chooses them.
+const (
+	PDHG     Method = "pdhg"     // the primal-dual hybrid gradient method
+	Interior Method = "interior" // an interior-point method
+)
 
 // productJob is that of a large game, whose iterations grow with about the root of its side.
 func productJob(rows, cols, entries int) tensor.Job {
@@ -75,10 +77,10 @@ func (s *largeSolve) next(done int) int {
 	if p.hasTol && (milestone && s.watch.stalled(s.Best.Gap(), done) || s.Best.Gap() <= large.Rounding*s.Spread()) {
 		return 0
 	}
-	if next := 1 << bits.Len(uint(done)); p.Iterations == 0 || next < p.Iterations || s.tier == DenseTier {
+	if next := 1 << bits.Len(uint(done)); next < p.iterationLimit() || s.tier == DenseTier {
 		return next
 	}
-	return p.Iterations
+	return p.iterationLimit()
 }
 
 func (s *largeSolve) improved() {
@@ -112,7 +114,7 @@ func (s *largeSolve) looked() {
 
 // describe fills in how the one game of a result was solved.
 func (s *largeSolve) describe(result *Result) {
-	if result.Tier, result.Method = s.tier, s.method(); result.Method == Simplex {
+	if result.Tier, result.Method = s.tier, s.method(); result.Method == Simplex || result.Method == Interior {
 		return
 	}
 	if result.Iterations = []int{s.Iterations}; s.plan.recording() {
@@ -154,18 +156,18 @@ func (s *largeSolve) take(m kernels.Payoffs, spread float64) error {
 func (s *largeSolve) run(ctx context.Context, out kernels.Solutions, solve func(context.Context) error) error {
 	limited, cancel := s.plan.within(ctx)
 	defer cancel()
+	s.Answer = [2][]float64{out.Row, out.Col}
 	err := solve(limited)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = s.EnsureAnswer()
 	}
 	if err == nil {
-		copy(out.Row, s.Best.Play[0])
-		copy(out.Col, s.Best.Play[1])
 		out.Value[0], out.Gap[0], out.Status[0] = s.offset+s.Best.Value(), s.Best.Gap(), Missed
 		if s.Solved() || !s.plan.hasTol {
 			out.Status[0] = Solved
 		}
 	}
+	s.Release()
 	for _, operator := range s.operators {
 		err = cmp.Or(err, operator.Free())
 	}
@@ -176,7 +178,7 @@ func (s *largeSolve) method() Method {
 	if s.plan.Method != Simplex {
 		return s.plan.Method
 	}
-	return map[large.Source]Method{large.Matched: PCFRPlus, large.Stepped: PDHG, large.Pivoted: Simplex}[s.Source]
+	return map[large.Source]Method{large.Matched: PCFRPlus, large.Stepped: PDHG, large.Pivoted: Simplex, large.Walked: Interior}[s.Source]
 }
 
 func oneIf(condition bool) int {

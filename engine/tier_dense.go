@@ -58,7 +58,7 @@ func (s *largeSolve) dense(ctx context.Context, game kernels.Games, out kernels.
 		if err := s.take(sparsified(m), spread); err != nil {
 			return err
 		}
-		if err := s.run(ctx, out, func(ctx context.Context) error { return s.Solve(ctx, 1) }); err != nil {
+		if err := s.run(ctx, out, func(ctx context.Context) error { return s.Solve(ctx, true) }); err != nil {
 			return err
 		}
 		if s.Sparse {

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu/internal/halpern"
 	"github.com/matrixgame/matrixgame/kernels/cpu/internal/simd"
 )
 
@@ -32,6 +33,12 @@ func (d *Device) Extent(values []float64) (low, high float64) {
 	return low, high
 }
 
+// Halpern is one player's vectors in PDHG, with the passes over them.
+type Halpern = halpern.Vectors
+
+// NewHalpern has no vectors yet.
+func (d *Device) NewHalpern() Halpern { return Halpern{Wide: d.set.Single != nil} }
+
 // Share calls body on runs of grain items that together cover 0 to count. It is for work that
 // lasts microseconds, and comes again soon.
 func (d *Device) Share(count, grain int, body func(from, to int)) {
@@ -42,6 +49,14 @@ func (d *Device) Share(count, grain int, body func(from, to int)) {
 		return
 	}
 	d.crew.Run((count+grain-1)/grain, func(k, _ int) { body(k*grain, min((k+1)*grain, count)) })
+}
+
+// Gather copies some columns of a row, less an offset and times a scale.
+func Gather[T kernels.Float](dst []T, row []float64, cols []int32, offset, scale float64) {
+	dst = dst[:len(cols)]
+	for l, j := range cols {
+		dst[l] = T((row[j] - offset) * scale)
+	}
 }
 
 type denseOperator struct {
@@ -73,10 +88,7 @@ func (o *denseFocuser) Focus(rows, cols []int32, scale float64) kernels.Focus {
 			return
 		}
 		for k := from; k < to; k++ {
-			dst, src := cells[k*stride:][:len(cols)], m.Values[int(rows[k])*m.Cols:][:m.Cols]
-			for l, j := range cols {
-				dst[l] = float32((src[j] - m.Offset) * scale)
-			}
+			Gather(cells[k*stride:], m.Values[int(rows[k])*m.Cols:], cols, m.Offset, scale)
 		}
 	})
 	f.device, f.routines = d, d.set.Single

@@ -94,10 +94,7 @@ func (s *shortlist) extend(g *game, margin float64) bool {
 	}
 	s.payoffs = aligned(s.payoffs, cells)
 	for k, i := range rows {
-		to, from := s.payoffs[k*len(cols):][:len(cols)], g.a[i*g.cols:]
-		for l, j := range cols {
-			to[l] = from[j]
-		}
+		Gather(s.payoffs[k*len(cols):], g.a[int(i)*g.cols:], cols, 0, 1)
 	}
 	s.answer.Resize(1, len(rows), len(cols))
 	games := kernels.GamesOf(s.payoffs, len(rows), len(cols))
@@ -108,7 +105,7 @@ func (s *shortlist) extend(g *game, margin float64) bool {
 // A subset is some of a player's actions.
 type subset struct {
 	has  []bool
-	list []int
+	list []int32
 }
 
 func (s *subset) reset(actions int) {
@@ -119,7 +116,7 @@ func (s *subset) reset(actions int) {
 func (s *subset) add(payoffs []float64, bound, sign float64) {
 	for i, payoff := range payoffs {
 		if !s.has[i] && sign*(payoff-bound) >= 0 {
-			s.has[i], s.list = true, append(s.list, i)
+			s.has[i], s.list = true, append(s.list, int32(i))
 		}
 	}
 }

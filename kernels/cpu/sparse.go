@@ -17,16 +17,22 @@ type sparseOperator struct {
 const sparseGrain = 1 << 14
 
 func (o *sparseOperator) Multiply(x, y, ay, xa []float64) error {
-	m := o.matrix
+	multiplySparse(o.device, o.matrix, 1, x, y, ay, xa)
+	return nil
+}
+
+// multiplySparse is the Multiply of a matrix times scale.
+func multiplySparse[T kernels.Float](d *Device, m kernels.Payoffs, scale float64, x, y, ay, xa []T) {
 	// Sums down the columns are one task, and the first, because their order must be fixed.
 	grain := 1 + sparseGrain*m.Rows/(len(m.Values)+m.Rows)
-	o.device.Share(grain+m.Rows, grain, func(from, to int) {
+	d.Share(grain+m.Rows, grain, func(from, to int) {
 		if from == 0 && x != nil {
 			clear(xa)
-			for i, weight := range x {
-				if columns, values := m.Row(i); weight != 0 {
+			for i, p := range x {
+				if columns, values := m.Row(i); p != 0 {
+					weight := float64(p) * scale
 					for k, j := range columns {
-						xa[j] += weight * values[k]
+						xa[j] += T(weight * values[k])
 					}
 				}
 			}
@@ -35,19 +41,39 @@ func (o *sparseOperator) Multiply(x, y, ay, xa []float64) error {
 			columns, values := m.Row(i)
 			sum := 0.0
 			for k, j := range columns {
-				sum += values[k] * y[j]
+				sum += values[k] * float64(y[j])
 			}
-			ay[i] = sum
+			ay[i] = T(sum * scale)
 		}
 	})
-	return nil
 }
 
 func (*sparseOperator) Free() error { return nil }
 func (o *sparseOperator) Blur()     { o.focus = sparseFocus{} }
 
+// Thin says whether a game has so many actions, and so few entries for each, that a copy of part of it would
+// take more memory than it is worth. Its Focus on all the actions copies nothing.
+func Thin(m kernels.Payoffs) bool {
+	return m.Sparse() && m.Rows+m.Cols > 1<<18 && len(m.Values) < 4*(m.Rows+m.Cols)
+}
+
+type thinFocus struct {
+	*sparseOperator
+	scale float64
+}
+
+func (f thinFocus) Multiply(player int, dst, src []float32) error {
+	var vectors [2][]float32
+	vectors[1-player] = src
+	multiplySparse(f.device, f.matrix, f.scale, vectors[0], vectors[1], dst, dst)
+	return nil
+}
+
 func (o *sparseOperator) Focus(rows, cols []int32, scale float64) kernels.Focus {
 	m, f := o.matrix, &o.focus
+	if Thin(m) && len(rows) == m.Rows && len(cols) == m.Cols {
+		return thinFocus{o, scale}
+	}
 	place := slices.Repeat([]int32{-1}, m.Cols)
 	for l, j := range cols {
 		place[j] = int32(l)
@@ -65,7 +91,7 @@ func (o *sparseOperator) Focus(rows, cols []int32, scale float64) kernels.Focus 
 	}
 	f.device = o.device
 	nextInRow, nextInCol := f.sides[0].lay(rowLengths), f.sides[1].lay(colLengths[1:])
-	kept := make([]entry, len(cols)+1)
+	kept := make([]entry, slices.Max(rowLengths)+1)
 	for k, i := range rows {
 		columns, values := m.Row(int(i))
 		count := 0

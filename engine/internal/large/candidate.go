@@ -15,11 +15,13 @@ type Candidate struct {
 }
 
 func newCandidate(actions [2]int) *Candidate {
-	c := &Candidate{Most: [2]float64{math.Inf(1), math.Inf(1)}}
-	for player, count := range actions {
-		c.Play[player], c.Gains[player] = make([]float64, count), make([]float64, count)
-	}
-	return c
+	return &Candidate{Play: pair(actions), Gains: pair(actions), Most: unbounded()}
+}
+
+func unbounded() [2]float64 { return [2]float64{math.Inf(1), math.Inf(1)} }
+
+func pair(actions [2]int) [2][]float64 {
+	return [2][]float64{make([]float64, actions[0]), make([]float64, actions[1])}
 }
 
 // Gap is what both players could gain by deviating.
@@ -31,26 +33,53 @@ func (c *Candidate) Value() float64 { return (c.Most[0] - c.Most[1]) / 2 }
 // outcome is the row player's payoff. Its error is the product of the two strategies' errors.
 func (c *Candidate) outcome() float64 { return floats.Dot(c.Play[0], c.Gains[0]) }
 
-// set gives a player a strategy over some actions. Weights that are not positive count as 0, and
-// if all are so the first action is played.
+// set gives a player a strategy over some actions.
 func (c *Candidate) set(player int, actions []int32, weights []float64) {
+	clear(c.Play[player])
+	for k, w := range weights {
+		c.Play[player][actions[k]] = w
+	}
+	c.normalise(player, actions[0])
+}
+
+// confine drops what a player plays outside a rising list.
+func (c *Candidate) confine(player int, actions []int32) {
+	from := int32(0)
+	for _, action := range actions {
+		clear(c.Play[player][from:action])
+		from = action + 1
+	}
+	clear(c.Play[player][from:])
+	c.normalise(player, actions[0])
+}
+
+func (c *Candidate) setUniform() {
+	for _, play := range c.Play {
+		clear(play)
+		floats.AddConst(1/float64(len(play)), play)
+	}
+}
+
+// normalise turns weights into a strategy. Those that are not positive count as 0, and if all are so
+// the fallback is played.
+func (c *Candidate) normalise(player int, fallback int32) {
 	play := c.Play[player]
-	clear(play)
 	var sum, lost float64 // compensated, so that millions of probabilities still add up to 1
-	for _, w := range weights {
+	for k, w := range play {
 		if w > 0 {
 			next := sum + (w - lost)
 			sum, lost = next, next-sum-(w-lost)
+		} else {
+			play[k] = 0
 		}
 	}
 	if !(sum > 0 && sum < math.MaxFloat64) {
-		play[actions[0]] = 1
+		clear(play)
+		play[fallback] = 1
 		return
 	}
-	for k, w := range weights {
-		if w > 0 {
-			play[actions[k]] = w / sum
-		}
+	for k, w := range play {
+		play[k] = w / sum
 	}
 }
 
@@ -65,12 +94,12 @@ func (c *Candidate) certify(g Game) error {
 }
 
 // improve takes each of other's strategies that guarantees more, and says whether there was one.
+// It leaves the Gains alone.
 func (c *Candidate) improve(other *Candidate) (improved bool) {
 	for player := range 2 {
 		if reply := 1 - player; other.Most[reply] < c.Most[reply] {
 			c.Most[reply], improved = other.Most[reply], true
 			copy(c.Play[player], other.Play[player])
-			copy(c.Gains[reply], other.Gains[reply])
 		}
 	}
 	return improved
@@ -78,6 +107,7 @@ func (c *Candidate) improve(other *Candidate) (improved bool) {
 
 // playedAbove lists a player's actions that have more than a probability.
 func (c *Candidate) playedAbove(player int, least float64) (actions []int32) {
+	actions = make([]int32, 0, floats.Count(func(p float64) bool { return p > least }, c.Play[player]))
 	for action, p := range c.Play[player] {
 		if p > least {
 			actions = append(actions, int32(action))
@@ -101,6 +131,9 @@ func (c *Candidate) support(player int) (actions []int32, near int) {
 
 // withBest adds so many of a player's best other actions to a rising list.
 func (c *Candidate) withBest(player int, actions []int32, more int, ties tieRule) []int32 {
+	if count := len(c.Gains[player]); ties == keepTies && len(actions)+more >= count {
+		return evenly(count, count)
+	}
 	all := append(highest(c.Gains[player], more, actions, ties), actions...)
 	slices.Sort(all)
 	return all

@@ -25,6 +25,9 @@ const (
 
 // finish tries for an exact answer near a candidate, if that is cheap enough by now.
 func (s *Solver) finish(ctx context.Context, c *Candidate) error {
+	if s.thin() {
+		return nil
+	}
 	lists, played := s.shortlist(c)
 	rows, cols := len(lists[0]), len(lists[1])
 	count := min(played[0], played[1]) - 1
@@ -87,6 +90,7 @@ func (s *Solver) finishByTableau(ctx context.Context, c *Candidate, lists [2][]i
 		return err
 	}
 	g, lifted := s.newGrower(t, t.doubtful(c, doubts)), newCandidate(s.Game.Actions())
+	g.room -= 8 * len(t.cells.Data)
 	for last := math.Inf(1); s.tried+g.cost() < limit && g.fits(); {
 		if err := g.solve(ctx); err != nil {
 			return err

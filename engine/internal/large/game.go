@@ -14,6 +14,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
 )
 
 // A Game is a matrix of payoffs, from which some constant may have been taken.
@@ -40,10 +41,7 @@ func (s Stored) Actions() [2]int { return [2]int{s.Rows, s.Cols} }
 func (s Stored) Block(ctx context.Context, dst blas64.General, rows, cols []int32) error {
 	if !s.Sparse() {
 		return eachRow(ctx, s.Threads, dst, len(rows), len(cols), func(k int, to []float64) {
-			from := s.Values[int(rows[k])*s.Cols:][:s.Cols]
-			for l, j := range cols {
-				to[l] = from[j] - s.Offset
-			}
+			cpu.Gather(to, s.Values[int(rows[k])*s.Cols:], cols, s.Offset, 1)
 		})
 	}
 	place := places(cols, s.Cols)

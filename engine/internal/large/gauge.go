@@ -5,62 +5,80 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/blas/gonum"
 )
 
 // gauge finds what PDHG needs to know of the payoffs, from products with random vectors. An
 // action's pace is about one over the squared length of its row or column, so that actions with
 // small payoffs keep up. The norm, which comes out a little low, is that of the payoffs so scaled.
-func (v *view) gauge(first int) (paces [2][]float64, norm float64, err error) {
+func (p *pdhg) gauge() (norm float64, err error) {
 	const probes, powers = 12, 30
 	rng := rand.New(rand.NewPCG(1, 1))
-	var roots, vectors [2][]float64 // of the paces
-	for player, list := range v.lists {
-		roots[player], vectors[player] = slices.Repeat([]float64{1}, len(list)), make([]float64, len(list))
+	var roots, vectors [2][]float32 // the roots are of the paces
+	for player, v := range p.players {
+		roots[player], vectors[player] = v.Origin, v.Point // which the restart overwrites
+		for k := range roots[player] {
+			roots[player][k] = 1
+		}
 	}
 	randomise := func(player int) {
+		var signs uint64
 		for k := range vectors[player] {
-			vectors[player][k] = float64(rng.Uint64()&2) - 1
+			if signs >>= 1; k%32 == 0 {
+				signs = rng.Uint64()
+			}
+			vectors[player][k] = float32(int(signs&2) - 1)
 		}
 	}
 	// stretch multiplies the other player's vector, as a change of strategy of length 1.
 	stretch := func(player int) (length float64, err error) {
 		src, root := vectors[1-player], roots[1-player]
-		floats.AddScaled(src, -floats.Dot(src, root)/floats.Dot(root, root), root)
-		length = max(math.Sqrt(floats.Dot(src, src)), 1e-9)
-		for k, x := range src {
-			v.sides[1-player].shift[k] = float32(x * root[k] / length)
+		along := float32(dot(src, root) / dot(root, root))
+		for k := range src {
+			src[k] -= along * root[k]
 		}
-		err = v.multiply(player)
-		for k, x := range v.sides[player].change {
-			vectors[player][k] = float64(x) * roots[player][k]
+		length = max(math.Sqrt(dot(src, src)), 1e-9)
+		inverse := float32(1 / length)
+		for k, x := range src {
+			p.sides[1-player].shift[k] = x * root[k] * inverse
+		}
+		err = p.multiply(player)
+		for k, x := range p.sides[player].change {
+			vectors[player][k] = x * roots[player][k]
 		}
 		return length, err
 	}
-	for _, player := range [2]int{first, 1 - first} {
-		squares := make([]float64, len(v.lists[player]))
+	for _, player := range [2]int{p.leader, 1 - p.leader} {
+		paces := p.players[player].Paces
+		clear(paces)
 		for range probes {
 			randomise(1 - player)
 			if _, err := stretch(player); err != nil {
-				return paces, 0, err
+				return 0, err
 			}
 			for k, x := range vectors[player] {
-				squares[k] += x * x
+				paces[k] += x * x
 			}
 		}
-		paces[player] = pacesOf(squares)
-		if player == first {
-			hurry(paces[player], v.sides[player].anchor)
+		if toPaces(paces); player == p.leader {
+			hurry(paces, p.players[player].Floors)
 		}
-		for k, pace := range paces[player] {
-			roots[player][k] = math.Sqrt(pace)
+		for k, pace := range paces {
+			roots[player][k] = float32(math.Sqrt(float64(pace)))
 		}
 	}
 	randomise(1)
 	for n := 0; n <= powers && err == nil; n++ {
 		norm, err = stretch(n % 2)
 	}
-	return paces, norm, err
+	return norm, err
+}
+
+func dot(a, b []float32) (sum float64) {
+	for part := range slices.Chunk(a, 1024) { // within which float32 loses little
+		sum, b = sum+float64(gonum.Implementation{}.Sdot(len(part), part, 1, b, 1)), b[len(part):]
+	}
+	return sum
 }
 
 // frozen is a pace at which an action hardly moves.
@@ -68,30 +86,29 @@ const frozen = 1e-3
 
 // hurry keeps an action that is played from being frozen by one huge payoff. That payoff then
 // slows the other player's action, which is the one that has to stay rare.
-func hurry(paces, strategy []float64) {
-	even := floats.Dot(strategy, strategy)
+func hurry(paces, floors []float32) {
+	even := float32(dot(floors, floors))
 	for k, pace := range paces {
-		if share := min(1, strategy[k]/even); pace < frozen*share*share {
+		if share := min(1, -floors[k]/even); pace < frozen*share*share {
 			paces[k] = share * share
 		}
 	}
 }
 
-// pacesOf leaves at 1 the actions whose squared length differs from the usual by no more than
+// toPaces turns squared lengths into paces. It leaves at 1 those that differ from the usual by no more than
 // the noise of a few probes does.
-func pacesOf(squares []float64) []float64 {
+func toPaces(squares []float32) {
 	const noise, most = 2, 1e6
-	var sample []float64
+	var sample []float32
 	for _, k := range evenly(255, len(squares)) {
 		sample = append(sample, squares[k])
 	}
 	slices.Sort(sample)
-	usual := max(sample[len(sample)/2], sample[len(sample)-1]/most, math.SmallestNonzeroFloat32)
+	usual := max(sample[len(sample)/2], sample[len(sample)-1]/most, 1e-30)
 	for k, square := range squares {
 		ratio := usual / max(square, usual/most)
 		if squares[k] = min(max(1, ratio/noise), ratio*noise); square == 0 {
 			squares[k] = 1
 		}
 	}
-	return squares
 }

@@ -20,6 +20,7 @@ type grower struct {
 	game      Game
 	lists     [2][]int32
 	candidate *Candidate
+	room      int     // bytes
 	careful   bool    // there is no other way to an answer, so a small game that misses is repaired
 	record    float64 // the gap when the lists last shrank
 	payoffs   []float64
@@ -27,11 +28,11 @@ type grower struct {
 }
 
 func (s *Solver) newGrower(game Game, lists [2][]int32) *grower {
-	return &grower{Solver: s, game: game, lists: lists, candidate: newCandidate(game.Actions()), record: kernels.NoBound}
+	return &grower{Solver: s, game: game, lists: lists, room: s.Room, candidate: newCandidate(game.Actions()), record: kernels.NoBound}
 }
 
 // fits says whether there is room for the small game, and for the tableaus that solve it.
-func (g *grower) fits() bool { return pivotBytes*len(g.lists[0])*len(g.lists[1]) <= g.Room }
+func (g *grower) fits() bool { return pivotBytes*len(g.lists[0])*len(g.lists[1]) <= g.room }
 
 func (g *grower) cost() float64 {
 	return pivotCost(len(g.lists[0]), len(g.lists[1])) + 3*g.productCost(1)
@@ -70,7 +71,7 @@ func (g *grower) extend() (grew bool) {
 	// In a game such as hide and seek, each round finds only one action.
 	const mostWhole = 1 << 22 // payoffs
 	if n := g.game.Actions(); g.careful && n[0]*n[1] <= mostWhole && g.tried > pivotCost(n[0], n[1]) {
-		g.lists = [2][]int32{evenly(n[0], n[0]), evenly(n[1], n[1])}
+		g.lists = g.everything()
 		return true
 	}
 	shrink := c.Gap() < g.record/2

@@ -4,7 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cpu"
 )
 
 // A pdhg is the primal-dual hybrid gradient method, reflected, with Halpern's anchoring and with
@@ -13,81 +14,117 @@ import (
 //	x' = project(x + τ·Ay)    y' = project(y − σ·Aᵀ(2x' − x))
 //
 // iteration k after a restart at z₀ is z ← (k·(2T(z) − z) + z₀)/(k + 1).
+//
+// Every point is kept as its difference from the anchor, for which float32 is enough. After a move,
+// Change holds T(z).
 type pdhg struct {
 	*view
 	length, balance float64 // τ is their product, and σ their ratio
 
-	paces, lags            [2][]float64 // of each action, as a multiple of τ or σ, and their reciprocals
-	origin, point, stepped [2][]float64 // z₀, z and T(z)
-	thresholds             [2]float64   // of the last projections
+	players    [2]cpu.Halpern // Origin is z₀, Point is z, and the paces are multiples of τ or σ
+	thresholds [2]float64     // of the last projections
 
-	leader             int // the player whose paces are gauged first
+	slowest            float32 // of the paces
+	leader             int     // the player whose paces are gauged first
 	done, sinceRestart int
 	first, last        float64 // lengths of a step: after the restart, and at the last look
 }
 
-func newPDHG(v *view) *pdhg { return &pdhg{view: v, balance: 1} }
+func newPDHG(v *view) *pdhg {
+	p := &pdhg{view: v, balance: 1}
+	p.rest()
+	return p
+}
 
-func (p *pdhg) strategies() [2][]float64 { return p.stepped }
+func (p *pdhg) rest() { p.players = [2]cpu.Halpern{p.host.NewHalpern(), p.host.NewHalpern()} }
 
-func (p *pdhg) resume(_ [2][]int32, moved bool) error {
-	if !moved {
-		p.play(1, p.point[1])
-		return nil
+// answer moves the anchor to T(z).
+func (p *pdhg) answer(player int) {
+	play, v := p.at.Play[player], &p.players[player]
+	for k, action := range p.lists[player] {
+		if play[action] += float64(v.Change[k]); v.Change[k] <= v.Floors[k] {
+			play[action] = 0
+		}
+		v.Origin[k] -= v.Change[k]
+		v.Point[k] -= v.Change[k]
 	}
-	paces, norm, err := p.gauge(p.leader)
-	if err != nil {
-		return err
-	}
-	p.paces, p.length = paces, 0.96/norm
-	for player, paces := range p.paces {
-		p.stepped[player], p.lags[player] = slices.Clone(p.sides[player].anchor), make([]float64, len(paces))
-		for k, pace := range paces {
-			p.lags[player][k] = 1 / pace
+	p.at.normalise(player, p.lists[player][0])
+}
+
+func (p *pdhg) resume(_ [2][]int32, moved bool) (err error) {
+	for player, list := range p.lists {
+		s, v := &p.sides[player], &p.players[player]
+		v.Base, v.Change, v.Shift = s.base, s.change, s.shift
+		for _, vector := range []*[]float32{&v.Paces, &v.Floors, &v.Origin, &v.Point} {
+			*vector = kernels.Resized(*vector, len(list))
+		}
+		for k, action := range list {
+			v.Floors[k] = -float32(p.at.Play[player][action])
 		}
 	}
-	p.restart()
-	return nil
+	if moved {
+		var norm float64
+		norm, err = p.gauge()
+		p.length, p.slowest = 0.96/norm, min(slices.Min(p.players[0].Paces), slices.Min(p.players[1].Paces))
+	}
+	clear(p.players[0].Change)
+	if clear(p.players[1].Change); moved {
+		p.restart()
+	}
+	copy(p.players[1].Shift, p.players[1].Point)
+	return err
 }
 
 // thaw says whether some action is so slow that it may be what holds the solve up. The next gauge
 // then begins with the other player.
 func (p *pdhg) thaw() bool {
 	p.leader = 1 - p.leader
-	return min(floats.Min(p.paces[0]), floats.Min(p.paces[1])) < frozen
+	return p.slowest < frozen
 }
 
 func (p *pdhg) restart() {
-	for player, strategy := range p.stepped {
-		p.origin[player], p.point[player] = append(p.origin[player][:0], strategy...), append(p.point[player][:0], strategy...)
+	for _, v := range p.players {
+		copy(v.Origin, v.Change)
+		copy(v.Point, v.Change)
+		copy(v.Shift, v.Change)
 	}
 	p.sinceRestart = 0
-	p.play(1, p.point[1])
 }
 
 func (p *pdhg) iterate() error {
+	const lookEvery = 32
 	p.done++
 	p.sinceRestart++
+	looks := p.sinceRestart == 1 || p.sinceRestart%lookEvery == 0
 	squares := 0.0
 	for player, rate := range [2]float64{p.length * p.balance, p.length / p.balance} {
 		if err := p.multiply(player); err != nil {
 			return err
 		}
-		squares += p.move(player, rate) / rate
+		v, rise := &p.players[player], p.project(player, rate)
+		if looks {
+			squares += squaredWay(v, v.Point, rise) / rate
+		}
+		// The column player answers the reflected point, and the row player the new one.
+		pull := 1 / float32(p.sinceRestart+1)
+		p.sweep(player, func(from, to int) (_, _ float64) {
+			v.Reflect(from, to, rise, pull, pull*float32(player))
+			return 0, 0
+		})
 	}
-	const lookEvery = 32
+	rows, cols := &p.players[0], &p.players[1]
 	switch step := math.Sqrt(squares); {
+	case !looks:
 	case p.sinceRestart == 1:
 		p.first, p.last = step, step
 	case step > 8*p.first: // the norm was too low
 		p.length *= 0.8
-		copy(p.stepped[0], p.origin[0])
-		copy(p.stepped[1], p.origin[1])
+		copy(rows.Change, rows.Origin)
+		copy(cols.Change, cols.Origin)
 		p.restart()
-	case p.sinceRestart%lookEvery != 0:
 	case step < 0.2*p.first || step < 0.8*p.first && step > p.last || 3*p.sinceRestart > p.done+warmUp:
 		// The player who has had further to go gets the longer steps.
-		if ratio := p.distance(0) / p.distance(1); ratio > 1e-6 && ratio < 1e6 {
+		if ratio := math.Sqrt(squaredWay(rows, rows.Origin, 0) / squaredWay(cols, cols.Origin, 0)); ratio > 1e-6 && ratio < 1e6 {
 			p.balance = math.Sqrt(p.balance * ratio)
 		}
 		p.restart()
@@ -97,73 +134,36 @@ func (p *pdhg) iterate() error {
 	return nil
 }
 
-// distance is how far a player has come since the restart.
-func (p *pdhg) distance(player int) float64 {
-	squares := 0.0
-	for k, pace := range p.paces[player] {
-		way := p.stepped[player][k] - p.origin[player][k]
-		squares += way * way / pace
+// squaredWay is the squared distance from a point to T(z).
+func squaredWay(v *cpu.Halpern, from []float32, rise float32) (squares float64) {
+	for k, pace := range v.Paces {
+		way := float64(v.Next(k, rise) - from[k])
+		squares += way * way / float64(pace)
 	}
-	return math.Sqrt(squares)
-}
-
-// move returns the squared length of a player's step.
-func (p *pdhg) move(player int, rate float64) float64 {
-	s, signed := &p.sides[player], rate*signs[player]
-	point, stepped, paces, threshold := p.point[player], p.stepped[player], p.paces[player], p.thresholds[player]
-	// Until the second sweep, an action's probability is its pace times what stepped has above the threshold.
-	mass, slope := p.sweep(player, func(from, to int) (mass, slope float64) {
-		base, change, point, paces, stepped := s.base[from:to], s.change[from:to], point[from:to], paces[from:to], stepped[from:to]
-		lags := p.lags[player][from:to]
-		for k, pace := range paces {
-			stepped[k] = point[k]*lags[k] + rate*base[k] + signed*float64(change[k])
-			excess := stepped[k] - threshold
-			counted := math.Float64frombits(math.Float64bits(pace) &^ uint64(int64(math.Float64bits(excess))>>63))
-			mass, slope = mass+counted*excess, slope+counted
-		}
-		return mass, slope
-	})
-	threshold = p.settle(player, threshold, mass, slope)
-	p.thresholds[player] = threshold
-
-	// The column player answers the reflected point, and the row player the new one.
-	pull := 1 / float64(p.sinceRestart+1)
-	shown := pull * float64(player)
-	squares, _ := p.sweep(player, func(from, to int) (squares, _ float64) {
-		origin, anchor, shift := p.origin[player][from:to], s.anchor[from:to], s.shift[from:to]
-		point, paces, lags, stepped := point[from:to], paces[from:to], p.lags[player][from:to], stepped[from:to]
-		for k, pace := range paces {
-			next := pace * positive(stepped[k]-threshold)
-			step := next - point[k]
-			reflected := next + step
-			back := origin[k] - reflected
-			stepped[k], point[k], shift[k] = next, reflected+pull*back, float32(reflected+shown*back-anchor[k])
-			squares += step * step * lags[k]
-		}
-		return squares, 0
-	})
 	return squares
 }
 
-// settle finds the threshold at which the probabilities sum to 1, by Newton's method from one at
-// which they have the given mass and slope. The error after a small step is far smaller.
-func (p *pdhg) settle(player int, threshold, mass, slope float64) float64 {
-	stepped, paces := p.stepped[player], p.paces[player]
+// project moves each probability by its pace times what its gain has above the last threshold, into Change.
+// It returns how far the threshold must rise for them to sum to 1, which it finds by Newton's method. The
+// error after a small step is far smaller.
+func (p *pdhg) project(player int, rate float64) float32 {
+	v, last, rise := &p.players[player], float32(p.thresholds[player]), 0.0
+	mass, slope := p.sweep(player, func(from, to int) (_, _ float64) {
+		return widen(v.Climb(from, to, float32(rate*signs[player]), float32(rate), last))
+	})
 	for range 100 {
-		if slope == 0 {
-			best := floats.MaxIdx(stepped)
-			threshold = stepped[best] - 1/paces[best]
-		} else if threshold += (mass - 1) / slope; math.Abs(mass-1) < 1e-5 {
+		if slope == 0 { // nothing is played, so the best action is given all
+			rise = math.Inf(-1)
+			for k, pace := range v.Paces {
+				rise = max(rise, float64(v.Change[k]-v.Floors[k]-1)/float64(pace))
+			}
+		} else if rise += mass / slope; math.Abs(mass) < 1e-5 {
 			break
 		}
-		mass, slope = p.sweep(player, func(from, to int) (mass, slope float64) {
-			for k := from; k < to; k++ {
-				if excess := stepped[k] - threshold; excess > 0 {
-					mass, slope = mass+paces[k]*excess, slope+paces[k]
-				}
-			}
-			return mass, slope
-		})
+		mass, slope = p.sweep(player, func(from, to int) (_, _ float64) { return widen(v.Weigh(from, to, float32(rise))) })
 	}
-	return threshold
+	p.thresholds[player] = float64(last) + rise
+	return float32(rise)
 }
+
+func widen(a, b float32) (_, _ float64) { return float64(a), float64(b) }

@@ -2,7 +2,6 @@ package large
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -22,13 +21,15 @@ type matcher struct {
 func newMatcher(v *view, rule kernels.Rule) *matcher {
 	m := &matcher{view: v, rule: rule}
 	for player, list := range v.lists {
-		m.current[player] = slices.Clone(v.sides[player].anchor)
+		m.current[player] = gather(v.at.Play[player], list)
 		m.regret[player], m.sums[player] = make([]float64, len(list)), make([]float64, len(list))
 	}
 	return m
 }
 
-func (m *matcher) strategies() [2][]float64 { return m.sums }
+func (m *matcher) answer(player int) { m.at.set(player, m.lists[player], m.sums[player]) }
+
+func (*matcher) rest() {}
 
 func (m *matcher) resume(old [2][]int32, moved bool) error {
 	for player, list := range m.lists {
@@ -38,7 +39,9 @@ func (m *matcher) resume(old [2][]int32, moved bool) error {
 			}
 			tree.Normalise(m.current[player])
 		}
-		m.play(player, m.current[player])
+		for k, action := range list {
+			m.sides[player].shift[k] = float32(m.current[player][k] - m.at.Play[player][action])
+		}
 	}
 	return nil
 }
@@ -60,14 +63,14 @@ func (m *matcher) move(player int, step *kernels.Step) {
 	s, sign, regret, current, sums := &m.sides[player], signs[player], m.regret[player], m.current[player], m.sums[player]
 	expected, _ := m.sweep(player, func(from, to int) (sum, _ float64) {
 		for k := from; k < to; k++ {
-			sum += current[k] * (s.base[k] + sign*float64(s.change[k]))
+			sum += current[k] * (float64(s.base[k]) + sign*float64(s.change[k]))
 		}
 		return sum, 0
 	})
 	mass, _ := m.sweep(player, func(from, to int) (sum, _ float64) {
 		for k := from; k < to; k++ {
 			var weight float64
-			regret[k], weight = step.Update(regret[k], s.base[k]+sign*float64(s.change[k])-expected)
+			regret[k], weight = step.Update(regret[k], float64(s.base[k])+sign*float64(s.change[k])-expected)
 			current[k] = positive(weight)
 			sum += current[k]
 		}
@@ -78,11 +81,11 @@ func (m *matcher) move(player int, step *kernels.Step) {
 		mass = float64(len(current))
 	}
 	m.sweep(player, func(from, to int) (_, _ float64) {
-		inverse := 1 / mass
+		inverse, anchor, list := 1/mass, m.at.Play[player], m.lists[player]
 		for k := from; k < to; k++ {
 			current[k] *= inverse
 			sums[k] += step.Weight * current[k]
-			s.shift[k] = float32(current[k] - s.anchor[k])
+			s.shift[k] = float32(current[k] - anchor[list[k]])
 		}
 		return 0, 0
 	})

@@ -19,6 +19,7 @@ const (
 	Matched Source = iota // by regret matching
 	Stepped               // by PDHG
 	Pivoted
+	Walked // by the interior-point method
 )
 
 // Rounding is the share of the range below which a gap is noise.
@@ -48,17 +49,22 @@ type Solver struct {
 	// Improved is called when Best has changed, and Looked when Last has.
 	Improved, Looked func()
 
-	Best, Last *Candidate // Last is from the iterations
+	// Answer is the memory for the strategies of Best.
+	Answer [2][]float64
+
+	Best, Last *Candidate // Best has no Gains, and Last is from the iterations
 	Source     Source
 	Iterations int
 
 	view      view
 	method    method
-	margin    float64 // for a shortlist
-	spent     float64 // the cost of the iterations
-	tried     float64 // and of the attempts to finish
-	lastGap   float64 // at the last milestone
-	exchanged bool    // a tableau has been tried
+	margin    float64    // for a shortlist
+	spent     float64    // the cost of the iterations
+	tried     float64    // and of the attempts to finish
+	gaps      [2]float64 // at the last milestone, and the one before
+	exchanged bool       // a tableau has been tried
+	walked    bool       // and so has the interior-point method
+	resting   bool       // the method has given up its memory
 }
 
 // A method iterates on a view.
@@ -66,14 +72,16 @@ type method interface {
 	// resume follows a new anchor and, if moved, new lists.
 	resume(old [2][]int32, moved bool) error
 	iterate() error
-	// strategies are its answer, up to scale.
-	strategies() [2][]float64
+	// answer makes a player's strategy that of the anchor. It must then be resumed.
+	answer(player int)
+	// rest gives up what memory it can. It must then be resumed as if moved.
+	rest()
 }
 
 // Solved says whether Best meets the tolerance.
 func (s *Solver) Solved() bool { return s.Best.Gap() <= s.Tol.Limit(s.Spread()) }
 
-func (s *Solver) begin() { s.Best, s.margin = newCandidate(s.Game.Actions()), 2.4 }
+func (s *Solver) begin() { s.Best, s.margin = &Candidate{Play: s.Answer, Most: unbounded()}, 2.4 }
 
 func (s *Solver) offer(c *Candidate, source Source) {
 	if s.Best.improve(c) {
@@ -92,9 +100,11 @@ func (s *Solver) productCost(share float64) float64 {
 
 // Certify makes some strategies the answer.
 func (s *Solver) Certify(play [2][]float64) error {
+	c := &Candidate{Play: play, Gains: pair(s.Game.Actions())}
+	err := c.certify(s.Game)
 	s.begin()
-	s.Best.Play = play
-	return s.Best.certify(s.Game)
+	s.Best.improve(c)
+	return err
 }
 
 // EnsureAnswer makes the first actions the answer if a solve was cut short before it had one.
@@ -106,7 +116,7 @@ func (s *Solver) EnsureAnswer() error {
 }
 
 func (s *Solver) certifyPure(row, col int) error {
-	play := newCandidate(s.Game.Actions()).Play
+	play := pair(s.Game.Actions())
 	play[0][row], play[1][col] = 1, 1
 	return s.Certify(play)
 }
@@ -124,7 +134,7 @@ func (s *Solver) Match(ctx context.Context) error {
 			break
 		}
 		if s.Tol == kernels.Unreachable() {
-			s.Best.Most = [2]float64{math.Inf(1), math.Inf(1)} // a budget asks for the last average, not the best
+			s.Best.Most = unbounded() // a budget asks for the last average, not the best
 		}
 		if err := s.advance(ctx, next); err != nil {
 			return err
@@ -139,74 +149,25 @@ func (s *Solver) Match(ctx context.Context) error {
 // warmUp is the iterations of regret matching, which needs no step size, before PDHG takes over.
 const warmUp = 64
 
-// Solve takes the quickest way to the tolerance. It first hopes that few actions are played. Then
-// it iterates on the actions that seem to matter, and tries to finish exactly whenever the
-// iterations have doubled. It gives up when they have cost as much as patience times pivoting on
-// the whole game would.
-func (s *Solver) Solve(ctx context.Context, patience float64) error {
-	if stored, ok := s.Game.(Stored); ok && s.Sparse {
-		if row, col, found := stored.saddle(); found {
-			s.Source = Pivoted
-			return s.certifyPure(row, col)
-		}
-	}
-	s.begin()
-	g, rounds, gap := s.newGrower(s.Game, s.seeds()), 0, math.Inf(1)
-	err := s.grow(ctx, g, func() bool {
-		rounds++
-		few := len(g.candidate.playedAbove(0, 0)) <= leastGrowth/3 && rounds <= 10
-		falling := rounds <= 2 || s.Best.Gap() < gap/2
-		gap = s.Best.Gap()
-		return few || falling
-	})
-	if err != nil || s.Solved() {
-		return err
-	}
-	if err := s.start(); err != nil {
-		return err
-	}
-	actions := s.Game.Actions()
-	for doubled := 16; !s.Solved() && s.spent+s.tried < patience*pivotCost(actions[0], actions[1]); {
-		next := min(s.Next(max(s.Iterations, 8)), doubled, s.Iterations+max(64, s.Iterations/16))
-		if next <= s.Iterations {
-			break
-		}
-		if err := s.advance(ctx, next); err != nil {
-			return err
-		}
-		milestone := next == doubled
-		if milestone && !s.Solved() {
-			doubled *= 2
-			if err := s.finish(ctx, s.Last); err != nil {
-				return err
-			}
-		}
-		if s.Solved() {
-			break
-		}
-		if err := s.refocus(milestone); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *Solver) start() error {
+	s.collect()
 	s.Last = newCandidate(s.Game.Actions())
-	var lists [2][]int32
-	for player, count := range s.Game.Actions() {
-		lists[player] = evenly(count, count)
-		floats.AddConst(1/float64(count), s.Last.Play[player])
-	}
+	s.Last.setUniform()
+	lists := s.everything()
 	if err := s.Last.certify(s.Game); err != nil {
 		return err
 	}
 	s.offer(s.Last, Matched)
 	s.view.host = s.Host
-	s.collect()
 	s.aim(lists)
+	s.collect()
 	s.method = newMatcher(&s.view, s.Rule)
 	return s.method.resume(lists, false)
+}
+
+func (s *Solver) everything() [2][]int32 {
+	n := s.Game.Actions()
+	return [2][]int32{evenly(n[0], n[0]), evenly(n[1], n[1])}
 }
 
 // advance iterates until there have been so many, and certifies the answer in the whole game.
@@ -223,9 +184,8 @@ func (s *Solver) advance(ctx context.Context, until int) error {
 		}
 		s.spent += cost
 	}
-	for player, weights := range s.method.strategies() {
-		s.Last.set(player, lists[player], weights)
-	}
+	s.method.answer(0)
+	s.method.answer(1)
 	if err := s.Last.certify(s.Game); err != nil {
 		return err
 	}
@@ -247,6 +207,11 @@ func (s *Solver) Regret() float64 {
 	return (max(0, floats.Max(m.regret[0])) + max(0, floats.Max(m.regret[1]))) / m.count * s.Spread()
 }
 
+func (s *Solver) thin() bool {
+	stored, ok := s.Game.(Stored)
+	return ok && cpu.Thin(stored.Payoffs)
+}
+
 func area(lists [2][]int32) float64 { return float64(len(lists[0])) * float64(len(lists[1])) }
 
 // refocus chooses the view anew if it lacks what matters, or at a milestone would shrink enough or is stuck.
@@ -255,14 +220,18 @@ func (s *Solver) refocus(milestone bool) error {
 	if moved {
 		s.margin *= 1.5
 	}
+	moved, s.resting = moved || s.resting, false
 	if milestone {
-		if p, stepping := s.method.(*pdhg); stepping && s.Iterations > 4*warmUp && s.Best.Gap() > 0.8*s.lastGap {
+		if p, stepping := s.method.(*pdhg); stepping && s.Iterations > 4*warmUp && s.Best.Gap() > 0.8*s.gaps[0] {
 			moved = p.thaw() || moved
 		}
-		s.lastGap = s.Best.Gap()
+		s.gaps = [2]float64{s.Best.Gap(), s.gaps[0]}
 	}
-	if moved || milestone {
-		if shorter, _ := s.shortlist(s.Last); moved || area(shorter) < 0.8*area(lists) || s.Iterations == warmUp {
+	if s.thin() {
+		moved = moved || s.Iterations == warmUp
+	} else if moved || milestone {
+		// A new view costs some tens of iterations.
+		if shorter, _ := s.shortlist(s.Last); moved || area(shorter) < max(0.8, 0.95-32/float64(s.Iterations))*area(lists) || s.Iterations == warmUp {
 			lists, moved = shorter, true
 		}
 	}
@@ -272,7 +241,7 @@ func (s *Solver) refocus(milestone bool) error {
 	if moved {
 		// The anchor must lie within the view.
 		for player, list := range lists {
-			s.Last.set(player, list, gather(s.Last.Play[player], list))
+			s.Last.confine(player, list)
 		}
 		if err := s.Last.certify(s.Game); err != nil {
 			return err
@@ -309,16 +278,31 @@ func (s *Solver) aim(lists [2][]int32) {
 
 // blur makes the memory of a large focus available for a tableau.
 func (s *Solver) blur() {
-	if s.Focuser != nil && s.Entries > 1<<23 {
+	if s.Focuser != nil && (s.resting || s.Entries > 1<<21) {
 		s.Focuser.Blur()
 		s.view.focus = nil
 		s.collect()
 	}
 }
 
+// rest gives up the memory of the iterations, until the next refocus.
+func (s *Solver) rest() {
+	s.method.rest()
+	s.view.sides, s.resting = [2]side{}, true
+	s.blur()
+}
+
+// Release gives up all memory but that of Best.
+func (s *Solver) Release() {
+	if s.Last, s.method, s.view = nil, nil, (view{}); s.Focuser != nil {
+		s.Focuser.Blur()
+	}
+	s.collect()
+}
+
 // collect frees the garbage of a large game, which would otherwise grow to the size of all that is live.
 func (s *Solver) collect() {
-	if s.Entries > 1<<22 {
+	if s.Entries > 1<<21 || s.thin() {
 		runtime.GC()
 	}
 }

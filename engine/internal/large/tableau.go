@@ -100,7 +100,6 @@ func (t *tableau) Multiply(x, y, ay, xa []float64) error {
 
 // exchangeAll goes by panels of rows, so that nearly all the work is in products of matrices.
 func (t *tableau) exchangeAll(ctx context.Context) error {
-	const panel = 128
 	for from := 0; from < len(t.partners); from += panel {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -122,8 +121,8 @@ func (t *tableau) exchange(from, to int) {
 		t.eliminate(from, middle, middle, to)
 		return
 	}
-	const leastPivot = 1e-6 // a row with none above it nearly follows from those before
-	row, partner, best := t.row(from), -1, leastPivot
+	const least = 1e-6 // a row with none above it nearly follows from those before
+	row, partner, best := t.row(from), -1, least
 	for j, appeal := range t.appeal {
 		if score := math.Abs(row[j]) * appeal; score > best {
 			partner, best = j, score

@@ -11,6 +11,7 @@ import (
 // float64. So their errors shrink as the method converges.
 type view struct {
 	focus kernels.Focus
+	at    *Candidate // the anchor
 	lists [2][]int32
 	sides [2]side
 	host  *cpu.Device
@@ -19,30 +20,22 @@ type view struct {
 
 // A side is one player's vectors over its list. Action i gains base[i] + sign·change[i].
 type side struct {
-	anchor []float64 // a strategy
-	base   []float64 // the gains against the other's anchor, less the value
+	base   []float32 // the gains against the other's anchor, less the value
 	shift  []float32 // the strategy in play, less the anchor
 	change []float32
 }
 
 // anchorAt needs a candidate that plays nothing outside the lists.
 func (v *view) anchorAt(c *Candidate, scale float64) {
+	v.at = c
 	value := c.Value()
 	for player, list := range v.lists {
 		s := &v.sides[player]
-		s.anchor, s.base = kernels.Resized(s.anchor, len(list)), kernels.Resized(s.base, len(list))
+		s.base = kernels.Resized(s.base, len(list))
 		s.shift, s.change = kernels.Resized(s.shift, len(list)), kernels.Resized(s.change, len(list))
 		for k, action := range list {
-			s.anchor[k], s.base[k] = c.Play[player][action], (c.Gains[player][action]-signs[player]*value)*scale
+			s.base[k] = float32((c.Gains[player][action] - signs[player]*value) * scale)
 		}
-	}
-}
-
-// play puts a strategy in play.
-func (v *view) play(player int, strategy []float64) {
-	s := &v.sides[player]
-	for k, p := range strategy {
-		s.shift[k] = float32(p - s.anchor[k])
 	}
 }
 
@@ -53,7 +46,7 @@ func (v *view) multiply(player int) error {
 
 // sweep covers a player's list with calls of body, and adds up their results in order.
 func (v *view) sweep(player int, body func(from, to int) (a, b float64)) (a, b float64) {
-	const grain = 1 << 11
+	const grain = 1 << 12
 	count := len(v.lists[player])
 	if count <= grain {
 		return body(0, count)

@@ -1,0 +1,5 @@
+//go:build !purego
+
+package halpern
+
+const generated = true
