@@ -51,9 +51,9 @@ func (g *game) load(games *kernels.Games, k int, tol kernels.Tolerance, out *ker
 func (g *game) read(games *kernels.Games, k int) bool {
 	if g.rows != games.Rows || g.cols != games.Cols {
 		g.rows, g.cols = games.Rows, games.Cols
-		padded := roundUp(g.cols, g.set.Double.Lanes)
-		g.x, g.ay = aligned(g.x, g.rows), aligned(g.ay, g.rows)
-		g.y, g.xa = zeros(g.y, padded)[:g.cols], zeros(g.xa, padded)[:g.cols]
+		lanes := g.set.Double.Lanes
+		padded := func(s []float64, n int) []float64 { return zeros(s, roundUp(n, lanes))[:n] }
+		g.x, g.ay, g.y, g.xa = padded(g.x, g.rows), padded(g.ay, g.rows), padded(g.y, g.cols), padded(g.xa, g.cols)
 	}
 	cells := g.rows * g.cols
 	data := games.Host[games.Start(k):][:games.Stride()]
@@ -115,9 +115,14 @@ func (g *game) transposed() []float64 {
 }
 
 func (g *game) multiply() {
-	clear(g.ay)
-	clear(g.xa[:roundUp(g.cols, g.set.Double.Lanes)])
-	g.set.Double.Products(&g.a[0], g.cols, g.rows, g.cols, g.low, &g.x[0], &g.y[0], &g.ay[0], &g.xa[0])
+	r := &g.set.Double
+	clear(g.ay[:roundUp(g.rows, r.Lanes)])
+	clear(g.xa[:roundUp(g.cols, r.Lanes)])
+	if g.cols <= r.Lanes && g.rows >= 64 { // each short row would cost a whole reduction
+		r.Products(&g.transposed()[0], g.rows, g.cols, g.rows, g.low, &g.y[0], &g.x[0], &g.xa[0], &g.ay[0])
+	} else {
+		r.Products(&g.a[0], g.cols, g.rows, g.cols, g.low, &g.x[0], &g.y[0], &g.ay[0], &g.xa[0])
+	}
 }
 
 // certify computes the candidate's payoffs, value and gap. The gap is NaN if the candidate

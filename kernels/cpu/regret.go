@@ -34,13 +34,14 @@ type benches[T kernels.Float] struct {
 }
 
 // pick puts a game in each lane unless its rows are long enough to fill the vectors, and to
-// gain by skipping the actions that are not played.
+// gain by skipping the actions that are not played. Batches would gain a little on a few more
+// sizes, but one game alone pays for a whole group.
 func (b *benches[T]) pick(games kernels.Games) bench {
-	r, size, mostBytes := b.lanes.routines, int(unsafe.Sizeof(T(0))), 3200
-	if r.Lanes*size == 64 {
-		mostBytes = 4096
+	r, mostCells := b.lanes.routines, 28*28
+	if unsafe.Sizeof(T(0)) == 8 {
+		mostCells = 64 * r.Lanes
 	}
-	if r.LaneMatch != nil && games.Cells()*size <= mostBytes {
+	if r.LaneMatch != nil && games.Cells() <= mostCells {
 		return &b.lanes
 	}
 	return &b.rows
