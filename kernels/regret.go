@@ -34,7 +34,8 @@ type Round struct {
 	// Fresh says that State holds nothing yet: regrets and sums start at 0, and σ uniform.
 	Fresh bool
 	// Precise asks for u in float64. Otherwise a device may use float32, with which the
-	// gap stalls near 1e-7 of the range. R and S always accumulate in float64.
+	// gap stalls near 1e-7 of the range, or in a Fresh round whose tolerance allows it, 16-bit
+	// fixed point. R and S accumulate in float64, apart from what came since the last check.
 	Precise bool
 
 	// State is [game, 3, rows+cols]: R, σ and S, each with the row player's actions first.

@@ -249,11 +249,7 @@ func updateRegrets(v vectors, packed bool) {
 			regrets, negative, predict := d.field(nodeField("Regrets")), v.splat(at(rates, rateField("Negative"))), v.splat(at(rates, rateField("Predict")))
 			renew = func(a action, instant vector) {
 				instant = v.mul(instant, v.splat(a.pace(paces)))
-				r := v.add(instant, a.cells(regrets))
-				r = v.max(v.mul(r, positive), v.mul(r, negative))
-				v.store(a.cells(regrets), r)
-				v.addProduct(r, instant, predict)
-				v.store(a.cells(weights.cells), r)
+				v.store(a.cells(weights.cells), v.generalStep(a.cells(regrets), instant, &stepFields{positive, negative, predict}))
 			}
 		}
 		d.eachVector(func(own Mem) {

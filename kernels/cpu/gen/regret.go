@@ -25,16 +25,20 @@ func (v vectors) leastWeight() float64 {
 // regretStep updates one vector of regrets, and returns the new weights. A nil step is
 // a plain one.
 func (v vectors) regretStep(regret Mem, instant vector, least Op, step *stepFields) vector {
-	r := v.add(instant, regret)
-	if step == nil {
-		r = v.max(r, least)
-		v.store(regret, r)
-		return r
+	if step != nil {
+		return v.max(v.generalStep(regret, instant, step), least)
 	}
-	r = v.discount(r, step)
+	r := v.max(v.add(instant, regret), least)
+	v.store(regret, r)
+	return r
+}
+
+// generalStep is kernels.Step.Update.
+func (v vectors) generalStep(regret Mem, instant vector, step *stepFields) vector {
+	r := v.discount(v.add(instant, regret), step)
 	v.store(regret, r)
 	v.addProduct(r, instant, step.predict)
-	return v.max(r, least)
+	return r
 }
 
 // recentStep is regretStep for regrets that are recent − floor, of which only recent changes. The

@@ -1,5 +1,5 @@
 // Package gemm holds the inner loops of networks and of large games. As in package simd, a Set is one
-// implementation of them all, portable.go says in Go what each computes, and nothing is checked.
+// implementation of them all, the portable one says in Go what each computes, and nothing is checked.
 //
 // Strides count elements. Every count of columns is a multiple of Lanes, and every count is positive.
 package gemm

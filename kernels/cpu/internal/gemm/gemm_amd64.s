@@ -22,9 +22,11 @@ TEXT ·multiplyAVX2F32(SB), $16-105
 	LEAQ   (DX)(DX*2), SI
 	MOVQ   cols+56(FP), DI
 	MOVQ   rows+48(FP), R8
-	CMPQ   R8, $0x00000002
-	JNE    narrower2
-	CMPQ   DI, $0x00000020
+	CMPQ   R8, $0x00000001
+	JG     wider2
+	CMPQ   R8, $0x00000001
+	JNE    end1
+	CMPQ   DI, $0x00000040
 	JL     drained4
 
 drain3:
@@ -38,10 +40,10 @@ drain3:
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y2, Y6
-	VMOVUPS Y3, Y7
+	VMOVUPS 128(R10), Y4
+	VMOVUPS 160(R10), Y5
+	VMOVUPS 192(R10), Y6
+	VMOVUPS 224(R10), Y7
 	JMP     begin6
 
 unbiased5:
@@ -60,20 +62,15 @@ begin6:
 	MOVQ depth+64(FP), R11
 
 loop7:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
-	VMOVUPS      96(R10), Y11
-	VBROADCASTSS (R8), Y12
-	VFMADD231PS  Y8, Y12, Y0
-	VFMADD231PS  Y9, Y12, Y1
-	VFMADD231PS  Y10, Y12, Y2
-	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R8)(DX*1), Y12
-	VFMADD231PS  Y8, Y12, Y4
-	VFMADD231PS  Y9, Y12, Y5
-	VFMADD231PS  Y10, Y12, Y6
-	VFMADD231PS  Y11, Y12, Y7
+	VBROADCASTSS (R8), Y8
+	VFMADD231PS  (R10), Y8, Y0
+	VFMADD231PS  32(R10), Y8, Y1
+	VFMADD231PS  64(R10), Y8, Y2
+	VFMADD231PS  96(R10), Y8, Y3
+	VFMADD231PS  128(R10), Y8, Y4
+	VFMADD231PS  160(R10), Y8, Y5
+	VFMADD231PS  192(R10), Y8, Y6
+	VFMADD231PS  224(R10), Y8, Y7
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
@@ -86,11 +83,10 @@ loop7:
 	VADDPS       32(R8), Y1, Y1
 	VADDPS       64(R8), Y2, Y2
 	VADDPS       96(R8), Y3, Y3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y4, Y4
-	VADDPS       32(R8), Y5, Y5
-	VADDPS       64(R8), Y6, Y6
-	VADDPS       96(R8), Y7, Y7
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	VADDPS       192(R8), Y6, Y6
+	VADDPS       224(R8), Y7, Y7
 	ADDQ         (SP), R8
 
 absent8:
@@ -107,14 +103,13 @@ absent8:
 	VANDPS Y9, Y2, Y2
 	VCMPPS $0x11, 96(R8), Y8, Y9
 	VANDPS Y9, Y3, Y3
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y8, Y9
+	VCMPPS $0x11, 128(R8), Y8, Y9
 	VANDPS Y9, Y4, Y4
-	VCMPPS $0x11, 32(R8), Y8, Y9
+	VCMPPS $0x11, 160(R8), Y8, Y9
 	VANDPS Y9, Y5, Y5
-	VCMPPS $0x11, 64(R8), Y8, Y9
+	VCMPPS $0x11, 192(R8), Y8, Y9
 	VANDPS Y9, Y6, Y6
-	VCMPPS $0x11, 96(R8), Y8, Y9
+	VCMPPS $0x11, 224(R8), Y8, Y9
 	VANDPS Y9, Y7, Y7
 	ADDQ   (SP), R8
 
@@ -137,6 +132,137 @@ linear9:
 	VMOVUPS Y1, 32(R8)
 	VMOVUPS Y2, 64(R8)
 	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y6, 192(R8)
+	VMOVUPS Y7, 224(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	ADDQ    $0x00000100, 8(SP)
+	SUBQ    $0x00000040, DI
+	CMPQ    DI, $0x00000040
+	JGE     drain3
+
+drained4:
+	JMP end1
+
+wider2:
+	CMPQ R8, $0x00000002
+	JNE  end1
+	CMPQ DI, $0x00000020
+	JL   drained12
+
+drain11:
+	MOVQ    a+8(FP), R8
+	MOVQ    8(SP), R9
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased13
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	VMOVUPS Y2, Y6
+	VMOVUPS Y3, Y7
+	JMP     begin14
+
+unbiased13:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+begin14:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop15:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VMOVUPS      64(R10), Y10
+	VMOVUPS      96(R10), Y11
+	VBROADCASTSS (R8), Y12
+	VFMADD231PS  Y8, Y12, Y0
+	VFMADD231PS  Y9, Y12, Y1
+	VFMADD231PS  Y10, Y12, Y2
+	VFMADD231PS  Y11, Y12, Y3
+	VBROADCASTSS (R8)(DX*1), Y12
+	VFMADD231PS  Y8, Y12, Y4
+	VFMADD231PS  Y9, Y12, Y5
+	VFMADD231PS  Y10, Y12, Y6
+	VFMADD231PS  Y11, Y12, Y7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop15
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent16
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y4, Y4
+	VADDPS       32(R8), Y5, Y5
+	VADDPS       64(R8), Y6, Y6
+	VADDPS       96(R8), Y7, Y7
+	ADDQ         (SP), R8
+
+absent16:
+	VXORPS Y8, Y8, Y8
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent18
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y0, Y0
+	VCMPPS $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y1, Y1
+	VCMPPS $0x11, 64(R8), Y8, Y9
+	VANDPS Y9, Y2, Y2
+	VCMPPS $0x11, 96(R8), Y8, Y9
+	VANDPS Y9, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y4, Y4
+	VCMPPS $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y5, Y5
+	VCMPPS $0x11, 64(R8), Y8, Y9
+	VANDPS Y9, Y6, Y6
+	VCMPPS $0x11, 96(R8), Y8, Y9
+	VANDPS Y9, Y7, Y7
+	ADDQ   (SP), R8
+
+absent18:
+	CMPB   relu+104(FP), $0x00
+	JE     linear17
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y8, Y7
+
+linear17:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
 	ADDQ    (SP), R8
 	VMOVUPS Y4, (R8)
 	VMOVUPS Y5, 32(R8)
@@ -148,151 +274,24 @@ linear9:
 	ADDQ    $0x00000080, 8(SP)
 	SUBQ    $0x00000020, DI
 	CMPQ    DI, $0x00000020
-	JGE     drain3
+	JGE     drain11
 
-drained4:
-	JMP end1
-
-narrower2:
-	CMPQ R8, $0x00000001
-	JNE  narrower11
-	CMPQ DI, $0x00000040
-	JL   drained13
-
-drain12:
-	MOVQ    a+8(FP), R8
-	MOVQ    8(SP), R9
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased14
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VMOVUPS 128(R10), Y4
-	VMOVUPS 160(R10), Y5
-	VMOVUPS 192(R10), Y6
-	VMOVUPS 224(R10), Y7
-	JMP     begin15
-
-unbiased14:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-
-begin15:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop16:
-	VBROADCASTSS (R8), Y8
-	VFMADD231PS  (R10), Y8, Y0
-	VFMADD231PS  32(R10), Y8, Y1
-	VFMADD231PS  64(R10), Y8, Y2
-	VFMADD231PS  96(R10), Y8, Y3
-	VFMADD231PS  128(R10), Y8, Y4
-	VFMADD231PS  160(R10), Y8, Y5
-	VFMADD231PS  192(R10), Y8, Y6
-	VFMADD231PS  224(R10), Y8, Y7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop16
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent17
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	VADDPS       32(R8), Y1, Y1
-	VADDPS       64(R8), Y2, Y2
-	VADDPS       96(R8), Y3, Y3
-	VADDPS       128(R8), Y4, Y4
-	VADDPS       160(R8), Y5, Y5
-	VADDPS       192(R8), Y6, Y6
-	VADDPS       224(R8), Y7, Y7
-	ADDQ         (SP), R8
-
-absent17:
-	VXORPS Y8, Y8, Y8
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent19
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y0, Y0
-	VCMPPS $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y1, Y1
-	VCMPPS $0x11, 64(R8), Y8, Y9
-	VANDPS Y9, Y2, Y2
-	VCMPPS $0x11, 96(R8), Y8, Y9
-	VANDPS Y9, Y3, Y3
-	VCMPPS $0x11, 128(R8), Y8, Y9
-	VANDPS Y9, Y4, Y4
-	VCMPPS $0x11, 160(R8), Y8, Y9
-	VANDPS Y9, Y5, Y5
-	VCMPPS $0x11, 192(R8), Y8, Y9
-	VANDPS Y9, Y6, Y6
-	VCMPPS $0x11, 224(R8), Y8, Y9
-	VANDPS Y9, Y7, Y7
-	ADDQ   (SP), R8
-
-absent19:
-	CMPB   relu+104(FP), $0x00
-	JE     linear18
-	VMAXPS Y0, Y8, Y0
-	VMAXPS Y1, Y8, Y1
-	VMAXPS Y2, Y8, Y2
-	VMAXPS Y3, Y8, Y3
-	VMAXPS Y4, Y8, Y4
-	VMAXPS Y5, Y8, Y5
-	VMAXPS Y6, Y8, Y6
-	VMAXPS Y7, Y8, Y7
-
-linear18:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	VMOVUPS Y2, 64(R8)
-	VMOVUPS Y3, 96(R8)
-	VMOVUPS Y4, 128(R8)
-	VMOVUPS Y5, 160(R8)
-	VMOVUPS Y6, 192(R8)
-	VMOVUPS Y7, 224(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	ADDQ    $0x00000100, 8(SP)
-	SUBQ    $0x00000040, DI
-	CMPQ    DI, $0x00000040
-	JGE     drain12
-
-drained13:
-	JMP end1
-
-narrower11:
+drained12:
 end1:
 	CMPQ DI, $0x00000010
-	JL   drained21
+	JL   drained20
 
-drain20:
+drain19:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained23
+	JL   drained22
 
-drain22:
+drain21:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased24
+	JE      unbiased23
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
@@ -306,9 +305,9 @@ drain22:
 	VMOVUPS Y1, Y9
 	VMOVUPS Y0, Y10
 	VMOVUPS Y1, Y11
-	JMP     begin25
+	JMP     begin24
 
-unbiased24:
+unbiased23:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -322,13 +321,13 @@ unbiased24:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-begin25:
+begin24:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop26:
+loop25:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSS (R11), Y14
@@ -352,10 +351,10 @@ loop26:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop26
+	JG           loop25
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent27
+	JE           absent26
 	ADDQ         R9, R11
 	VADDPS       (R11), Y0, Y0
 	VADDPS       32(R11), Y1, Y1
@@ -376,11 +375,11 @@ loop26:
 	VADDPS       32(R11), Y11, Y11
 	ADDQ         (SP), R11
 
-absent27:
+absent26:
 	VXORPS Y12, Y12, Y12
 	MOVQ   gate+40(FP), R11
 	TESTQ  R11, R11
-	JE     absent29
+	JE     absent28
 	ADDQ   R9, R11
 	VCMPPS $0x11, (R11), Y12, Y13
 	VANDPS Y13, Y0, Y0
@@ -413,9 +412,9 @@ absent27:
 	VANDPS Y13, Y11, Y11
 	ADDQ   (SP), R11
 
-absent29:
+absent28:
 	CMPB   relu+104(FP), $0x00
-	JE     linear28
+	JE     linear27
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
 	VMAXPS Y2, Y12, Y2
@@ -429,7 +428,7 @@ absent29:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-linear28:
+linear27:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Y0, (R11)
@@ -456,14 +455,404 @@ linear28:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain22
+	JGE     drain21
 
-drained23:
-	CMPQ    R10, $0x00000005
-	JNE     narrower31
+drained22:
+	CMPQ    R10, $0x00000003
+	JG      wider30
+	CMPQ    R10, $0x00000002
+	JG      wider31
+	CMPQ    R10, $0x00000001
+	JG      wider32
+	CMPQ    R10, $0x00000001
+	JNE     end29
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased32
+	JE      unbiased33
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	JMP     begin34
+
+unbiased33:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+begin34:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop35:
+	VBROADCASTSS (R8), Y2
+	VFMADD231PS  (R10), Y2, Y0
+	VFMADD231PS  32(R10), Y2, Y1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop35
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent36
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+
+absent36:
+	VXORPS Y2, Y2, Y2
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent38
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y0, Y0
+	VCMPPS $0x11, 32(R8), Y2, Y3
+	VANDPS Y3, Y1, Y1
+	ADDQ   (SP), R8
+
+absent38:
+	CMPB   relu+104(FP), $0x00
+	JE     linear37
+	VMAXPS Y0, Y2, Y0
+	VMAXPS Y1, Y2, Y1
+
+linear37:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end29
+
+wider32:
+	CMPQ    R10, $0x00000002
+	JNE     end29
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased39
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	JMP     begin40
+
+unbiased39:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+begin40:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop41:
+	VMOVUPS      (R10), Y4
+	VMOVUPS      32(R10), Y5
+	VBROADCASTSS (R8), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R8)(DX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop41
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent42
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y2, Y2
+	VADDPS       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+
+absent42:
+	VXORPS Y4, Y4, Y4
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent44
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y0, Y0
+	VCMPPS $0x11, 32(R8), Y4, Y5
+	VANDPS Y5, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y2, Y2
+	VCMPPS $0x11, 32(R8), Y4, Y5
+	VANDPS Y5, Y3, Y3
+	ADDQ   (SP), R8
+
+absent44:
+	CMPB   relu+104(FP), $0x00
+	JE     linear43
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+	VMAXPS Y3, Y4, Y3
+
+linear43:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end29
+
+wider31:
+	CMPQ    R10, $0x00000003
+	JNE     end29
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased45
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	JMP     begin46
+
+unbiased45:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+begin46:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop47:
+	VMOVUPS      (R10), Y6
+	VMOVUPS      32(R10), Y7
+	VBROADCASTSS (R8), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R8)(DX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (R8)(DX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop47
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent48
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y2, Y2
+	VADDPS       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y4, Y4
+	VADDPS       32(R8), Y5, Y5
+	ADDQ         (SP), R8
+
+absent48:
+	VXORPS Y6, Y6, Y6
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent50
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y0, Y0
+	VCMPPS $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y2, Y2
+	VCMPPS $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y4, Y4
+	VCMPPS $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y5, Y5
+	ADDQ   (SP), R8
+
+absent50:
+	CMPB   relu+104(FP), $0x00
+	JE     linear49
+	VMAXPS Y0, Y6, Y0
+	VMAXPS Y1, Y6, Y1
+	VMAXPS Y2, Y6, Y2
+	VMAXPS Y3, Y6, Y3
+	VMAXPS Y4, Y6, Y4
+	VMAXPS Y5, Y6, Y5
+
+linear49:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end29
+
+wider30:
+	CMPQ    R10, $0x00000004
+	JG      wider51
+	CMPQ    R10, $0x00000004
+	JNE     end29
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased52
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y1, Y7
+	JMP     begin53
+
+unbiased52:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+begin53:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop54:
+	VMOVUPS      (R10), Y8
+	VMOVUPS      32(R10), Y9
+	VBROADCASTSS (R8), Y10
+	VFMADD231PS  Y8, Y10, Y0
+	VFMADD231PS  Y9, Y10, Y1
+	VBROADCASTSS (R8)(DX*1), Y10
+	VFMADD231PS  Y8, Y10, Y2
+	VFMADD231PS  Y9, Y10, Y3
+	VBROADCASTSS (R8)(DX*2), Y10
+	VFMADD231PS  Y8, Y10, Y4
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R8)(SI*1), Y10
+	VFMADD231PS  Y8, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop54
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent55
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y2, Y2
+	VADDPS       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y4, Y4
+	VADDPS       32(R8), Y5, Y5
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y6, Y6
+	VADDPS       32(R8), Y7, Y7
+	ADDQ         (SP), R8
+
+absent55:
+	VXORPS Y8, Y8, Y8
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent57
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y0, Y0
+	VCMPPS $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y2, Y2
+	VCMPPS $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y4, Y4
+	VCMPPS $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y5, Y5
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y6, Y6
+	VCMPPS $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y7, Y7
+	ADDQ   (SP), R8
+
+absent57:
+	CMPB   relu+104(FP), $0x00
+	JE     linear56
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y8, Y7
+
+linear56:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y7, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end29
+
+wider51:
+	CMPQ    R10, $0x00000005
+	JNE     end29
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased58
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
@@ -475,9 +864,9 @@ drained23:
 	VMOVUPS Y1, Y7
 	VMOVUPS Y0, Y8
 	VMOVUPS Y1, Y9
-	JMP     begin33
+	JMP     begin59
 
-unbiased32:
+unbiased58:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -489,12 +878,12 @@ unbiased32:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-begin33:
+begin59:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop34:
+loop60:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSS (R8), Y12
@@ -515,10 +904,10 @@ loop34:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop34
+	JG           loop60
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent35
+	JE           absent61
 	ADDQ         R9, R8
 	VADDPS       (R8), Y0, Y0
 	VADDPS       32(R8), Y1, Y1
@@ -536,11 +925,11 @@ loop34:
 	VADDPS       32(R8), Y9, Y9
 	ADDQ         (SP), R8
 
-absent35:
+absent61:
 	VXORPS Y10, Y10, Y10
 	MOVQ   gate+40(FP), R8
 	TESTQ  R8, R8
-	JE     absent37
+	JE     absent63
 	ADDQ   R9, R8
 	VCMPPS $0x11, (R8), Y10, Y11
 	VANDPS Y11, Y0, Y0
@@ -568,9 +957,9 @@ absent35:
 	VANDPS Y11, Y9, Y9
 	ADDQ   (SP), R8
 
-absent37:
+absent63:
 	CMPB   relu+104(FP), $0x00
-	JE     linear36
+	JE     linear62
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
 	VMAXPS Y2, Y10, Y2
@@ -582,7 +971,7 @@ absent37:
 	VMAXPS Y8, Y10, Y8
 	VMAXPS Y9, Y10, Y9
 
-linear36:
+linear62:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Y0, (R8)
@@ -602,412 +991,28 @@ linear36:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end30
 
-narrower31:
-	CMPQ    R10, $0x00000004
-	JNE     narrower38
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased39
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y1, Y7
-	JMP     begin40
-
-unbiased39:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-
-begin40:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop41:
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
-	VBROADCASTSS (R8), Y10
-	VFMADD231PS  Y8, Y10, Y0
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R8)(DX*1), Y10
-	VFMADD231PS  Y8, Y10, Y2
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R8)(DX*2), Y10
-	VFMADD231PS  Y8, Y10, Y4
-	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8)(SI*1), Y10
-	VFMADD231PS  Y8, Y10, Y6
-	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop41
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent42
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	VADDPS       32(R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y2, Y2
-	VADDPS       32(R8), Y3, Y3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y4, Y4
-	VADDPS       32(R8), Y5, Y5
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y6, Y6
-	VADDPS       32(R8), Y7, Y7
-	ADDQ         (SP), R8
-
-absent42:
-	VXORPS Y8, Y8, Y8
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent44
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y0, Y0
-	VCMPPS $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y2, Y2
-	VCMPPS $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y3, Y3
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y4, Y4
-	VCMPPS $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y5, Y5
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y6, Y6
-	VCMPPS $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y7, Y7
-	ADDQ   (SP), R8
-
-absent44:
-	CMPB   relu+104(FP), $0x00
-	JE     linear43
-	VMAXPS Y0, Y8, Y0
-	VMAXPS Y1, Y8, Y1
-	VMAXPS Y2, Y8, Y2
-	VMAXPS Y3, Y8, Y3
-	VMAXPS Y4, Y8, Y4
-	VMAXPS Y5, Y8, Y5
-	VMAXPS Y6, Y8, Y6
-	VMAXPS Y7, Y8, Y7
-
-linear43:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y6, (R8)
-	VMOVUPS Y7, 32(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end30
-
-narrower38:
-	CMPQ    R10, $0x00000003
-	JNE     narrower45
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased46
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y1, Y5
-	JMP     begin47
-
-unbiased46:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-
-begin47:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop48:
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
-	VBROADCASTSS (R8), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R8)(DX*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R8)(DX*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop48
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent49
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	VADDPS       32(R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y2, Y2
-	VADDPS       32(R8), Y3, Y3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y4, Y4
-	VADDPS       32(R8), Y5, Y5
-	ADDQ         (SP), R8
-
-absent49:
-	VXORPS Y6, Y6, Y6
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent51
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y6, Y7
-	VANDPS Y7, Y0, Y0
-	VCMPPS $0x11, 32(R8), Y6, Y7
-	VANDPS Y7, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y6, Y7
-	VANDPS Y7, Y2, Y2
-	VCMPPS $0x11, 32(R8), Y6, Y7
-	VANDPS Y7, Y3, Y3
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y6, Y7
-	VANDPS Y7, Y4, Y4
-	VCMPPS $0x11, 32(R8), Y6, Y7
-	VANDPS Y7, Y5, Y5
-	ADDQ   (SP), R8
-
-absent51:
-	CMPB   relu+104(FP), $0x00
-	JE     linear50
-	VMAXPS Y0, Y6, Y0
-	VMAXPS Y1, Y6, Y1
-	VMAXPS Y2, Y6, Y2
-	VMAXPS Y3, Y6, Y3
-	VMAXPS Y4, Y6, Y4
-	VMAXPS Y5, Y6, Y5
-
-linear50:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end30
-
-narrower45:
-	CMPQ    R10, $0x00000002
-	JNE     narrower52
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased53
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y1, Y3
-	JMP     begin54
-
-unbiased53:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-
-begin54:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop55:
-	VMOVUPS      (R10), Y4
-	VMOVUPS      32(R10), Y5
-	VBROADCASTSS (R8), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R8)(DX*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop55
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent56
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	VADDPS       32(R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y2, Y2
-	VADDPS       32(R8), Y3, Y3
-	ADDQ         (SP), R8
-
-absent56:
-	VXORPS Y4, Y4, Y4
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent58
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y0, Y0
-	VCMPPS $0x11, 32(R8), Y4, Y5
-	VANDPS Y5, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y2, Y2
-	VCMPPS $0x11, 32(R8), Y4, Y5
-	VANDPS Y5, Y3, Y3
-	ADDQ   (SP), R8
-
-absent58:
-	CMPB   relu+104(FP), $0x00
-	JE     linear57
-	VMAXPS Y0, Y4, Y0
-	VMAXPS Y1, Y4, Y1
-	VMAXPS Y2, Y4, Y2
-	VMAXPS Y3, Y4, Y3
-
-linear57:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end30
-
-narrower52:
-	CMPQ    R10, $0x00000001
-	JNE     narrower59
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased60
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	JMP     begin61
-
-unbiased60:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-
-begin61:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop62:
-	VBROADCASTSS (R8), Y2
-	VFMADD231PS  (R10), Y2, Y0
-	VFMADD231PS  32(R10), Y2, Y1
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop62
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent63
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	VADDPS       32(R8), Y1, Y1
-	ADDQ         (SP), R8
-
-absent63:
-	VXORPS Y2, Y2, Y2
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent65
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y2, Y3
-	VANDPS Y3, Y0, Y0
-	VCMPPS $0x11, 32(R8), Y2, Y3
-	VANDPS Y3, Y1, Y1
-	ADDQ   (SP), R8
-
-absent65:
-	CMPB   relu+104(FP), $0x00
-	JE     linear64
-	VMAXPS Y0, Y2, Y0
-	VMAXPS Y1, Y2, Y1
-
-linear64:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end30
-
-narrower59:
-end30:
+end29:
 	ADDQ $0x00000040, 8(SP)
 	SUBQ $0x00000010, DI
 	CMPQ DI, $0x00000010
-	JGE  drain20
+	JGE  drain19
 
-drained21:
+drained20:
 	CMPQ DI, $0x00000008
-	JL   drained67
+	JL   drained65
 
-drain66:
+drain64:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained69
+	JL   drained67
 
-drain68:
+drain66:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased70
+	JE      unbiased68
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Y0
 	VMOVUPS Y0, Y1
@@ -1015,9 +1020,9 @@ drain68:
 	VMOVUPS Y0, Y3
 	VMOVUPS Y0, Y4
 	VMOVUPS Y0, Y5
-	JMP     begin71
+	JMP     begin69
 
-unbiased70:
+unbiased68:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1025,13 +1030,13 @@ unbiased70:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-begin71:
+begin69:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop72:
+loop70:
 	VMOVUPS      (R12), Y6
 	VBROADCASTSS (R11), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -1048,10 +1053,10 @@ loop72:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop72
+	JG           loop70
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent73
+	JE           absent71
 	ADDQ         R9, R11
 	VADDPS       (R11), Y0, Y0
 	ADDQ         (SP), R11
@@ -1066,11 +1071,11 @@ loop72:
 	VADDPS       (R11), Y5, Y5
 	ADDQ         (SP), R11
 
-absent73:
+absent71:
 	VXORPS Y6, Y6, Y6
 	MOVQ   gate+40(FP), R11
 	TESTQ  R11, R11
-	JE     absent75
+	JE     absent73
 	ADDQ   R9, R11
 	VCMPPS $0x11, (R11), Y6, Y7
 	VANDPS Y7, Y0, Y0
@@ -1091,9 +1096,9 @@ absent73:
 	VANDPS Y7, Y5, Y5
 	ADDQ   (SP), R11
 
-absent75:
+absent73:
 	CMPB   relu+104(FP), $0x00
-	JE     linear74
+	JE     linear72
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
 	VMAXPS Y2, Y6, Y2
@@ -1101,7 +1106,7 @@ absent75:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-linear74:
+linear72:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Y0, (R11)
@@ -1122,28 +1127,26 @@ linear74:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain68
+	JGE     drain66
 
-drained69:
-	CMPQ    R10, $0x00000005
-	JNE     narrower77
+drained67:
+	CMPQ    R10, $0x00000003
+	JG      wider75
+	CMPQ    R10, $0x00000002
+	JG      wider76
+	CMPQ    R10, $0x00000001
+	JG      wider77
+	CMPQ    R10, $0x00000001
+	JNE     end74
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
 	JE      unbiased78
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
 	JMP     begin79
 
 unbiased78:
 	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
 
 begin79:
 	MOVQ b+16(FP), R10
@@ -1151,6 +1154,315 @@ begin79:
 	MOVQ depth+64(FP), R11
 
 loop80:
+	VBROADCASTSS (R8), Y1
+	VFMADD231PS  (R10), Y1, Y0
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop80
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent81
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	ADDQ         (SP), R8
+
+absent81:
+	VXORPS Y1, Y1, Y1
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent83
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y1, Y2
+	VANDPS Y2, Y0, Y0
+	ADDQ   (SP), R8
+
+absent83:
+	CMPB   relu+104(FP), $0x00
+	JE     linear82
+	VMAXPS Y0, Y1, Y0
+
+linear82:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end74
+
+wider77:
+	CMPQ    R10, $0x00000002
+	JNE     end74
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased84
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	JMP     begin85
+
+unbiased84:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+begin85:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop86:
+	VMOVUPS      (R10), Y2
+	VBROADCASTSS (R8), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (R8)(DX*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop86
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent87
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y1, Y1
+	ADDQ         (SP), R8
+
+absent87:
+	VXORPS Y2, Y2, Y2
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent89
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y1, Y1
+	ADDQ   (SP), R8
+
+absent89:
+	CMPB   relu+104(FP), $0x00
+	JE     linear88
+	VMAXPS Y0, Y2, Y0
+	VMAXPS Y1, Y2, Y1
+
+linear88:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y1, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end74
+
+wider76:
+	CMPQ    R10, $0x00000003
+	JNE     end74
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased90
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	JMP     begin91
+
+unbiased90:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+
+begin91:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop92:
+	VMOVUPS      (R10), Y3
+	VBROADCASTSS (R8), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (R8)(DX*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (R8)(DX*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop92
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent93
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y2, Y2
+	ADDQ         (SP), R8
+
+absent93:
+	VXORPS Y3, Y3, Y3
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent95
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y2, Y2
+	ADDQ   (SP), R8
+
+absent95:
+	CMPB   relu+104(FP), $0x00
+	JE     linear94
+	VMAXPS Y0, Y3, Y0
+	VMAXPS Y1, Y3, Y1
+	VMAXPS Y2, Y3, Y2
+
+linear94:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y2, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end74
+
+wider75:
+	CMPQ    R10, $0x00000004
+	JG      wider96
+	CMPQ    R10, $0x00000004
+	JNE     end74
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased97
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	JMP     begin98
+
+unbiased97:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+begin98:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop99:
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS (R8), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (R8)(DX*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (R8)(DX*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (R8)(SI*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop99
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent100
+	ADDQ         R9, R8
+	VADDPS       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y2, Y2
+	ADDQ         (SP), R8
+	VADDPS       (R8), Y3, Y3
+	ADDQ         (SP), R8
+
+absent100:
+	VXORPS Y4, Y4, Y4
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent102
+	ADDQ   R9, R8
+	VCMPPS $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y2, Y2
+	ADDQ   (SP), R8
+	VCMPPS $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y3, Y3
+	ADDQ   (SP), R8
+
+absent102:
+	CMPB   relu+104(FP), $0x00
+	JE     linear101
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+	VMAXPS Y3, Y4, Y3
+
+linear101:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y2, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Y3, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end74
+
+wider96:
+	CMPQ    R10, $0x00000005
+	JNE     end74
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased103
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	JMP     begin104
+
+unbiased103:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+
+begin104:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop105:
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (R8), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -1165,10 +1477,10 @@ loop80:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop80
+	JG           loop105
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent81
+	JE           absent106
 	ADDQ         R9, R8
 	VADDPS       (R8), Y0, Y0
 	ADDQ         (SP), R8
@@ -1181,11 +1493,11 @@ loop80:
 	VADDPS       (R8), Y4, Y4
 	ADDQ         (SP), R8
 
-absent81:
+absent106:
 	VXORPS Y5, Y5, Y5
 	MOVQ   gate+40(FP), R8
 	TESTQ  R8, R8
-	JE     absent83
+	JE     absent108
 	ADDQ   R9, R8
 	VCMPPS $0x11, (R8), Y5, Y6
 	VANDPS Y6, Y0, Y0
@@ -1203,16 +1515,16 @@ absent81:
 	VANDPS Y6, Y4, Y4
 	ADDQ   (SP), R8
 
-absent83:
+absent108:
 	CMPB   relu+104(FP), $0x00
-	JE     linear82
+	JE     linear107
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
 	VMAXPS Y2, Y5, Y2
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 
-linear82:
+linear107:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Y0, (R8)
@@ -1227,315 +1539,14 @@ linear82:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end76
 
-narrower77:
-	CMPQ    R10, $0x00000004
-	JNE     narrower84
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased85
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	JMP     begin86
-
-unbiased85:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-
-begin86:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop87:
-	VMOVUPS      (R10), Y4
-	VBROADCASTSS (R8), Y5
-	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R8)(DX*1), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R8)(DX*2), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R8)(SI*1), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop87
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent88
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y2, Y2
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y3, Y3
-	ADDQ         (SP), R8
-
-absent88:
-	VXORPS Y4, Y4, Y4
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent90
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y0, Y0
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y2, Y2
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y3, Y3
-	ADDQ   (SP), R8
-
-absent90:
-	CMPB   relu+104(FP), $0x00
-	JE     linear89
-	VMAXPS Y0, Y4, Y0
-	VMAXPS Y1, Y4, Y1
-	VMAXPS Y2, Y4, Y2
-	VMAXPS Y3, Y4, Y3
-
-linear89:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y2, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y3, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end76
-
-narrower84:
-	CMPQ    R10, $0x00000003
-	JNE     narrower91
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased92
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	JMP     begin93
-
-unbiased92:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-
-begin93:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop94:
-	VMOVUPS      (R10), Y3
-	VBROADCASTSS (R8), Y4
-	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R8)(DX*1), Y4
-	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R8)(DX*2), Y4
-	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop94
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent95
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y2, Y2
-	ADDQ         (SP), R8
-
-absent95:
-	VXORPS Y3, Y3, Y3
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent97
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y3, Y4
-	VANDPS Y4, Y0, Y0
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y3, Y4
-	VANDPS Y4, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y3, Y4
-	VANDPS Y4, Y2, Y2
-	ADDQ   (SP), R8
-
-absent97:
-	CMPB   relu+104(FP), $0x00
-	JE     linear96
-	VMAXPS Y0, Y3, Y0
-	VMAXPS Y1, Y3, Y1
-	VMAXPS Y2, Y3, Y2
-
-linear96:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y2, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end76
-
-narrower91:
-	CMPQ    R10, $0x00000002
-	JNE     narrower98
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased99
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, Y1
-	JMP     begin100
-
-unbiased99:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-
-begin100:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop101:
-	VMOVUPS      (R10), Y2
-	VBROADCASTSS (R8), Y3
-	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R8)(DX*1), Y3
-	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop101
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent102
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	ADDQ         (SP), R8
-	VADDPS       (R8), Y1, Y1
-	ADDQ         (SP), R8
-
-absent102:
-	VXORPS Y2, Y2, Y2
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent104
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y2, Y3
-	VANDPS Y3, Y0, Y0
-	ADDQ   (SP), R8
-	VCMPPS $0x11, (R8), Y2, Y3
-	VANDPS Y3, Y1, Y1
-	ADDQ   (SP), R8
-
-absent104:
-	CMPB   relu+104(FP), $0x00
-	JE     linear103
-	VMAXPS Y0, Y2, Y0
-	VMAXPS Y1, Y2, Y1
-
-linear103:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Y1, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end76
-
-narrower98:
-	CMPQ    R10, $0x00000001
-	JNE     narrower105
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased106
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	JMP     begin107
-
-unbiased106:
-	VXORPS Y0, Y0, Y0
-
-begin107:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop108:
-	VBROADCASTSS (R8), Y1
-	VFMADD231PS  (R10), Y1, Y0
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop108
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent109
-	ADDQ         R9, R8
-	VADDPS       (R8), Y0, Y0
-	ADDQ         (SP), R8
-
-absent109:
-	VXORPS Y1, Y1, Y1
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent111
-	ADDQ   R9, R8
-	VCMPPS $0x11, (R8), Y1, Y2
-	VANDPS Y2, Y0, Y0
-	ADDQ   (SP), R8
-
-absent111:
-	CMPB   relu+104(FP), $0x00
-	JE     linear110
-	VMAXPS Y0, Y1, Y0
-
-linear110:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Y0, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end76
-
-narrower105:
-end76:
+end74:
 	ADDQ $0x00000020, 8(SP)
 	SUBQ $0x00000008, DI
 	CMPQ DI, $0x00000008
-	JGE  drain66
+	JGE  drain64
 
-drained67:
+drained65:
 	VZEROUPPER
 	RET
 
@@ -1557,149 +1568,19 @@ TEXT ·multiplyAVX2F64(SB), $16-105
 	LEAQ   (DX)(DX*2), SI
 	MOVQ   cols+56(FP), DI
 	MOVQ   rows+48(FP), R8
-	CMPQ   R8, $0x00000002
-	JNE    narrower113
-	CMPQ   DI, $0x00000010
-	JL     drained115
+	CMPQ   R8, $0x00000001
+	JG     wider110
+	CMPQ   R8, $0x00000001
+	JNE    end109
+	CMPQ   DI, $0x00000020
+	JL     drained112
 
-drain114:
+drain111:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased116
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y2, Y6
-	VMOVUPS Y3, Y7
-	JMP     begin117
-
-unbiased116:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-
-begin117:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop118:
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VMOVUPD      64(R10), Y10
-	VMOVUPD      96(R10), Y11
-	VBROADCASTSD (R8), Y12
-	VFMADD231PD  Y8, Y12, Y0
-	VFMADD231PD  Y9, Y12, Y1
-	VFMADD231PD  Y10, Y12, Y2
-	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R8)(DX*1), Y12
-	VFMADD231PD  Y8, Y12, Y4
-	VFMADD231PD  Y9, Y12, Y5
-	VFMADD231PD  Y10, Y12, Y6
-	VFMADD231PD  Y11, Y12, Y7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop118
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent119
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	VADDPD       32(R8), Y1, Y1
-	VADDPD       64(R8), Y2, Y2
-	VADDPD       96(R8), Y3, Y3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y4, Y4
-	VADDPD       32(R8), Y5, Y5
-	VADDPD       64(R8), Y6, Y6
-	VADDPD       96(R8), Y7, Y7
-	ADDQ         (SP), R8
-
-absent119:
-	VXORPS Y8, Y8, Y8
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent121
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y0, Y0
-	VCMPPD $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y1, Y1
-	VCMPPD $0x11, 64(R8), Y8, Y9
-	VANDPS Y9, Y2, Y2
-	VCMPPD $0x11, 96(R8), Y8, Y9
-	VANDPS Y9, Y3, Y3
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y4, Y4
-	VCMPPD $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y5, Y5
-	VCMPPD $0x11, 64(R8), Y8, Y9
-	VANDPS Y9, Y6, Y6
-	VCMPPD $0x11, 96(R8), Y8, Y9
-	VANDPS Y9, Y7, Y7
-	ADDQ   (SP), R8
-
-absent121:
-	CMPB   relu+104(FP), $0x00
-	JE     linear120
-	VMAXPD Y0, Y8, Y0
-	VMAXPD Y1, Y8, Y1
-	VMAXPD Y2, Y8, Y2
-	VMAXPD Y3, Y8, Y3
-	VMAXPD Y4, Y8, Y4
-	VMAXPD Y5, Y8, Y5
-	VMAXPD Y6, Y8, Y6
-	VMAXPD Y7, Y8, Y7
-
-linear120:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	VMOVUPD Y1, 32(R8)
-	VMOVUPD Y2, 64(R8)
-	VMOVUPD Y3, 96(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y4, (R8)
-	VMOVUPD Y5, 32(R8)
-	VMOVUPD Y6, 64(R8)
-	VMOVUPD Y7, 96(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	ADDQ    $0x00000080, 8(SP)
-	SUBQ    $0x00000010, DI
-	CMPQ    DI, $0x00000010
-	JGE     drain114
-
-drained115:
-	JMP end112
-
-narrower113:
-	CMPQ R8, $0x00000001
-	JNE  narrower122
-	CMPQ DI, $0x00000020
-	JL   drained124
-
-drain123:
-	MOVQ    a+8(FP), R8
-	MOVQ    8(SP), R9
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased125
+	JE      unbiased113
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
@@ -1709,9 +1590,9 @@ drain123:
 	VMOVUPS 160(R10), Y5
 	VMOVUPS 192(R10), Y6
 	VMOVUPS 224(R10), Y7
-	JMP     begin126
+	JMP     begin114
 
-unbiased125:
+unbiased113:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1721,12 +1602,12 @@ unbiased125:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-begin126:
+begin114:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop127:
+loop115:
 	VBROADCASTSD (R8), Y8
 	VFMADD231PD  (R10), Y8, Y0
 	VFMADD231PD  32(R10), Y8, Y1
@@ -1739,10 +1620,10 @@ loop127:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop127
+	JG           loop115
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent128
+	JE           absent116
 	ADDQ         R9, R8
 	VADDPD       (R8), Y0, Y0
 	VADDPD       32(R8), Y1, Y1
@@ -1754,11 +1635,11 @@ loop127:
 	VADDPD       224(R8), Y7, Y7
 	ADDQ         (SP), R8
 
-absent128:
+absent116:
 	VXORPS Y8, Y8, Y8
 	MOVQ   gate+40(FP), R8
 	TESTQ  R8, R8
-	JE     absent130
+	JE     absent118
 	ADDQ   R9, R8
 	VCMPPD $0x11, (R8), Y8, Y9
 	VANDPS Y9, Y0, Y0
@@ -1778,9 +1659,9 @@ absent128:
 	VANDPS Y9, Y7, Y7
 	ADDQ   (SP), R8
 
-absent130:
+absent118:
 	CMPB   relu+104(FP), $0x00
-	JE     linear129
+	JE     linear117
 	VMAXPD Y0, Y8, Y0
 	VMAXPD Y1, Y8, Y1
 	VMAXPD Y2, Y8, Y2
@@ -1790,7 +1671,7 @@ absent130:
 	VMAXPD Y6, Y8, Y6
 	VMAXPD Y7, Y8, Y7
 
-linear129:
+linear117:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPD Y0, (R8)
@@ -1807,27 +1688,156 @@ linear129:
 	ADDQ    $0x00000100, 8(SP)
 	SUBQ    $0x00000020, DI
 	CMPQ    DI, $0x00000020
-	JGE     drain123
+	JGE     drain111
 
-drained124:
-	JMP end112
+drained112:
+	JMP end109
 
-narrower122:
-end112:
+wider110:
+	CMPQ R8, $0x00000002
+	JNE  end109
+	CMPQ DI, $0x00000010
+	JL   drained120
+
+drain119:
+	MOVQ    a+8(FP), R8
+	MOVQ    8(SP), R9
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased121
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS 64(R10), Y2
+	VMOVUPS 96(R10), Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	VMOVUPS Y2, Y6
+	VMOVUPS Y3, Y7
+	JMP     begin122
+
+unbiased121:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+begin122:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop123:
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VMOVUPD      64(R10), Y10
+	VMOVUPD      96(R10), Y11
+	VBROADCASTSD (R8), Y12
+	VFMADD231PD  Y8, Y12, Y0
+	VFMADD231PD  Y9, Y12, Y1
+	VFMADD231PD  Y10, Y12, Y2
+	VFMADD231PD  Y11, Y12, Y3
+	VBROADCASTSD (R8)(DX*1), Y12
+	VFMADD231PD  Y8, Y12, Y4
+	VFMADD231PD  Y9, Y12, Y5
+	VFMADD231PD  Y10, Y12, Y6
+	VFMADD231PD  Y11, Y12, Y7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop123
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent124
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	VADDPD       64(R8), Y2, Y2
+	VADDPD       96(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y4, Y4
+	VADDPD       32(R8), Y5, Y5
+	VADDPD       64(R8), Y6, Y6
+	VADDPD       96(R8), Y7, Y7
+	ADDQ         (SP), R8
+
+absent124:
+	VXORPS Y8, Y8, Y8
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent126
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y1, Y1
+	VCMPPD $0x11, 64(R8), Y8, Y9
+	VANDPS Y9, Y2, Y2
+	VCMPPD $0x11, 96(R8), Y8, Y9
+	VANDPS Y9, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y4, Y4
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y5, Y5
+	VCMPPD $0x11, 64(R8), Y8, Y9
+	VANDPS Y9, Y6, Y6
+	VCMPPD $0x11, 96(R8), Y8, Y9
+	VANDPS Y9, Y7, Y7
+	ADDQ   (SP), R8
+
+absent126:
+	CMPB   relu+104(FP), $0x00
+	JE     linear125
+	VMAXPD Y0, Y8, Y0
+	VMAXPD Y1, Y8, Y1
+	VMAXPD Y2, Y8, Y2
+	VMAXPD Y3, Y8, Y3
+	VMAXPD Y4, Y8, Y4
+	VMAXPD Y5, Y8, Y5
+	VMAXPD Y6, Y8, Y6
+	VMAXPD Y7, Y8, Y7
+
+linear125:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	VMOVUPD Y2, 64(R8)
+	VMOVUPD Y3, 96(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y4, (R8)
+	VMOVUPD Y5, 32(R8)
+	VMOVUPD Y6, 64(R8)
+	VMOVUPD Y7, 96(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	ADDQ    $0x00000080, 8(SP)
+	SUBQ    $0x00000010, DI
+	CMPQ    DI, $0x00000010
+	JGE     drain119
+
+drained120:
+end109:
 	CMPQ DI, $0x00000008
-	JL   drained132
+	JL   drained128
 
-drain131:
+drain127:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained134
+	JL   drained130
 
-drain133:
+drain129:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased135
+	JE      unbiased131
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Y0
 	VMOVUPS 32(R11), Y1
@@ -1841,9 +1851,9 @@ drain133:
 	VMOVUPS Y1, Y9
 	VMOVUPS Y0, Y10
 	VMOVUPS Y1, Y11
-	JMP     begin136
+	JMP     begin132
 
-unbiased135:
+unbiased131:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1857,13 +1867,13 @@ unbiased135:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-begin136:
+begin132:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop137:
+loop133:
 	VMOVUPD      (R12), Y12
 	VMOVUPD      32(R12), Y13
 	VBROADCASTSD (R11), Y14
@@ -1887,10 +1897,10 @@ loop137:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop137
+	JG           loop133
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent138
+	JE           absent134
 	ADDQ         R9, R11
 	VADDPD       (R11), Y0, Y0
 	VADDPD       32(R11), Y1, Y1
@@ -1911,11 +1921,11 @@ loop137:
 	VADDPD       32(R11), Y11, Y11
 	ADDQ         (SP), R11
 
-absent138:
+absent134:
 	VXORPS Y12, Y12, Y12
 	MOVQ   gate+40(FP), R11
 	TESTQ  R11, R11
-	JE     absent140
+	JE     absent136
 	ADDQ   R9, R11
 	VCMPPD $0x11, (R11), Y12, Y13
 	VANDPS Y13, Y0, Y0
@@ -1948,9 +1958,9 @@ absent138:
 	VANDPS Y13, Y11, Y11
 	ADDQ   (SP), R11
 
-absent140:
+absent136:
 	CMPB   relu+104(FP), $0x00
-	JE     linear139
+	JE     linear135
 	VMAXPD Y0, Y12, Y0
 	VMAXPD Y1, Y12, Y1
 	VMAXPD Y2, Y12, Y2
@@ -1964,7 +1974,7 @@ absent140:
 	VMAXPD Y10, Y12, Y10
 	VMAXPD Y11, Y12, Y11
 
-linear139:
+linear135:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPD Y0, (R11)
@@ -1991,14 +2001,404 @@ linear139:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain133
+	JGE     drain129
 
-drained134:
-	CMPQ    R10, $0x00000005
-	JNE     narrower142
+drained130:
+	CMPQ    R10, $0x00000003
+	JG      wider138
+	CMPQ    R10, $0x00000002
+	JG      wider139
+	CMPQ    R10, $0x00000001
+	JG      wider140
+	CMPQ    R10, $0x00000001
+	JNE     end137
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased143
+	JE      unbiased141
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	JMP     begin142
+
+unbiased141:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+begin142:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop143:
+	VBROADCASTSD (R8), Y2
+	VFMADD231PD  (R10), Y2, Y0
+	VFMADD231PD  32(R10), Y2, Y1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop143
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent144
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+
+absent144:
+	VXORPS Y2, Y2, Y2
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent146
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y2, Y3
+	VANDPS Y3, Y1, Y1
+	ADDQ   (SP), R8
+
+absent146:
+	CMPB   relu+104(FP), $0x00
+	JE     linear145
+	VMAXPD Y0, Y2, Y0
+	VMAXPD Y1, Y2, Y1
+
+linear145:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end137
+
+wider140:
+	CMPQ    R10, $0x00000002
+	JNE     end137
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased147
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	JMP     begin148
+
+unbiased147:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+begin148:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop149:
+	VMOVUPD      (R10), Y4
+	VMOVUPD      32(R10), Y5
+	VBROADCASTSD (R8), Y6
+	VFMADD231PD  Y4, Y6, Y0
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R8)(DX*1), Y6
+	VFMADD231PD  Y4, Y6, Y2
+	VFMADD231PD  Y5, Y6, Y3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop149
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent150
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	VADDPD       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+
+absent150:
+	VXORPS Y4, Y4, Y4
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent152
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y4, Y5
+	VANDPS Y5, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y2, Y2
+	VCMPPD $0x11, 32(R8), Y4, Y5
+	VANDPS Y5, Y3, Y3
+	ADDQ   (SP), R8
+
+absent152:
+	CMPB   relu+104(FP), $0x00
+	JE     linear151
+	VMAXPD Y0, Y4, Y0
+	VMAXPD Y1, Y4, Y1
+	VMAXPD Y2, Y4, Y2
+	VMAXPD Y3, Y4, Y3
+
+linear151:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	VMOVUPD Y3, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end137
+
+wider139:
+	CMPQ    R10, $0x00000003
+	JNE     end137
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased153
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	JMP     begin154
+
+unbiased153:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+begin154:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop155:
+	VMOVUPD      (R10), Y6
+	VMOVUPD      32(R10), Y7
+	VBROADCASTSD (R8), Y8
+	VFMADD231PD  Y6, Y8, Y0
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R8)(DX*1), Y8
+	VFMADD231PD  Y6, Y8, Y2
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (R8)(DX*2), Y8
+	VFMADD231PD  Y6, Y8, Y4
+	VFMADD231PD  Y7, Y8, Y5
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop155
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent156
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	VADDPD       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y4, Y4
+	VADDPD       32(R8), Y5, Y5
+	ADDQ         (SP), R8
+
+absent156:
+	VXORPS Y6, Y6, Y6
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent158
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y2, Y2
+	VCMPPD $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y6, Y7
+	VANDPS Y7, Y4, Y4
+	VCMPPD $0x11, 32(R8), Y6, Y7
+	VANDPS Y7, Y5, Y5
+	ADDQ   (SP), R8
+
+absent158:
+	CMPB   relu+104(FP), $0x00
+	JE     linear157
+	VMAXPD Y0, Y6, Y0
+	VMAXPD Y1, Y6, Y1
+	VMAXPD Y2, Y6, Y2
+	VMAXPD Y3, Y6, Y3
+	VMAXPD Y4, Y6, Y4
+	VMAXPD Y5, Y6, Y5
+
+linear157:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	VMOVUPD Y3, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y4, (R8)
+	VMOVUPD Y5, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end137
+
+wider138:
+	CMPQ    R10, $0x00000004
+	JG      wider159
+	CMPQ    R10, $0x00000004
+	JNE     end137
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased160
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS 32(R10), Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y1, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y1, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y1, Y7
+	JMP     begin161
+
+unbiased160:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+begin161:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop162:
+	VMOVUPD      (R10), Y8
+	VMOVUPD      32(R10), Y9
+	VBROADCASTSD (R8), Y10
+	VFMADD231PD  Y8, Y10, Y0
+	VFMADD231PD  Y9, Y10, Y1
+	VBROADCASTSD (R8)(DX*1), Y10
+	VFMADD231PD  Y8, Y10, Y2
+	VFMADD231PD  Y9, Y10, Y3
+	VBROADCASTSD (R8)(DX*2), Y10
+	VFMADD231PD  Y8, Y10, Y4
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R8)(SI*1), Y10
+	VFMADD231PD  Y8, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop162
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent163
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	VADDPD       32(R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	VADDPD       32(R8), Y3, Y3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y4, Y4
+	VADDPD       32(R8), Y5, Y5
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y6, Y6
+	VADDPD       32(R8), Y7, Y7
+	ADDQ         (SP), R8
+
+absent163:
+	VXORPS Y8, Y8, Y8
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent165
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y0, Y0
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y2, Y2
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y3, Y3
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y4, Y4
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y5, Y5
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y8, Y9
+	VANDPS Y9, Y6, Y6
+	VCMPPD $0x11, 32(R8), Y8, Y9
+	VANDPS Y9, Y7, Y7
+	ADDQ   (SP), R8
+
+absent165:
+	CMPB   relu+104(FP), $0x00
+	JE     linear164
+	VMAXPD Y0, Y8, Y0
+	VMAXPD Y1, Y8, Y1
+	VMAXPD Y2, Y8, Y2
+	VMAXPD Y3, Y8, Y3
+	VMAXPD Y4, Y8, Y4
+	VMAXPD Y5, Y8, Y5
+	VMAXPD Y6, Y8, Y6
+	VMAXPD Y7, Y8, Y7
+
+linear164:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	VMOVUPD Y1, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	VMOVUPD Y3, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y4, (R8)
+	VMOVUPD Y5, 32(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y6, (R8)
+	VMOVUPD Y7, 32(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end137
+
+wider159:
+	CMPQ    R10, $0x00000005
+	JNE     end137
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased166
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
@@ -2010,9 +2410,9 @@ drained134:
 	VMOVUPS Y1, Y7
 	VMOVUPS Y0, Y8
 	VMOVUPS Y1, Y9
-	JMP     begin144
+	JMP     begin167
 
-unbiased143:
+unbiased166:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2024,12 +2424,12 @@ unbiased143:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-begin144:
+begin167:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop145:
+loop168:
 	VMOVUPD      (R10), Y10
 	VMOVUPD      32(R10), Y11
 	VBROADCASTSD (R8), Y12
@@ -2050,10 +2450,10 @@ loop145:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop145
+	JG           loop168
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent146
+	JE           absent169
 	ADDQ         R9, R8
 	VADDPD       (R8), Y0, Y0
 	VADDPD       32(R8), Y1, Y1
@@ -2071,11 +2471,11 @@ loop145:
 	VADDPD       32(R8), Y9, Y9
 	ADDQ         (SP), R8
 
-absent146:
+absent169:
 	VXORPS Y10, Y10, Y10
 	MOVQ   gate+40(FP), R8
 	TESTQ  R8, R8
-	JE     absent148
+	JE     absent171
 	ADDQ   R9, R8
 	VCMPPD $0x11, (R8), Y10, Y11
 	VANDPS Y11, Y0, Y0
@@ -2103,9 +2503,9 @@ absent146:
 	VANDPS Y11, Y9, Y9
 	ADDQ   (SP), R8
 
-absent148:
+absent171:
 	CMPB   relu+104(FP), $0x00
-	JE     linear147
+	JE     linear170
 	VMAXPD Y0, Y10, Y0
 	VMAXPD Y1, Y10, Y1
 	VMAXPD Y2, Y10, Y2
@@ -2117,7 +2517,7 @@ absent148:
 	VMAXPD Y8, Y10, Y8
 	VMAXPD Y9, Y10, Y9
 
-linear147:
+linear170:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPD Y0, (R8)
@@ -2137,412 +2537,28 @@ linear147:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end141
 
-narrower142:
-	CMPQ    R10, $0x00000004
-	JNE     narrower149
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased150
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y1, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y1, Y7
-	JMP     begin151
-
-unbiased150:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-
-begin151:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop152:
-	VMOVUPD      (R10), Y8
-	VMOVUPD      32(R10), Y9
-	VBROADCASTSD (R8), Y10
-	VFMADD231PD  Y8, Y10, Y0
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R8)(DX*1), Y10
-	VFMADD231PD  Y8, Y10, Y2
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R8)(DX*2), Y10
-	VFMADD231PD  Y8, Y10, Y4
-	VFMADD231PD  Y9, Y10, Y5
-	VBROADCASTSD (R8)(SI*1), Y10
-	VFMADD231PD  Y8, Y10, Y6
-	VFMADD231PD  Y9, Y10, Y7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop152
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent153
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	VADDPD       32(R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y2, Y2
-	VADDPD       32(R8), Y3, Y3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y4, Y4
-	VADDPD       32(R8), Y5, Y5
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y6, Y6
-	VADDPD       32(R8), Y7, Y7
-	ADDQ         (SP), R8
-
-absent153:
-	VXORPS Y8, Y8, Y8
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent155
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y0, Y0
-	VCMPPD $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y2, Y2
-	VCMPPD $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y3, Y3
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y4, Y4
-	VCMPPD $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y5, Y5
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y8, Y9
-	VANDPS Y9, Y6, Y6
-	VCMPPD $0x11, 32(R8), Y8, Y9
-	VANDPS Y9, Y7, Y7
-	ADDQ   (SP), R8
-
-absent155:
-	CMPB   relu+104(FP), $0x00
-	JE     linear154
-	VMAXPD Y0, Y8, Y0
-	VMAXPD Y1, Y8, Y1
-	VMAXPD Y2, Y8, Y2
-	VMAXPD Y3, Y8, Y3
-	VMAXPD Y4, Y8, Y4
-	VMAXPD Y5, Y8, Y5
-	VMAXPD Y6, Y8, Y6
-	VMAXPD Y7, Y8, Y7
-
-linear154:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	VMOVUPD Y1, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y2, (R8)
-	VMOVUPD Y3, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y4, (R8)
-	VMOVUPD Y5, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y6, (R8)
-	VMOVUPD Y7, 32(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end141
-
-narrower149:
-	CMPQ    R10, $0x00000003
-	JNE     narrower156
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased157
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y1, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y1, Y5
-	JMP     begin158
-
-unbiased157:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-
-begin158:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop159:
-	VMOVUPD      (R10), Y6
-	VMOVUPD      32(R10), Y7
-	VBROADCASTSD (R8), Y8
-	VFMADD231PD  Y6, Y8, Y0
-	VFMADD231PD  Y7, Y8, Y1
-	VBROADCASTSD (R8)(DX*1), Y8
-	VFMADD231PD  Y6, Y8, Y2
-	VFMADD231PD  Y7, Y8, Y3
-	VBROADCASTSD (R8)(DX*2), Y8
-	VFMADD231PD  Y6, Y8, Y4
-	VFMADD231PD  Y7, Y8, Y5
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop159
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent160
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	VADDPD       32(R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y2, Y2
-	VADDPD       32(R8), Y3, Y3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y4, Y4
-	VADDPD       32(R8), Y5, Y5
-	ADDQ         (SP), R8
-
-absent160:
-	VXORPS Y6, Y6, Y6
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent162
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y6, Y7
-	VANDPS Y7, Y0, Y0
-	VCMPPD $0x11, 32(R8), Y6, Y7
-	VANDPS Y7, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y6, Y7
-	VANDPS Y7, Y2, Y2
-	VCMPPD $0x11, 32(R8), Y6, Y7
-	VANDPS Y7, Y3, Y3
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y6, Y7
-	VANDPS Y7, Y4, Y4
-	VCMPPD $0x11, 32(R8), Y6, Y7
-	VANDPS Y7, Y5, Y5
-	ADDQ   (SP), R8
-
-absent162:
-	CMPB   relu+104(FP), $0x00
-	JE     linear161
-	VMAXPD Y0, Y6, Y0
-	VMAXPD Y1, Y6, Y1
-	VMAXPD Y2, Y6, Y2
-	VMAXPD Y3, Y6, Y3
-	VMAXPD Y4, Y6, Y4
-	VMAXPD Y5, Y6, Y5
-
-linear161:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	VMOVUPD Y1, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y2, (R8)
-	VMOVUPD Y3, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y4, (R8)
-	VMOVUPD Y5, 32(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end141
-
-narrower156:
-	CMPQ    R10, $0x00000002
-	JNE     narrower163
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased164
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y1, Y3
-	JMP     begin165
-
-unbiased164:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-
-begin165:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop166:
-	VMOVUPD      (R10), Y4
-	VMOVUPD      32(R10), Y5
-	VBROADCASTSD (R8), Y6
-	VFMADD231PD  Y4, Y6, Y0
-	VFMADD231PD  Y5, Y6, Y1
-	VBROADCASTSD (R8)(DX*1), Y6
-	VFMADD231PD  Y4, Y6, Y2
-	VFMADD231PD  Y5, Y6, Y3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop166
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent167
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	VADDPD       32(R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y2, Y2
-	VADDPD       32(R8), Y3, Y3
-	ADDQ         (SP), R8
-
-absent167:
-	VXORPS Y4, Y4, Y4
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent169
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y0, Y0
-	VCMPPD $0x11, 32(R8), Y4, Y5
-	VANDPS Y5, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y2, Y2
-	VCMPPD $0x11, 32(R8), Y4, Y5
-	VANDPS Y5, Y3, Y3
-	ADDQ   (SP), R8
-
-absent169:
-	CMPB   relu+104(FP), $0x00
-	JE     linear168
-	VMAXPD Y0, Y4, Y0
-	VMAXPD Y1, Y4, Y1
-	VMAXPD Y2, Y4, Y2
-	VMAXPD Y3, Y4, Y3
-
-linear168:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	VMOVUPD Y1, 32(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y2, (R8)
-	VMOVUPD Y3, 32(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end141
-
-narrower163:
-	CMPQ    R10, $0x00000001
-	JNE     narrower170
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased171
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	JMP     begin172
-
-unbiased171:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-
-begin172:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop173:
-	VBROADCASTSD (R8), Y2
-	VFMADD231PD  (R10), Y2, Y0
-	VFMADD231PD  32(R10), Y2, Y1
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop173
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent174
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	VADDPD       32(R8), Y1, Y1
-	ADDQ         (SP), R8
-
-absent174:
-	VXORPS Y2, Y2, Y2
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent176
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y2, Y3
-	VANDPS Y3, Y0, Y0
-	VCMPPD $0x11, 32(R8), Y2, Y3
-	VANDPS Y3, Y1, Y1
-	ADDQ   (SP), R8
-
-absent176:
-	CMPB   relu+104(FP), $0x00
-	JE     linear175
-	VMAXPD Y0, Y2, Y0
-	VMAXPD Y1, Y2, Y1
-
-linear175:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	VMOVUPD Y1, 32(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end141
-
-narrower170:
-end141:
+end137:
 	ADDQ $0x00000040, 8(SP)
 	SUBQ $0x00000008, DI
 	CMPQ DI, $0x00000008
-	JGE  drain131
+	JGE  drain127
 
-drained132:
+drained128:
 	CMPQ DI, $0x00000004
-	JL   drained178
+	JL   drained173
 
-drain177:
+drain172:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained180
+	JL   drained175
 
-drain179:
+drain174:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased181
+	JE      unbiased176
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Y0
 	VMOVUPS Y0, Y1
@@ -2550,9 +2566,9 @@ drain179:
 	VMOVUPS Y0, Y3
 	VMOVUPS Y0, Y4
 	VMOVUPS Y0, Y5
-	JMP     begin182
+	JMP     begin177
 
-unbiased181:
+unbiased176:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2560,13 +2576,13 @@ unbiased181:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-begin182:
+begin177:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop183:
+loop178:
 	VMOVUPD      (R12), Y6
 	VBROADCASTSD (R11), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -2583,10 +2599,10 @@ loop183:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop183
+	JG           loop178
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent184
+	JE           absent179
 	ADDQ         R9, R11
 	VADDPD       (R11), Y0, Y0
 	ADDQ         (SP), R11
@@ -2601,11 +2617,11 @@ loop183:
 	VADDPD       (R11), Y5, Y5
 	ADDQ         (SP), R11
 
-absent184:
+absent179:
 	VXORPS Y6, Y6, Y6
 	MOVQ   gate+40(FP), R11
 	TESTQ  R11, R11
-	JE     absent186
+	JE     absent181
 	ADDQ   R9, R11
 	VCMPPD $0x11, (R11), Y6, Y7
 	VANDPS Y7, Y0, Y0
@@ -2626,9 +2642,9 @@ absent184:
 	VANDPS Y7, Y5, Y5
 	ADDQ   (SP), R11
 
-absent186:
+absent181:
 	CMPB   relu+104(FP), $0x00
-	JE     linear185
+	JE     linear180
 	VMAXPD Y0, Y6, Y0
 	VMAXPD Y1, Y6, Y1
 	VMAXPD Y2, Y6, Y2
@@ -2636,7 +2652,7 @@ absent186:
 	VMAXPD Y4, Y6, Y4
 	VMAXPD Y5, Y6, Y5
 
-linear185:
+linear180:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPD Y0, (R11)
@@ -2657,35 +2673,342 @@ linear185:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain179
+	JGE     drain174
 
-drained180:
-	CMPQ    R10, $0x00000005
-	JNE     narrower188
+drained175:
+	CMPQ    R10, $0x00000003
+	JG      wider183
+	CMPQ    R10, $0x00000002
+	JG      wider184
+	CMPQ    R10, $0x00000001
+	JG      wider185
+	CMPQ    R10, $0x00000001
+	JNE     end182
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased189
+	JE      unbiased186
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	JMP     begin187
+
+unbiased186:
+	VXORPS Y0, Y0, Y0
+
+begin187:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop188:
+	VBROADCASTSD (R8), Y1
+	VFMADD231PD  (R10), Y1, Y0
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop188
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent189
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+
+absent189:
+	VXORPS Y1, Y1, Y1
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent191
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y1, Y2
+	VANDPS Y2, Y0, Y0
+	ADDQ   (SP), R8
+
+absent191:
+	CMPB   relu+104(FP), $0x00
+	JE     linear190
+	VMAXPD Y0, Y1, Y0
+
+linear190:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end182
+
+wider185:
+	CMPQ    R10, $0x00000002
+	JNE     end182
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased192
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	JMP     begin193
+
+unbiased192:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+begin193:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop194:
+	VMOVUPD      (R10), Y2
+	VBROADCASTSD (R8), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (R8)(DX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop194
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent195
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y1, Y1
+	ADDQ         (SP), R8
+
+absent195:
+	VXORPS Y2, Y2, Y2
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent197
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y2, Y3
+	VANDPS Y3, Y1, Y1
+	ADDQ   (SP), R8
+
+absent197:
+	CMPB   relu+104(FP), $0x00
+	JE     linear196
+	VMAXPD Y0, Y2, Y0
+	VMAXPD Y1, Y2, Y1
+
+linear196:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y1, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end182
+
+wider184:
+	CMPQ    R10, $0x00000003
+	JNE     end182
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased198
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	JMP     begin199
+
+unbiased198:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+
+begin199:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop200:
+	VMOVUPD      (R10), Y3
+	VBROADCASTSD (R8), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (R8)(DX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (R8)(DX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop200
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent201
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	ADDQ         (SP), R8
+
+absent201:
+	VXORPS Y3, Y3, Y3
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent203
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y3, Y4
+	VANDPS Y4, Y2, Y2
+	ADDQ   (SP), R8
+
+absent203:
+	CMPB   relu+104(FP), $0x00
+	JE     linear202
+	VMAXPD Y0, Y3, Y0
+	VMAXPD Y1, Y3, Y1
+	VMAXPD Y2, Y3, Y2
+
+linear202:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end182
+
+wider183:
+	CMPQ    R10, $0x00000004
+	JG      wider204
+	CMPQ    R10, $0x00000004
+	JNE     end182
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased205
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	JMP     begin206
+
+unbiased205:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+begin206:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop207:
+	VMOVUPD      (R10), Y4
+	VBROADCASTSD (R8), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (R8)(DX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (R8)(DX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (R8)(SI*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop207
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent208
+	ADDQ         R9, R8
+	VADDPD       (R8), Y0, Y0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y1, Y1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y2, Y2
+	ADDQ         (SP), R8
+	VADDPD       (R8), Y3, Y3
+	ADDQ         (SP), R8
+
+absent208:
+	VXORPS Y4, Y4, Y4
+	MOVQ   gate+40(FP), R8
+	TESTQ  R8, R8
+	JE     absent210
+	ADDQ   R9, R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y0, Y0
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y1, Y1
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y2, Y2
+	ADDQ   (SP), R8
+	VCMPPD $0x11, (R8), Y4, Y5
+	VANDPS Y5, Y3, Y3
+	ADDQ   (SP), R8
+
+absent210:
+	CMPB   relu+104(FP), $0x00
+	JE     linear209
+	VMAXPD Y0, Y4, Y0
+	VMAXPD Y1, Y4, Y1
+	VMAXPD Y2, Y4, Y2
+	VMAXPD Y3, Y4, Y3
+
+linear209:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Y0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y2, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Y3, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end182
+
+wider204:
+	CMPQ    R10, $0x00000005
+	JNE     end182
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased211
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Y0
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
 	VMOVUPS Y0, Y4
-	JMP     begin190
+	JMP     begin212
 
-unbiased189:
+unbiased211:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-begin190:
+begin212:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop191:
+loop213:
 	VMOVUPD      (R10), Y5
 	VBROADCASTSD (R8), Y6
 	VFMADD231PD  Y5, Y6, Y0
@@ -2700,10 +3023,10 @@ loop191:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop191
+	JG           loop213
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent192
+	JE           absent214
 	ADDQ         R9, R8
 	VADDPD       (R8), Y0, Y0
 	ADDQ         (SP), R8
@@ -2716,11 +3039,11 @@ loop191:
 	VADDPD       (R8), Y4, Y4
 	ADDQ         (SP), R8
 
-absent192:
+absent214:
 	VXORPS Y5, Y5, Y5
 	MOVQ   gate+40(FP), R8
 	TESTQ  R8, R8
-	JE     absent194
+	JE     absent216
 	ADDQ   R9, R8
 	VCMPPD $0x11, (R8), Y5, Y6
 	VANDPS Y6, Y0, Y0
@@ -2738,16 +3061,16 @@ absent192:
 	VANDPS Y6, Y4, Y4
 	ADDQ   (SP), R8
 
-absent194:
+absent216:
 	CMPB   relu+104(FP), $0x00
-	JE     linear193
+	JE     linear215
 	VMAXPD Y0, Y5, Y0
 	VMAXPD Y1, Y5, Y1
 	VMAXPD Y2, Y5, Y2
 	VMAXPD Y3, Y5, Y3
 	VMAXPD Y4, Y5, Y4
 
-linear193:
+linear215:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPD Y0, (R8)
@@ -2762,315 +3085,14 @@ linear193:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end187
 
-narrower188:
-	CMPQ    R10, $0x00000004
-	JNE     narrower195
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased196
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	JMP     begin197
-
-unbiased196:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-
-begin197:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop198:
-	VMOVUPD      (R10), Y4
-	VBROADCASTSD (R8), Y5
-	VFMADD231PD  Y4, Y5, Y0
-	VBROADCASTSD (R8)(DX*1), Y5
-	VFMADD231PD  Y4, Y5, Y1
-	VBROADCASTSD (R8)(DX*2), Y5
-	VFMADD231PD  Y4, Y5, Y2
-	VBROADCASTSD (R8)(SI*1), Y5
-	VFMADD231PD  Y4, Y5, Y3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop198
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent199
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y2, Y2
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y3, Y3
-	ADDQ         (SP), R8
-
-absent199:
-	VXORPS Y4, Y4, Y4
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent201
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y0, Y0
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y2, Y2
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y4, Y5
-	VANDPS Y5, Y3, Y3
-	ADDQ   (SP), R8
-
-absent201:
-	CMPB   relu+104(FP), $0x00
-	JE     linear200
-	VMAXPD Y0, Y4, Y0
-	VMAXPD Y1, Y4, Y1
-	VMAXPD Y2, Y4, Y2
-	VMAXPD Y3, Y4, Y3
-
-linear200:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y2, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y3, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end187
-
-narrower195:
-	CMPQ    R10, $0x00000003
-	JNE     narrower202
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased203
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	JMP     begin204
-
-unbiased203:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-
-begin204:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop205:
-	VMOVUPD      (R10), Y3
-	VBROADCASTSD (R8), Y4
-	VFMADD231PD  Y3, Y4, Y0
-	VBROADCASTSD (R8)(DX*1), Y4
-	VFMADD231PD  Y3, Y4, Y1
-	VBROADCASTSD (R8)(DX*2), Y4
-	VFMADD231PD  Y3, Y4, Y2
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop205
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent206
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y1, Y1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y2, Y2
-	ADDQ         (SP), R8
-
-absent206:
-	VXORPS Y3, Y3, Y3
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent208
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y3, Y4
-	VANDPS Y4, Y0, Y0
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y3, Y4
-	VANDPS Y4, Y1, Y1
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y3, Y4
-	VANDPS Y4, Y2, Y2
-	ADDQ   (SP), R8
-
-absent208:
-	CMPB   relu+104(FP), $0x00
-	JE     linear207
-	VMAXPD Y0, Y3, Y0
-	VMAXPD Y1, Y3, Y1
-	VMAXPD Y2, Y3, Y2
-
-linear207:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y2, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end187
-
-narrower202:
-	CMPQ    R10, $0x00000002
-	JNE     narrower209
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased210
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	VMOVUPS Y0, Y1
-	JMP     begin211
-
-unbiased210:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-
-begin211:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop212:
-	VMOVUPD      (R10), Y2
-	VBROADCASTSD (R8), Y3
-	VFMADD231PD  Y2, Y3, Y0
-	VBROADCASTSD (R8)(DX*1), Y3
-	VFMADD231PD  Y2, Y3, Y1
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop212
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent213
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	ADDQ         (SP), R8
-	VADDPD       (R8), Y1, Y1
-	ADDQ         (SP), R8
-
-absent213:
-	VXORPS Y2, Y2, Y2
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent215
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y2, Y3
-	VANDPS Y3, Y0, Y0
-	ADDQ   (SP), R8
-	VCMPPD $0x11, (R8), Y2, Y3
-	VANDPS Y3, Y1, Y1
-	ADDQ   (SP), R8
-
-absent215:
-	CMPB   relu+104(FP), $0x00
-	JE     linear214
-	VMAXPD Y0, Y2, Y0
-	VMAXPD Y1, Y2, Y1
-
-linear214:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Y1, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end187
-
-narrower209:
-	CMPQ    R10, $0x00000001
-	JNE     narrower216
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased217
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Y0
-	JMP     begin218
-
-unbiased217:
-	VXORPS Y0, Y0, Y0
-
-begin218:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop219:
-	VBROADCASTSD (R8), Y1
-	VFMADD231PD  (R10), Y1, Y0
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop219
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent220
-	ADDQ         R9, R8
-	VADDPD       (R8), Y0, Y0
-	ADDQ         (SP), R8
-
-absent220:
-	VXORPS Y1, Y1, Y1
-	MOVQ   gate+40(FP), R8
-	TESTQ  R8, R8
-	JE     absent222
-	ADDQ   R9, R8
-	VCMPPD $0x11, (R8), Y1, Y2
-	VANDPS Y2, Y0, Y0
-	ADDQ   (SP), R8
-
-absent222:
-	CMPB   relu+104(FP), $0x00
-	JE     linear221
-	VMAXPD Y0, Y1, Y0
-
-linear221:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Y0, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end187
-
-narrower216:
-end187:
+end182:
 	ADDQ $0x00000020, 8(SP)
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  drain177
+	JGE  drain172
 
-drained178:
+drained173:
 	VZEROUPPER
 	RET
 
@@ -3086,12 +3108,12 @@ TEXT ·transposeAVX2F32(SB), $0-48
 	LEAQ   (BX)(BX*2), SI
 	MOVQ   rows+16(FP), DI
 
-loop223:
+loop217:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+24(FP), R10
 
-loop224:
+loop218:
 	MOVQ         R9, R11
 	VBROADCASTSS (R11), Y0
 	VBROADCASTSS (R11)(BX*1), Y1
@@ -3113,13 +3135,13 @@ loop224:
 	ADDQ         DX, R8
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
-	JG           loop224
+	JG           loop218
 	ADDQ         $0x00000020, AX
 	MOVQ         srcStride+40(FP), R8
 	IMUL3Q       $0x00000020, R8, R8
 	ADDQ         R8, CX
 	SUBQ         $0x00000008, DI
-	JG           loop223
+	JG           loop217
 	VZEROUPPER
 	RET
 
@@ -3137,17 +3159,17 @@ TEXT ·normaliseAVX2F32(SB), $0-88
 	IMUL3Q $0x00000004, R9, R9
 	MOVQ   rows+56(FP), R10
 
-loop225:
+loop219:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	XORL   R11, R11
 
-sweep226:
+sweep220:
 	VADDPS       (CX)(R11*4), Y0, Y0
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep226
+	JL           sweep220
 	VMOVUPS      Y0, Y0
 	VPERM2F128   $0x01, Y0, Y0, Y3
 	VADDPS       Y3, Y0, Y0
@@ -3159,13 +3181,13 @@ sweep226:
 	VMULPS       Y3, Y0, Y0
 	XORL         R11, R11
 
-sweep227:
+sweep221:
 	VMOVUPS      (CX)(R11*4), Y3
 	VFNMADD231PS (R8)(R11*4), Y0, Y3
 	VFMADD231PS  Y3, Y3, Y1
 	ADDQ         $0x00000008, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep227
+	JL           sweep221
 	VMOVUPS      float3f800000_32<>+0(SB), Y3
 	VMOVUPS      Y1, Y1
 	VPERM2F128   $0x01, Y1, Y1, Y4
@@ -3183,7 +3205,7 @@ sweep227:
 	VMOVSS       X1, (BX)
 	XORL         R11, R11
 
-sweep228:
+sweep222:
 	VMOVUPS      (CX)(R11*4), Y3
 	VFNMADD231PS (R8)(R11*4), Y0, Y3
 	VMULPS       Y1, Y3, Y3
@@ -3192,21 +3214,21 @@ sweep228:
 	VFMADD231PS  (SI)(R11*4), Y3, Y4
 	MOVQ         add+16(FP), R12
 	TESTQ        R12, R12
-	JE           absent229
+	JE           absent223
 	VADDPS       (DX)(R11*4), Y4, Y4
 
-absent229:
+absent223:
 	VMAXPS  Y4, Y2, Y3
 	VMOVUPS Y3, (AX)(R11*4)
 	ADDQ    $0x00000008, R11
 	CMPQ    R11, cols+64(FP)
-	JL      sweep228
+	JL      sweep222
 	ADDQ    R9, AX
 	ADDQ    R9, CX
 	ADDQ    R9, DX
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x00000001, R10
-	JG      loop225
+	JG      loop219
 	VZEROUPPER
 	RET
 
@@ -3241,19 +3263,19 @@ TEXT ·normaliseBackAVX2F32(SB), $0-76
 	IMUL3Q $0x00000004, R8, R8
 	MOVQ   rows+48(FP), R9
 
-loop230:
+loop224:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	XORL   R10, R10
 
-sweep231:
+sweep225:
 	VMOVUPS      (CX)(R10*4), Y2
 	VMULPS       (SI)(R10*4), Y2, Y2
 	VADDPS       Y2, Y0, Y0
 	VFMADD231PS  (DX)(R10*4), Y2, Y1
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep231
+	JL           sweep225
 	VMOVUPS      Y0, Y0
 	VPERM2F128   $0x01, Y0, Y0, Y2
 	VADDPS       Y2, Y0, Y0
@@ -3275,7 +3297,7 @@ sweep231:
 	VBROADCASTSS (BX), Y2
 	XORL         R10, R10
 
-sweep232:
+sweep226:
 	VMOVUPS      (CX)(R10*4), Y3
 	VMOVUPS      (DX)(R10*4), Y4
 	VMULPS       (SI)(R10*4), Y3, Y5
@@ -3287,13 +3309,13 @@ sweep232:
 	VMOVUPS      Y3, (DX)(R10*4)
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep232
+	JL           sweep226
 	ADDQ         R8, AX
 	ADDQ         R8, CX
 	ADDQ         R8, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, R9
-	JG           loop230
+	JG           loop224
 	VZEROUPPER
 	RET
 
@@ -3306,13 +3328,13 @@ TEXT ·scaleAVX2F32(SB), $0-28
 	MOVQ         count+8(FP), CX
 	XORL         DX, DX
 
-sweep233:
+sweep227:
 	VMULPS      (AX)(DX*4), Y0, Y2
 	VMOVUPS     Y2, (AX)(DX*4)
 	VFMADD231PS Y2, Y2, Y1
 	ADDQ        $0x00000008, DX
 	CMPQ        DX, CX
-	JL          sweep233
+	JL          sweep227
 	VMOVUPS     Y1, Y0
 	VPERM2F128  $0x01, Y0, Y0, Y1
 	VADDPS      Y1, Y0, Y0
@@ -3344,7 +3366,7 @@ TEXT ·adamAVX2F32(SB), $0-64
 	MOVQ         count+32(FP), SI
 	XORL         DI, DI
 
-sweep234:
+sweep228:
 	VMULPS       (BX)(DI*4), Y0, Y8
 	VMULPS       (CX)(DI*4), Y1, Y9
 	VMULPS       (DX)(DI*4), Y2, Y10
@@ -3369,7 +3391,7 @@ sweep234:
 	VMOVUPS      Y11, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, SI
-	JL           sweep234
+	JL           sweep228
 	VZEROUPPER
 	RET
 
@@ -3429,39 +3451,39 @@ TEXT ·gatherAVX2F32(SB), $0-56
 	IMUL3Q       $0x00000004, DI, DI
 	MOVQ         rows+24(FP), R8
 
-loop235:
+loop229:
 	MOVQ 128(DX), R9
 	LEAQ (CX)(R9*4), R9
 	XORL R10, R10
 
-sweep236:
+sweep230:
 	PREFETCHT0 (R9)(R10*1)
 	ADDQ       $0x00000040, R10
 	CMPQ       R10, DI
-	JL         sweep236
+	JL         sweep230
 	PREFETCHT0 -1(R9)(DI*1)
 	MOVQ       (DX), R9
 	LEAQ       (CX)(R9*4), R9
 	XORL       R10, R10
 	MOVQ       SI, R11
 	CMPQ       R11, $0x00000008
-	JL         drained238
+	JL         drained232
 
-drain237:
+drain231:
 	VMOVUPS (R9)(R10*1), Y1
 	VMOVUPS Y1, (AX)(R10*1)
 	ADDQ    $0x00000020, R10
 	SUBQ    $0x00000008, R11
 	CMPQ    R11, $0x00000008
-	JGE     drain237
+	JGE     drain231
 
-drained238:
+drained232:
 	VMASKMOVPS (R9)(R10*1), Y0, Y1
 	VMOVUPS    Y1, (AX)(R10*1)
 	ADDQ       BX, AX
 	ADDQ       $0x00000008, DX
 	SUBQ       $0x00000001, R8
-	JG         loop235
+	JG         loop229
 	VZEROUPPER
 	RET
 
@@ -3506,7 +3528,7 @@ TEXT ·squaredErrorAVX2F32(SB), $0-64
 	VXORPS       Y1, Y1, Y1
 	MOVQ         rows+40(FP), R10
 
-loop239:
+loop233:
 	MOVQ         (SI), R11
 	LEAQ         (BX)(R11*4), R11
 	LEAQ         (R11)(R8*1), R12
@@ -3516,9 +3538,9 @@ loop239:
 	XORL         R13, R13
 	MOVQ         DI, R14
 	CMPQ         R14, $0x00000008
-	JL           drained241
+	JL           drained235
 
-drain240:
+drain234:
 	VMOVUPS     (DX)(R13*1), Y5
 	VMOVUPS     (R11)(R13*1), Y6
 	VSUBPS      Y6, Y5, Y5
@@ -3532,9 +3554,9 @@ drain240:
 	ADDQ        $0x00000020, R13
 	SUBQ        $0x00000008, R14
 	CMPQ        R14, $0x00000008
-	JGE         drain240
+	JGE         drain234
 
-drained241:
+drained235:
 	VMOVUPS     (DX)(R13*1), Y5
 	VMASKMOVPS  (R11)(R13*1), Y0, Y6
 	VSUBPS      Y6, Y5, Y5
@@ -3560,7 +3582,7 @@ drained241:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000008, SI
 	SUBQ        $0x00000001, R10
-	JG          loop239
+	JG          loop233
 	VZEROUPPER
 	RET
 
@@ -3575,18 +3597,18 @@ TEXT ·markAVX2F32(SB), $0-56
 	XORL   BX, BX
 	MOVQ   rows+16(FP), SI
 
-loop242:
+loop236:
 	XORL DI, DI
 	XORL R8, R8
 
-sweep243:
+sweep237:
 	VCMPPS    $0x04, (CX)(R8*4), Y0, Y1
 	VMOVMSKPS Y1, R9
 	SHLXQ     R8, R9, R9
 	ORQ       R9, DI
 	ADDQ      $0x00000008, R8
 	CMPQ      R8, cols+24(FP)
-	JL        sweep243
+	JL        sweep237
 	ANDQ      inside+40(FP), DI
 	MOVQ      DI, (AX)
 	POPCNTQ   DI, DI
@@ -3594,7 +3616,7 @@ sweep243:
 	ADDQ      DX, CX
 	ADDQ      $0x00000008, AX
 	SUBQ      $0x00000001, SI
-	JG        loop242
+	JG        loop236
 	MOVQ      BX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -3617,7 +3639,7 @@ TEXT ·multiplyMarkedAVX2F32(SB), $0-89
 	XORL   SI, SI
 	MOVQ   rows+48(FP), R11
 
-loop244:
+loop238:
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -3628,9 +3650,9 @@ loop244:
 	VMOVUPS 224(AX), Y7
 	MOVQ    (BX), R12
 	TESTQ   R12, R12
-	JE      summed246
+	JE      summed240
 
-next245:
+next239:
 	TZCNTQ       R12, R13
 	VBROADCASTSS (CX)(R13*4), Y8
 	IMULQ        R10, R13
@@ -3644,12 +3666,12 @@ next245:
 	VFMADD231PS  192(R13), Y8, Y6
 	VFMADD231PS  224(R13), Y8, Y7
 	BLSRQ        R12, R12
-	JNE          next245
+	JNE          next239
 
-summed246:
+summed240:
 	MOVQ   add+32(FP), R12
 	TESTQ  R12, R12
-	JE     absent248
+	JE     absent242
 	VADDPS (R12)(SI*1), Y0, Y0
 	VADDPS 32(R12)(SI*1), Y1, Y1
 	VADDPS 64(R12)(SI*1), Y2, Y2
@@ -3659,9 +3681,9 @@ summed246:
 	VADDPS 192(R12)(SI*1), Y6, Y6
 	VADDPS 224(R12)(SI*1), Y7, Y7
 
-absent248:
+absent242:
 	CMPB   relu+88(FP), $0x00
-	JE     linear247
+	JE     linear241
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -3672,7 +3694,7 @@ absent248:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-linear247:
+linear241:
 	MOVQ    c+0(FP), R12
 	VMOVUPS Y0, (R12)(SI*1)
 	VMOVUPS Y1, 32(R12)(SI*1)
@@ -3687,7 +3709,7 @@ linear247:
 	ADDQ    R9, CX
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000001, R11
-	JG      loop244
+	JG      loop238
 	VZEROUPPER
 	RET
 
@@ -3709,149 +3731,19 @@ TEXT ·multiplyAVX512F32(SB), $16-105
 	LEAQ   (DX)(DX*2), SI
 	MOVQ   cols+56(FP), DI
 	MOVQ   rows+48(FP), R8
-	CMPQ   R8, $0x00000002
-	JNE    narrower250
-	CMPQ   DI, $0x00000040
-	JL     drained252
+	CMPQ   R8, $0x00000001
+	JG     wider244
+	CMPQ   R8, $0x00000001
+	JNE    end243
+	CMPQ   DI, $0x00000080
+	JL     drained246
 
-drain251:
+drain245:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased253
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z2, Z6
-	VMOVUPS Z3, Z7
-	JMP     begin254
-
-unbiased253:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-begin254:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop255:
-	VMOVUPS      (R10), Z8
-	VMOVUPS      64(R10), Z9
-	VMOVUPS      128(R10), Z10
-	VMOVUPS      192(R10), Z11
-	VBROADCASTSS (R8), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R8)(DX*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop255
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent256
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	VADDPS       128(R8), Z2, Z2
-	VADDPS       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z4, Z4
-	VADDPS       64(R8), Z5, Z5
-	VADDPS       128(R8), Z6, Z6
-	VADDPS       192(R8), Z7, Z7
-	ADDQ         (SP), R8
-
-absent256:
-	VXORPS    Z8, Z8, Z8
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent258
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z8, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z8, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x11, 128(R8), Z8, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x11, 192(R8), Z8, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z8, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x11, 64(R8), Z8, K1
-	VMOVAPS.Z Z5, K1, Z5
-	VCMPPS    $0x11, 128(R8), Z8, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x11, 192(R8), Z8, K1
-	VMOVAPS.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-
-absent258:
-	CMPB   relu+104(FP), $0x00
-	JE     linear257
-	VMAXPS Z0, Z8, Z0
-	VMAXPS Z1, Z8, Z1
-	VMAXPS Z2, Z8, Z2
-	VMAXPS Z3, Z8, Z3
-	VMAXPS Z4, Z8, Z4
-	VMAXPS Z5, Z8, Z5
-	VMAXPS Z6, Z8, Z6
-	VMAXPS Z7, Z8, Z7
-
-linear257:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	ADDQ    $0x00000100, 8(SP)
-	SUBQ    $0x00000040, DI
-	CMPQ    DI, $0x00000040
-	JGE     drain251
-
-drained252:
-	JMP end249
-
-narrower250:
-	CMPQ R8, $0x00000001
-	JNE  narrower259
-	CMPQ DI, $0x00000080
-	JL   drained261
-
-drain260:
-	MOVQ    a+8(FP), R8
-	MOVQ    8(SP), R9
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased262
+	JE      unbiased247
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3861,9 +3753,9 @@ drain260:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP     begin263
+	JMP     begin248
 
-unbiased262:
+unbiased247:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3873,12 +3765,12 @@ unbiased262:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin263:
+begin248:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop264:
+loop249:
 	VBROADCASTSS (R8), Z8
 	VFMADD231PS  (R10), Z8, Z0
 	VFMADD231PS  64(R10), Z8, Z1
@@ -3891,10 +3783,10 @@ loop264:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop264
+	JG           loop249
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent265
+	JE           absent250
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -3906,11 +3798,11 @@ loop264:
 	VADDPS       448(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent265:
+absent250:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent267
+	JE        absent252
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z8, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -3930,9 +3822,9 @@ absent265:
 	VMOVAPS.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent267:
+absent252:
 	CMPB   relu+104(FP), $0x00
-	JE     linear266
+	JE     linear251
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
 	VMAXPS Z2, Z8, Z2
@@ -3942,7 +3834,7 @@ absent267:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear266:
+linear251:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -3959,27 +3851,156 @@ linear266:
 	ADDQ    $0x00000200, 8(SP)
 	SUBQ    $0x00000080, DI
 	CMPQ    DI, $0x00000080
-	JGE     drain260
+	JGE     drain245
 
-drained261:
-	JMP end249
+drained246:
+	JMP end243
 
-narrower259:
-end249:
+wider244:
+	CMPQ R8, $0x00000002
+	JNE  end243
 	CMPQ DI, $0x00000040
-	JL   drained269
+	JL   drained254
 
-drain268:
+drain253:
+	MOVQ    a+8(FP), R8
+	MOVQ    8(SP), R9
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased255
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	JMP     begin256
+
+unbiased255:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin256:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop257:
+	VMOVUPS      (R10), Z8
+	VMOVUPS      64(R10), Z9
+	VMOVUPS      128(R10), Z10
+	VMOVUPS      192(R10), Z11
+	VBROADCASTSS (R8), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R8)(DX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop257
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent258
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	VADDPS       128(R8), Z6, Z6
+	VADDPS       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent258:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent260
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x11, 128(R8), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x11, 192(R8), Z8, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x11, 64(R8), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x11, 128(R8), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x11, 192(R8), Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent260:
+	CMPB   relu+104(FP), $0x00
+	JE     linear259
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+linear259:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	ADDQ    $0x00000100, 8(SP)
+	SUBQ    $0x00000040, DI
+	CMPQ    DI, $0x00000040
+	JGE     drain253
+
+drained254:
+end243:
+	CMPQ DI, $0x00000040
+	JL   drained262
+
+drain261:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained271
+	JL   drained264
 
-drain270:
+drain263:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased272
+	JE      unbiased265
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -4005,9 +4026,9 @@ drain270:
 	VMOVUPS Z1, Z21
 	VMOVUPS Z2, Z22
 	VMOVUPS Z3, Z23
-	JMP     begin273
+	JMP     begin266
 
-unbiased272:
+unbiased265:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4033,13 +4054,13 @@ unbiased272:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-begin273:
+begin266:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop274:
+loop267:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -4077,10 +4098,10 @@ loop274:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop274
+	JG           loop267
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent275
+	JE           absent268
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	VADDPS       64(R11), Z1, Z1
@@ -4113,11 +4134,11 @@ loop274:
 	VADDPS       192(R11), Z23, Z23
 	ADDQ         (SP), R11
 
-absent275:
+absent268:
 	VXORPS    Z24, Z24, Z24
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent277
+	JE        absent270
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z24, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4174,9 +4195,9 @@ absent275:
 	VMOVAPS.Z Z23, K1, Z23
 	ADDQ      (SP), R11
 
-absent277:
+absent270:
 	CMPB   relu+104(FP), $0x00
-	JE     linear276
+	JE     linear269
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
 	VMAXPS Z2, Z24, Z2
@@ -4202,7 +4223,7 @@ absent277:
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
 
-linear276:
+linear269:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -4241,14 +4262,570 @@ linear276:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain270
+	JGE     drain263
 
-drained271:
-	CMPQ    R10, $0x00000005
-	JNE     narrower279
+drained264:
+	CMPQ    R10, $0x00000003
+	JG      wider272
+	CMPQ    R10, $0x00000002
+	JG      wider273
+	CMPQ    R10, $0x00000001
+	JG      wider274
+	CMPQ    R10, $0x00000001
+	JNE     end271
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased280
+	JE      unbiased275
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	JMP     begin276
+
+unbiased275:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin276:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop277:
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  (R10), Z4, Z0
+	VFMADD231PS  64(R10), Z4, Z1
+	VFMADD231PS  128(R10), Z4, Z2
+	VFMADD231PS  192(R10), Z4, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop277
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent278
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent278:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent280
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x11, 128(R8), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x11, 192(R8), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent280:
+	CMPB   relu+104(FP), $0x00
+	JE     linear279
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+linear279:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end271
+
+wider274:
+	CMPQ    R10, $0x00000002
+	JNE     end271
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased281
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	JMP     begin282
+
+unbiased281:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin282:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop283:
+	VMOVUPS      (R10), Z8
+	VMOVUPS      64(R10), Z9
+	VMOVUPS      128(R10), Z10
+	VMOVUPS      192(R10), Z11
+	VBROADCASTSS (R8), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R8)(DX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop283
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent284
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	VADDPS       128(R8), Z6, Z6
+	VADDPS       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent284:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent286
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x11, 128(R8), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x11, 192(R8), Z8, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x11, 64(R8), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x11, 128(R8), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x11, 192(R8), Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent286:
+	CMPB   relu+104(FP), $0x00
+	JE     linear285
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+linear285:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end271
+
+wider273:
+	CMPQ    R10, $0x00000003
+	JNE     end271
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased287
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	JMP     begin288
+
+unbiased287:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+begin288:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop289:
+	VMOVUPS      (R10), Z12
+	VMOVUPS      64(R10), Z13
+	VMOVUPS      128(R10), Z14
+	VMOVUPS      192(R10), Z15
+	VBROADCASTSS (R8), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (R8)(DX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (R8)(DX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop289
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent290
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	VADDPS       128(R8), Z6, Z6
+	VADDPS       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	VADDPS       128(R8), Z10, Z10
+	VADDPS       192(R8), Z11, Z11
+	ADDQ         (SP), R8
+
+absent290:
+	VXORPS    Z12, Z12, Z12
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent292
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z12, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z12, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x11, 128(R8), Z12, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x11, 192(R8), Z12, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z12, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x11, 64(R8), Z12, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x11, 128(R8), Z12, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x11, 192(R8), Z12, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z12, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x11, 64(R8), Z12, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x11, 128(R8), Z12, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x11, 192(R8), Z12, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      (SP), R8
+
+absent292:
+	CMPB   relu+104(FP), $0x00
+	JE     linear291
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
+
+linear291:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end271
+
+wider272:
+	CMPQ    R10, $0x00000004
+	JG      wider293
+	CMPQ    R10, $0x00000004
+	JNE     end271
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased294
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z2, Z14
+	VMOVUPS Z3, Z15
+	JMP     begin295
+
+unbiased294:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+
+begin295:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop296:
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS (R8), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (R8)(DX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (R8)(DX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (R8)(SI*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop296
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent297
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	VADDPS       128(R8), Z6, Z6
+	VADDPS       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z8, Z8
+	VADDPS       64(R8), Z9, Z9
+	VADDPS       128(R8), Z10, Z10
+	VADDPS       192(R8), Z11, Z11
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z12, Z12
+	VADDPS       64(R8), Z13, Z13
+	VADDPS       128(R8), Z14, Z14
+	VADDPS       192(R8), Z15, Z15
+	ADDQ         (SP), R8
+
+absent297:
+	VXORPS    Z16, Z16, Z16
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent299
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z16, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z16, K1
+	VMOVAPS.Z Z1, K1, Z1
+	VCMPPS    $0x11, 128(R8), Z16, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x11, 192(R8), Z16, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z16, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x11, 64(R8), Z16, K1
+	VMOVAPS.Z Z5, K1, Z5
+	VCMPPS    $0x11, 128(R8), Z16, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x11, 192(R8), Z16, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z16, K1
+	VMOVAPS.Z Z8, K1, Z8
+	VCMPPS    $0x11, 64(R8), Z16, K1
+	VMOVAPS.Z Z9, K1, Z9
+	VCMPPS    $0x11, 128(R8), Z16, K1
+	VMOVAPS.Z Z10, K1, Z10
+	VCMPPS    $0x11, 192(R8), Z16, K1
+	VMOVAPS.Z Z11, K1, Z11
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z16, K1
+	VMOVAPS.Z Z12, K1, Z12
+	VCMPPS    $0x11, 64(R8), Z16, K1
+	VMOVAPS.Z Z13, K1, Z13
+	VCMPPS    $0x11, 128(R8), Z16, K1
+	VMOVAPS.Z Z14, K1, Z14
+	VCMPPS    $0x11, 192(R8), Z16, K1
+	VMOVAPS.Z Z15, K1, Z15
+	ADDQ      (SP), R8
+
+absent299:
+	CMPB   relu+104(FP), $0x00
+	JE     linear298
+	VMAXPS Z0, Z16, Z0
+	VMAXPS Z1, Z16, Z1
+	VMAXPS Z2, Z16, Z2
+	VMAXPS Z3, Z16, Z3
+	VMAXPS Z4, Z16, Z4
+	VMAXPS Z5, Z16, Z5
+	VMAXPS Z6, Z16, Z6
+	VMAXPS Z7, Z16, Z7
+	VMAXPS Z8, Z16, Z8
+	VMAXPS Z9, Z16, Z9
+	VMAXPS Z10, Z16, Z10
+	VMAXPS Z11, Z16, Z11
+	VMAXPS Z12, Z16, Z12
+	VMAXPS Z13, Z16, Z13
+	VMAXPS Z14, Z16, Z14
+	VMAXPS Z15, Z16, Z15
+
+linear298:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z15, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end271
+
+wider293:
+	CMPQ    R10, $0x00000005
+	JNE     end271
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased300
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -4270,9 +4847,9 @@ drained271:
 	VMOVUPS Z1, Z17
 	VMOVUPS Z2, Z18
 	VMOVUPS Z3, Z19
-	JMP     begin281
+	JMP     begin301
 
-unbiased280:
+unbiased300:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4294,12 +4871,12 @@ unbiased280:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-begin281:
+begin301:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop282:
+loop302:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -4332,10 +4909,10 @@ loop282:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop282
+	JG           loop302
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent283
+	JE           absent303
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -4363,11 +4940,11 @@ loop282:
 	VADDPS       192(R8), Z19, Z19
 	ADDQ         (SP), R8
 
-absent283:
+absent303:
 	VXORPS    Z20, Z20, Z20
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent285
+	JE        absent305
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z20, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -4415,9 +4992,9 @@ absent283:
 	VMOVAPS.Z Z19, K1, Z19
 	ADDQ      (SP), R8
 
-absent285:
+absent305:
 	CMPB   relu+104(FP), $0x00
-	JE     linear284
+	JE     linear304
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
 	VMAXPS Z2, Z20, Z2
@@ -4439,7 +5016,7 @@ absent285:
 	VMAXPS Z18, Z20, Z18
 	VMAXPS Z19, Z20, Z19
 
-linear284:
+linear304:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -4469,578 +5046,28 @@ linear284:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end278
 
-narrower279:
-	CMPQ    R10, $0x00000004
-	JNE     narrower286
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased287
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z2, Z6
-	VMOVUPS Z3, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z2, Z10
-	VMOVUPS Z3, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z2, Z14
-	VMOVUPS Z3, Z15
-	JMP     begin288
-
-unbiased287:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-
-begin288:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop289:
-	VMOVUPS      (R10), Z16
-	VMOVUPS      64(R10), Z17
-	VMOVUPS      128(R10), Z18
-	VMOVUPS      192(R10), Z19
-	VBROADCASTSS (R8), Z20
-	VFMADD231PS  Z16, Z20, Z0
-	VFMADD231PS  Z17, Z20, Z1
-	VFMADD231PS  Z18, Z20, Z2
-	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R8)(DX*1), Z20
-	VFMADD231PS  Z16, Z20, Z4
-	VFMADD231PS  Z17, Z20, Z5
-	VFMADD231PS  Z18, Z20, Z6
-	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R8)(DX*2), Z20
-	VFMADD231PS  Z16, Z20, Z8
-	VFMADD231PS  Z17, Z20, Z9
-	VFMADD231PS  Z18, Z20, Z10
-	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R8)(SI*1), Z20
-	VFMADD231PS  Z16, Z20, Z12
-	VFMADD231PS  Z17, Z20, Z13
-	VFMADD231PS  Z18, Z20, Z14
-	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop289
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent290
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	VADDPS       128(R8), Z2, Z2
-	VADDPS       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z4, Z4
-	VADDPS       64(R8), Z5, Z5
-	VADDPS       128(R8), Z6, Z6
-	VADDPS       192(R8), Z7, Z7
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z8, Z8
-	VADDPS       64(R8), Z9, Z9
-	VADDPS       128(R8), Z10, Z10
-	VADDPS       192(R8), Z11, Z11
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z12, Z12
-	VADDPS       64(R8), Z13, Z13
-	VADDPS       128(R8), Z14, Z14
-	VADDPS       192(R8), Z15, Z15
-	ADDQ         (SP), R8
-
-absent290:
-	VXORPS    Z16, Z16, Z16
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent292
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z16, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z16, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x11, 128(R8), Z16, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x11, 192(R8), Z16, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z16, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x11, 64(R8), Z16, K1
-	VMOVAPS.Z Z5, K1, Z5
-	VCMPPS    $0x11, 128(R8), Z16, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x11, 192(R8), Z16, K1
-	VMOVAPS.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z16, K1
-	VMOVAPS.Z Z8, K1, Z8
-	VCMPPS    $0x11, 64(R8), Z16, K1
-	VMOVAPS.Z Z9, K1, Z9
-	VCMPPS    $0x11, 128(R8), Z16, K1
-	VMOVAPS.Z Z10, K1, Z10
-	VCMPPS    $0x11, 192(R8), Z16, K1
-	VMOVAPS.Z Z11, K1, Z11
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z16, K1
-	VMOVAPS.Z Z12, K1, Z12
-	VCMPPS    $0x11, 64(R8), Z16, K1
-	VMOVAPS.Z Z13, K1, Z13
-	VCMPPS    $0x11, 128(R8), Z16, K1
-	VMOVAPS.Z Z14, K1, Z14
-	VCMPPS    $0x11, 192(R8), Z16, K1
-	VMOVAPS.Z Z15, K1, Z15
-	ADDQ      (SP), R8
-
-absent292:
-	CMPB   relu+104(FP), $0x00
-	JE     linear291
-	VMAXPS Z0, Z16, Z0
-	VMAXPS Z1, Z16, Z1
-	VMAXPS Z2, Z16, Z2
-	VMAXPS Z3, Z16, Z3
-	VMAXPS Z4, Z16, Z4
-	VMAXPS Z5, Z16, Z5
-	VMAXPS Z6, Z16, Z6
-	VMAXPS Z7, Z16, Z7
-	VMAXPS Z8, Z16, Z8
-	VMAXPS Z9, Z16, Z9
-	VMAXPS Z10, Z16, Z10
-	VMAXPS Z11, Z16, Z11
-	VMAXPS Z12, Z16, Z12
-	VMAXPS Z13, Z16, Z13
-	VMAXPS Z14, Z16, Z14
-	VMAXPS Z15, Z16, Z15
-
-linear291:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	VMOVUPS Z10, 128(R8)
-	VMOVUPS Z11, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z12, (R8)
-	VMOVUPS Z13, 64(R8)
-	VMOVUPS Z14, 128(R8)
-	VMOVUPS Z15, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end278
-
-narrower286:
-	CMPQ    R10, $0x00000003
-	JNE     narrower293
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased294
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z2, Z6
-	VMOVUPS Z3, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z2, Z10
-	VMOVUPS Z3, Z11
-	JMP     begin295
-
-unbiased294:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-
-begin295:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop296:
-	VMOVUPS      (R10), Z12
-	VMOVUPS      64(R10), Z13
-	VMOVUPS      128(R10), Z14
-	VMOVUPS      192(R10), Z15
-	VBROADCASTSS (R8), Z16
-	VFMADD231PS  Z12, Z16, Z0
-	VFMADD231PS  Z13, Z16, Z1
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R8)(DX*1), Z16
-	VFMADD231PS  Z12, Z16, Z4
-	VFMADD231PS  Z13, Z16, Z5
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R8)(DX*2), Z16
-	VFMADD231PS  Z12, Z16, Z8
-	VFMADD231PS  Z13, Z16, Z9
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop296
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent297
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	VADDPS       128(R8), Z2, Z2
-	VADDPS       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z4, Z4
-	VADDPS       64(R8), Z5, Z5
-	VADDPS       128(R8), Z6, Z6
-	VADDPS       192(R8), Z7, Z7
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z8, Z8
-	VADDPS       64(R8), Z9, Z9
-	VADDPS       128(R8), Z10, Z10
-	VADDPS       192(R8), Z11, Z11
-	ADDQ         (SP), R8
-
-absent297:
-	VXORPS    Z12, Z12, Z12
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent299
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z12, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z12, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x11, 128(R8), Z12, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x11, 192(R8), Z12, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z12, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x11, 64(R8), Z12, K1
-	VMOVAPS.Z Z5, K1, Z5
-	VCMPPS    $0x11, 128(R8), Z12, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x11, 192(R8), Z12, K1
-	VMOVAPS.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z12, K1
-	VMOVAPS.Z Z8, K1, Z8
-	VCMPPS    $0x11, 64(R8), Z12, K1
-	VMOVAPS.Z Z9, K1, Z9
-	VCMPPS    $0x11, 128(R8), Z12, K1
-	VMOVAPS.Z Z10, K1, Z10
-	VCMPPS    $0x11, 192(R8), Z12, K1
-	VMOVAPS.Z Z11, K1, Z11
-	ADDQ      (SP), R8
-
-absent299:
-	CMPB   relu+104(FP), $0x00
-	JE     linear298
-	VMAXPS Z0, Z12, Z0
-	VMAXPS Z1, Z12, Z1
-	VMAXPS Z2, Z12, Z2
-	VMAXPS Z3, Z12, Z3
-	VMAXPS Z4, Z12, Z4
-	VMAXPS Z5, Z12, Z5
-	VMAXPS Z6, Z12, Z6
-	VMAXPS Z7, Z12, Z7
-	VMAXPS Z8, Z12, Z8
-	VMAXPS Z9, Z12, Z9
-	VMAXPS Z10, Z12, Z10
-	VMAXPS Z11, Z12, Z11
-
-linear298:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z8, (R8)
-	VMOVUPS Z9, 64(R8)
-	VMOVUPS Z10, 128(R8)
-	VMOVUPS Z11, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end278
-
-narrower293:
-	CMPQ    R10, $0x00000002
-	JNE     narrower300
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased301
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z2, Z6
-	VMOVUPS Z3, Z7
-	JMP     begin302
-
-unbiased301:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-begin302:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop303:
-	VMOVUPS      (R10), Z8
-	VMOVUPS      64(R10), Z9
-	VMOVUPS      128(R10), Z10
-	VMOVUPS      192(R10), Z11
-	VBROADCASTSS (R8), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R8)(DX*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop303
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent304
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	VADDPS       128(R8), Z2, Z2
-	VADDPS       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z4, Z4
-	VADDPS       64(R8), Z5, Z5
-	VADDPS       128(R8), Z6, Z6
-	VADDPS       192(R8), Z7, Z7
-	ADDQ         (SP), R8
-
-absent304:
-	VXORPS    Z8, Z8, Z8
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent306
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z8, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z8, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x11, 128(R8), Z8, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x11, 192(R8), Z8, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z8, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x11, 64(R8), Z8, K1
-	VMOVAPS.Z Z5, K1, Z5
-	VCMPPS    $0x11, 128(R8), Z8, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x11, 192(R8), Z8, K1
-	VMOVAPS.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-
-absent306:
-	CMPB   relu+104(FP), $0x00
-	JE     linear305
-	VMAXPS Z0, Z8, Z0
-	VMAXPS Z1, Z8, Z1
-	VMAXPS Z2, Z8, Z2
-	VMAXPS Z3, Z8, Z3
-	VMAXPS Z4, Z8, Z4
-	VMAXPS Z5, Z8, Z5
-	VMAXPS Z6, Z8, Z6
-	VMAXPS Z7, Z8, Z7
-
-linear305:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	VMOVUPS Z6, 128(R8)
-	VMOVUPS Z7, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end278
-
-narrower300:
-	CMPQ    R10, $0x00000001
-	JNE     narrower307
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased308
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	JMP     begin309
-
-unbiased308:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-
-begin309:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop310:
-	VBROADCASTSS (R8), Z4
-	VFMADD231PS  (R10), Z4, Z0
-	VFMADD231PS  64(R10), Z4, Z1
-	VFMADD231PS  128(R10), Z4, Z2
-	VFMADD231PS  192(R10), Z4, Z3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop310
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent311
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	VADDPS       128(R8), Z2, Z2
-	VADDPS       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-
-absent311:
-	VXORPS    Z4, Z4, Z4
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent313
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z4, K1
-	VMOVAPS.Z Z1, K1, Z1
-	VCMPPS    $0x11, 128(R8), Z4, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x11, 192(R8), Z4, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-
-absent313:
-	CMPB   relu+104(FP), $0x00
-	JE     linear312
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
-
-linear312:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	VMOVUPS Z2, 128(R8)
-	VMOVUPS Z3, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end278
-
-narrower307:
-end278:
+end271:
 	ADDQ $0x00000100, 8(SP)
 	SUBQ $0x00000040, DI
 	CMPQ DI, $0x00000040
-	JGE  drain268
+	JGE  drain261
 
-drained269:
+drained262:
 	CMPQ DI, $0x00000020
-	JL   drained315
+	JL   drained307
 
-drain314:
+drain306:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained317
+	JL   drained309
 
-drain316:
+drain308:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased318
+	JE      unbiased310
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -5054,9 +5081,9 @@ drain316:
 	VMOVUPS Z1, Z9
 	VMOVUPS Z0, Z10
 	VMOVUPS Z1, Z11
-	JMP     begin319
+	JMP     begin311
 
-unbiased318:
+unbiased310:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5070,13 +5097,13 @@ unbiased318:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-begin319:
+begin311:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop320:
+loop312:
 	VMOVUPS      (R12), Z12
 	VMOVUPS      64(R12), Z13
 	VBROADCASTSS (R11), Z14
@@ -5100,10 +5127,10 @@ loop320:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop320
+	JG           loop312
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent321
+	JE           absent313
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	VADDPS       64(R11), Z1, Z1
@@ -5124,11 +5151,11 @@ loop320:
 	VADDPS       64(R11), Z11, Z11
 	ADDQ         (SP), R11
 
-absent321:
+absent313:
 	VXORPS    Z12, Z12, Z12
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent323
+	JE        absent315
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z12, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -5161,9 +5188,9 @@ absent321:
 	VMOVAPS.Z Z11, K1, Z11
 	ADDQ      (SP), R11
 
-absent323:
+absent315:
 	CMPB   relu+104(FP), $0x00
-	JE     linear322
+	JE     linear314
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
 	VMAXPS Z2, Z12, Z2
@@ -5177,7 +5204,7 @@ absent323:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-linear322:
+linear314:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -5204,14 +5231,404 @@ linear322:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain316
+	JGE     drain308
 
-drained317:
-	CMPQ    R10, $0x00000005
-	JNE     narrower325
+drained309:
+	CMPQ    R10, $0x00000003
+	JG      wider317
+	CMPQ    R10, $0x00000002
+	JG      wider318
+	CMPQ    R10, $0x00000001
+	JG      wider319
+	CMPQ    R10, $0x00000001
+	JNE     end316
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased320
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	JMP     begin321
+
+unbiased320:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+begin321:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop322:
+	VBROADCASTSS (R8), Z2
+	VFMADD231PS  (R10), Z2, Z0
+	VFMADD231PS  64(R10), Z2, Z1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop322
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent323
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+
+absent323:
+	VXORPS    Z2, Z2, Z2
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent325
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+
+absent325:
+	CMPB   relu+104(FP), $0x00
+	JE     linear324
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+linear324:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end316
+
+wider319:
+	CMPQ    R10, $0x00000002
+	JNE     end316
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
 	JE      unbiased326
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	JMP     begin327
+
+unbiased326:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin327:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop328:
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VBROADCASTSS (R8), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R8)(DX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop328
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent329
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent329:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent331
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x11, 64(R8), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent331:
+	CMPB   relu+104(FP), $0x00
+	JE     linear330
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+linear330:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end316
+
+wider318:
+	CMPQ    R10, $0x00000003
+	JNE     end316
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased332
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	JMP     begin333
+
+unbiased332:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+begin333:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop334:
+	VMOVUPS      (R10), Z6
+	VMOVUPS      64(R10), Z7
+	VBROADCASTSS (R8), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R8)(DX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R8)(DX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop334
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent335
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         (SP), R8
+
+absent335:
+	VXORPS    Z6, Z6, Z6
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent337
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z6, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z6, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z6, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x11, 64(R8), Z6, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z6, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x11, 64(R8), Z6, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      (SP), R8
+
+absent337:
+	CMPB   relu+104(FP), $0x00
+	JE     linear336
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+linear336:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end316
+
+wider317:
+	CMPQ    R10, $0x00000004
+	JG      wider338
+	CMPQ    R10, $0x00000004
+	JNE     end316
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased339
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	JMP     begin340
+
+unbiased339:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin340:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop341:
+	VMOVUPS      (R10), Z8
+	VMOVUPS      64(R10), Z9
+	VBROADCASTSS (R8), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R8)(DX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R8)(DX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R8)(SI*1), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop341
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent342
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z2, Z2
+	VADDPS       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z4, Z4
+	VADDPS       64(R8), Z5, Z5
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z6, Z6
+	VADDPS       64(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent342:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent344
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z8, K1
+	VMOVAPS.Z Z0, K1, Z0
+	VCMPPS    $0x11, 64(R8), Z8, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z8, K1
+	VMOVAPS.Z Z2, K1, Z2
+	VCMPPS    $0x11, 64(R8), Z8, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z8, K1
+	VMOVAPS.Z Z4, K1, Z4
+	VCMPPS    $0x11, 64(R8), Z8, K1
+	VMOVAPS.Z Z5, K1, Z5
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z8, K1
+	VMOVAPS.Z Z6, K1, Z6
+	VCMPPS    $0x11, 64(R8), Z8, K1
+	VMOVAPS.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent344:
+	CMPB   relu+104(FP), $0x00
+	JE     linear343
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
+
+linear343:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end316
+
+wider338:
+	CMPQ    R10, $0x00000005
+	JNE     end316
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased345
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -5223,9 +5640,9 @@ drained317:
 	VMOVUPS Z1, Z7
 	VMOVUPS Z0, Z8
 	VMOVUPS Z1, Z9
-	JMP     begin327
+	JMP     begin346
 
-unbiased326:
+unbiased345:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5237,12 +5654,12 @@ unbiased326:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-begin327:
+begin346:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop328:
+loop347:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	VBROADCASTSS (R8), Z12
@@ -5263,10 +5680,10 @@ loop328:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop328
+	JG           loop347
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent329
+	JE           absent348
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	VADDPS       64(R8), Z1, Z1
@@ -5284,11 +5701,11 @@ loop328:
 	VADDPS       64(R8), Z9, Z9
 	ADDQ         (SP), R8
 
-absent329:
+absent348:
 	VXORPS    Z10, Z10, Z10
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent331
+	JE        absent350
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z10, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -5316,9 +5733,9 @@ absent329:
 	VMOVAPS.Z Z9, K1, Z9
 	ADDQ      (SP), R8
 
-absent331:
+absent350:
 	CMPB   relu+104(FP), $0x00
-	JE     linear330
+	JE     linear349
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
 	VMAXPS Z2, Z10, Z2
@@ -5330,7 +5747,7 @@ absent331:
 	VMAXPS Z8, Z10, Z8
 	VMAXPS Z9, Z10, Z9
 
-linear330:
+linear349:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -5350,412 +5767,28 @@ linear330:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end324
 
-narrower325:
-	CMPQ    R10, $0x00000004
-	JNE     narrower332
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased333
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	JMP     begin334
-
-unbiased333:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-begin334:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop335:
-	VMOVUPS      (R10), Z8
-	VMOVUPS      64(R10), Z9
-	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R8)(DX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R8)(DX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R8)(SI*1), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop335
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent336
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z2, Z2
-	VADDPS       64(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z4, Z4
-	VADDPS       64(R8), Z5, Z5
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z6, Z6
-	VADDPS       64(R8), Z7, Z7
-	ADDQ         (SP), R8
-
-absent336:
-	VXORPS    Z8, Z8, Z8
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent338
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z8, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z8, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z8, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x11, 64(R8), Z8, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z8, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x11, 64(R8), Z8, K1
-	VMOVAPS.Z Z5, K1, Z5
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z8, K1
-	VMOVAPS.Z Z6, K1, Z6
-	VCMPPS    $0x11, 64(R8), Z8, K1
-	VMOVAPS.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-
-absent338:
-	CMPB   relu+104(FP), $0x00
-	JE     linear337
-	VMAXPS Z0, Z8, Z0
-	VMAXPS Z1, Z8, Z1
-	VMAXPS Z2, Z8, Z2
-	VMAXPS Z3, Z8, Z3
-	VMAXPS Z4, Z8, Z4
-	VMAXPS Z5, Z8, Z5
-	VMAXPS Z6, Z8, Z6
-	VMAXPS Z7, Z8, Z7
-
-linear337:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z6, (R8)
-	VMOVUPS Z7, 64(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end324
-
-narrower332:
-	CMPQ    R10, $0x00000003
-	JNE     narrower339
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased340
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	JMP     begin341
-
-unbiased340:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-
-begin341:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop342:
-	VMOVUPS      (R10), Z6
-	VMOVUPS      64(R10), Z7
-	VBROADCASTSS (R8), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R8)(DX*1), Z8
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R8)(DX*2), Z8
-	VFMADD231PS  Z6, Z8, Z4
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop342
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent343
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z2, Z2
-	VADDPS       64(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z4, Z4
-	VADDPS       64(R8), Z5, Z5
-	ADDQ         (SP), R8
-
-absent343:
-	VXORPS    Z6, Z6, Z6
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent345
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z6, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z6, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z6, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x11, 64(R8), Z6, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z6, K1
-	VMOVAPS.Z Z4, K1, Z4
-	VCMPPS    $0x11, 64(R8), Z6, K1
-	VMOVAPS.Z Z5, K1, Z5
-	ADDQ      (SP), R8
-
-absent345:
-	CMPB   relu+104(FP), $0x00
-	JE     linear344
-	VMAXPS Z0, Z6, Z0
-	VMAXPS Z1, Z6, Z1
-	VMAXPS Z2, Z6, Z2
-	VMAXPS Z3, Z6, Z3
-	VMAXPS Z4, Z6, Z4
-	VMAXPS Z5, Z6, Z5
-
-linear344:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z4, (R8)
-	VMOVUPS Z5, 64(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end324
-
-narrower339:
-	CMPQ    R10, $0x00000002
-	JNE     narrower346
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased347
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	JMP     begin348
-
-unbiased347:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-
-begin348:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop349:
-	VMOVUPS      (R10), Z4
-	VMOVUPS      64(R10), Z5
-	VBROADCASTSS (R8), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R8)(DX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop349
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent350
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z2, Z2
-	VADDPS       64(R8), Z3, Z3
-	ADDQ         (SP), R8
-
-absent350:
-	VXORPS    Z4, Z4, Z4
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent352
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z4, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z2, K1, Z2
-	VCMPPS    $0x11, 64(R8), Z4, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-
-absent352:
-	CMPB   relu+104(FP), $0x00
-	JE     linear351
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
-
-linear351:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z2, (R8)
-	VMOVUPS Z3, 64(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end324
-
-narrower346:
-	CMPQ    R10, $0x00000001
-	JNE     narrower353
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased354
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	JMP     begin355
-
-unbiased354:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-
-begin355:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop356:
-	VBROADCASTSS (R8), Z2
-	VFMADD231PS  (R10), Z2, Z0
-	VFMADD231PS  64(R10), Z2, Z1
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop356
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent357
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	VADDPS       64(R8), Z1, Z1
-	ADDQ         (SP), R8
-
-absent357:
-	VXORPS    Z2, Z2, Z2
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent359
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z2, K1
-	VMOVAPS.Z Z0, K1, Z0
-	VCMPPS    $0x11, 64(R8), Z2, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-
-absent359:
-	CMPB   relu+104(FP), $0x00
-	JE     linear358
-	VMAXPS Z0, Z2, Z0
-	VMAXPS Z1, Z2, Z1
-
-linear358:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	VMOVUPS Z1, 64(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end324
-
-narrower353:
-end324:
+end316:
 	ADDQ $0x00000080, 8(SP)
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  drain314
+	JGE  drain306
 
-drained315:
+drained307:
 	CMPQ DI, $0x00000010
-	JL   drained361
+	JL   drained352
 
-drain360:
+drain351:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained363
+	JL   drained354
 
-drain362:
+drain353:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased364
+	JE      unbiased355
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS Z0, Z1
@@ -5763,9 +5796,9 @@ drain362:
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
-	JMP     begin365
+	JMP     begin356
 
-unbiased364:
+unbiased355:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5773,13 +5806,13 @@ unbiased364:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-begin365:
+begin356:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop366:
+loop357:
 	VMOVUPS      (R12), Z6
 	VBROADCASTSS (R11), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -5796,10 +5829,10 @@ loop366:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop366
+	JG           loop357
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent367
+	JE           absent358
 	ADDQ         R9, R11
 	VADDPS       (R11), Z0, Z0
 	ADDQ         (SP), R11
@@ -5814,11 +5847,11 @@ loop366:
 	VADDPS       (R11), Z5, Z5
 	ADDQ         (SP), R11
 
-absent367:
+absent358:
 	VXORPS    Z6, Z6, Z6
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent369
+	JE        absent360
 	ADDQ      R9, R11
 	VCMPPS    $0x11, (R11), Z6, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -5839,9 +5872,9 @@ absent367:
 	VMOVAPS.Z Z5, K1, Z5
 	ADDQ      (SP), R11
 
-absent369:
+absent360:
 	CMPB   relu+104(FP), $0x00
-	JE     linear368
+	JE     linear359
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
 	VMAXPS Z2, Z6, Z2
@@ -5849,7 +5882,7 @@ absent369:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-linear368:
+linear359:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPS Z0, (R11)
@@ -5870,35 +5903,342 @@ linear368:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain362
+	JGE     drain353
 
-drained363:
-	CMPQ    R10, $0x00000005
-	JNE     narrower371
+drained354:
+	CMPQ    R10, $0x00000003
+	JG      wider362
+	CMPQ    R10, $0x00000002
+	JG      wider363
+	CMPQ    R10, $0x00000001
+	JG      wider364
+	CMPQ    R10, $0x00000001
+	JNE     end361
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased372
+	JE      unbiased365
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	JMP     begin366
+
+unbiased365:
+	VXORPS Z0, Z0, Z0
+
+begin366:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop367:
+	VBROADCASTSS (R8), Z1
+	VFMADD231PS  (R10), Z1, Z0
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop367
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent368
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         (SP), R8
+
+absent368:
+	VXORPS    Z1, Z1, Z1
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent370
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z1, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+
+absent370:
+	CMPB   relu+104(FP), $0x00
+	JE     linear369
+	VMAXPS Z0, Z1, Z0
+
+linear369:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end361
+
+wider364:
+	CMPQ    R10, $0x00000002
+	JNE     end361
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased371
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	JMP     begin372
+
+unbiased371:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+begin372:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop373:
+	VMOVUPS      (R10), Z2
+	VBROADCASTSS (R8), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R8)(DX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop373
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent374
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         (SP), R8
+
+absent374:
+	VXORPS    Z2, Z2, Z2
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent376
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z2, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z2, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+
+absent376:
+	CMPB   relu+104(FP), $0x00
+	JE     linear375
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+linear375:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end361
+
+wider363:
+	CMPQ    R10, $0x00000003
+	JNE     end361
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased377
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	JMP     begin378
+
+unbiased377:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+begin378:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop379:
+	VMOVUPS      (R10), Z3
+	VBROADCASTSS (R8), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R8)(DX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R8)(DX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop379
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent380
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         (SP), R8
+
+absent380:
+	VXORPS    Z3, Z3, Z3
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent382
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z3, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z3, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z3, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+
+absent382:
+	CMPB   relu+104(FP), $0x00
+	JE     linear381
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+linear381:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end361
+
+wider362:
+	CMPQ    R10, $0x00000004
+	JG      wider383
+	CMPQ    R10, $0x00000004
+	JNE     end361
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased384
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	JMP     begin385
+
+unbiased384:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin385:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop386:
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS (R8), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R8)(DX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R8)(DX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R8)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop386
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent387
+	ADDQ         R9, R8
+	VADDPS       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z2, Z2
+	ADDQ         (SP), R8
+	VADDPS       (R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent387:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent389
+	ADDQ      R9, R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+	VCMPPS    $0x11, (R8), Z4, K1
+	VMOVAPS.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent389:
+	CMPB   relu+104(FP), $0x00
+	JE     linear388
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+linear388:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPS Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    (SP), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end361
+
+wider383:
+	CMPQ    R10, $0x00000005
+	JNE     end361
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased390
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
-	JMP     begin373
+	JMP     begin391
 
-unbiased372:
+unbiased390:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-begin373:
+begin391:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop374:
+loop392:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R8), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -5913,10 +6253,10 @@ loop374:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop374
+	JG           loop392
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent375
+	JE           absent393
 	ADDQ         R9, R8
 	VADDPS       (R8), Z0, Z0
 	ADDQ         (SP), R8
@@ -5929,11 +6269,11 @@ loop374:
 	VADDPS       (R8), Z4, Z4
 	ADDQ         (SP), R8
 
-absent375:
+absent393:
 	VXORPS    Z5, Z5, Z5
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent377
+	JE        absent395
 	ADDQ      R9, R8
 	VCMPPS    $0x11, (R8), Z5, K1
 	VMOVAPS.Z Z0, K1, Z0
@@ -5951,16 +6291,16 @@ absent375:
 	VMOVAPS.Z Z4, K1, Z4
 	ADDQ      (SP), R8
 
-absent377:
+absent395:
 	CMPB   relu+104(FP), $0x00
-	JE     linear376
+	JE     linear394
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
 	VMAXPS Z2, Z5, Z2
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 
-linear376:
+linear394:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPS Z0, (R8)
@@ -5975,315 +6315,14 @@ linear376:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end370
 
-narrower371:
-	CMPQ    R10, $0x00000004
-	JNE     narrower378
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased379
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	JMP     begin380
-
-unbiased379:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-
-begin380:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop381:
-	VMOVUPS      (R10), Z4
-	VBROADCASTSS (R8), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R8)(DX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R8)(DX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R8)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop381
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent382
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z2, Z2
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z3, Z3
-	ADDQ         (SP), R8
-
-absent382:
-	VXORPS    Z4, Z4, Z4
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent384
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z2, K1, Z2
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z4, K1
-	VMOVAPS.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-
-absent384:
-	CMPB   relu+104(FP), $0x00
-	JE     linear383
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
-
-linear383:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z2, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z3, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end370
-
-narrower378:
-	CMPQ    R10, $0x00000003
-	JNE     narrower385
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased386
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	JMP     begin387
-
-unbiased386:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-
-begin387:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop388:
-	VMOVUPS      (R10), Z3
-	VBROADCASTSS (R8), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R8)(DX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R8)(DX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop388
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent389
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z2, Z2
-	ADDQ         (SP), R8
-
-absent389:
-	VXORPS    Z3, Z3, Z3
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent391
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z3, K1
-	VMOVAPS.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z3, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z3, K1
-	VMOVAPS.Z Z2, K1, Z2
-	ADDQ      (SP), R8
-
-absent391:
-	CMPB   relu+104(FP), $0x00
-	JE     linear390
-	VMAXPS Z0, Z3, Z0
-	VMAXPS Z1, Z3, Z1
-	VMAXPS Z2, Z3, Z2
-
-linear390:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z2, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end370
-
-narrower385:
-	CMPQ    R10, $0x00000002
-	JNE     narrower392
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased393
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, Z1
-	JMP     begin394
-
-unbiased393:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-
-begin394:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop395:
-	VMOVUPS      (R10), Z2
-	VBROADCASTSS (R8), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R8)(DX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop395
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent396
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	ADDQ         (SP), R8
-	VADDPS       (R8), Z1, Z1
-	ADDQ         (SP), R8
-
-absent396:
-	VXORPS    Z2, Z2, Z2
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent398
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z2, K1
-	VMOVAPS.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-	VCMPPS    $0x11, (R8), Z2, K1
-	VMOVAPS.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-
-absent398:
-	CMPB   relu+104(FP), $0x00
-	JE     linear397
-	VMAXPS Z0, Z2, Z0
-	VMAXPS Z1, Z2, Z1
-
-linear397:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPS Z1, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end370
-
-narrower392:
-	CMPQ    R10, $0x00000001
-	JNE     narrower399
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased400
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	JMP     begin401
-
-unbiased400:
-	VXORPS Z0, Z0, Z0
-
-begin401:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop402:
-	VBROADCASTSS (R8), Z1
-	VFMADD231PS  (R10), Z1, Z0
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop402
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent403
-	ADDQ         R9, R8
-	VADDPS       (R8), Z0, Z0
-	ADDQ         (SP), R8
-
-absent403:
-	VXORPS    Z1, Z1, Z1
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent405
-	ADDQ      R9, R8
-	VCMPPS    $0x11, (R8), Z1, K1
-	VMOVAPS.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-
-absent405:
-	CMPB   relu+104(FP), $0x00
-	JE     linear404
-	VMAXPS Z0, Z1, Z0
-
-linear404:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPS Z0, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end370
-
-narrower399:
-end370:
+end361:
 	ADDQ $0x00000040, 8(SP)
 	SUBQ $0x00000010, DI
 	CMPQ DI, $0x00000010
-	JGE  drain360
+	JGE  drain351
 
-drained361:
+drained352:
 	VZEROUPPER
 	RET
 
@@ -6305,149 +6344,19 @@ TEXT ·multiplyAVX512F64(SB), $16-105
 	LEAQ   (DX)(DX*2), SI
 	MOVQ   cols+56(FP), DI
 	MOVQ   rows+48(FP), R8
-	CMPQ   R8, $0x00000002
-	JNE    narrower407
-	CMPQ   DI, $0x00000020
-	JL     drained409
+	CMPQ   R8, $0x00000001
+	JG     wider397
+	CMPQ   R8, $0x00000001
+	JNE    end396
+	CMPQ   DI, $0x00000040
+	JL     drained399
 
-drain408:
+drain398:
 	MOVQ    a+8(FP), R8
 	MOVQ    8(SP), R9
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased410
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z2, Z6
-	VMOVUPS Z3, Z7
-	JMP     begin411
-
-unbiased410:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-begin411:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop412:
-	VMOVUPD      (R10), Z8
-	VMOVUPD      64(R10), Z9
-	VMOVUPD      128(R10), Z10
-	VMOVUPD      192(R10), Z11
-	VBROADCASTSD (R8), Z12
-	VFMADD231PD  Z8, Z12, Z0
-	VFMADD231PD  Z9, Z12, Z1
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (R8)(DX*1), Z12
-	VFMADD231PD  Z8, Z12, Z4
-	VFMADD231PD  Z9, Z12, Z5
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop412
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent413
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	VADDPD       128(R8), Z2, Z2
-	VADDPD       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z4, Z4
-	VADDPD       64(R8), Z5, Z5
-	VADDPD       128(R8), Z6, Z6
-	VADDPD       192(R8), Z7, Z7
-	ADDQ         (SP), R8
-
-absent413:
-	VXORPS    Z8, Z8, Z8
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent415
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z8, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z8, K1
-	VMOVAPD.Z Z1, K1, Z1
-	VCMPPD    $0x11, 128(R8), Z8, K1
-	VMOVAPD.Z Z2, K1, Z2
-	VCMPPD    $0x11, 192(R8), Z8, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z8, K1
-	VMOVAPD.Z Z4, K1, Z4
-	VCMPPD    $0x11, 64(R8), Z8, K1
-	VMOVAPD.Z Z5, K1, Z5
-	VCMPPD    $0x11, 128(R8), Z8, K1
-	VMOVAPD.Z Z6, K1, Z6
-	VCMPPD    $0x11, 192(R8), Z8, K1
-	VMOVAPD.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-
-absent415:
-	CMPB   relu+104(FP), $0x00
-	JE     linear414
-	VMAXPD Z0, Z8, Z0
-	VMAXPD Z1, Z8, Z1
-	VMAXPD Z2, Z8, Z2
-	VMAXPD Z3, Z8, Z3
-	VMAXPD Z4, Z8, Z4
-	VMAXPD Z5, Z8, Z5
-	VMAXPD Z6, Z8, Z6
-	VMAXPD Z7, Z8, Z7
-
-linear414:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	VMOVUPD Z2, 128(R8)
-	VMOVUPD Z3, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z4, (R8)
-	VMOVUPD Z5, 64(R8)
-	VMOVUPD Z6, 128(R8)
-	VMOVUPD Z7, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	ADDQ    $0x00000100, 8(SP)
-	SUBQ    $0x00000020, DI
-	CMPQ    DI, $0x00000020
-	JGE     drain408
-
-drained409:
-	JMP end406
-
-narrower407:
-	CMPQ R8, $0x00000001
-	JNE  narrower416
-	CMPQ DI, $0x00000040
-	JL   drained418
-
-drain417:
-	MOVQ    a+8(FP), R8
-	MOVQ    8(SP), R9
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased419
+	JE      unbiased400
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -6457,9 +6366,9 @@ drain417:
 	VMOVUPS 320(R10), Z5
 	VMOVUPS 384(R10), Z6
 	VMOVUPS 448(R10), Z7
-	JMP     begin420
+	JMP     begin401
 
-unbiased419:
+unbiased400:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6469,12 +6378,12 @@ unbiased419:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-begin420:
+begin401:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop421:
+loop402:
 	VBROADCASTSD (R8), Z8
 	VFMADD231PD  (R10), Z8, Z0
 	VFMADD231PD  64(R10), Z8, Z1
@@ -6487,10 +6396,10 @@ loop421:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop421
+	JG           loop402
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent422
+	JE           absent403
 	ADDQ         R9, R8
 	VADDPD       (R8), Z0, Z0
 	VADDPD       64(R8), Z1, Z1
@@ -6502,11 +6411,11 @@ loop421:
 	VADDPD       448(R8), Z7, Z7
 	ADDQ         (SP), R8
 
-absent422:
+absent403:
 	VXORPS    Z8, Z8, Z8
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent424
+	JE        absent405
 	ADDQ      R9, R8
 	VCMPPD    $0x11, (R8), Z8, K1
 	VMOVAPD.Z Z0, K1, Z0
@@ -6526,9 +6435,9 @@ absent422:
 	VMOVAPD.Z Z7, K1, Z7
 	ADDQ      (SP), R8
 
-absent424:
+absent405:
 	CMPB   relu+104(FP), $0x00
-	JE     linear423
+	JE     linear404
 	VMAXPD Z0, Z8, Z0
 	VMAXPD Z1, Z8, Z1
 	VMAXPD Z2, Z8, Z2
@@ -6538,7 +6447,7 @@ absent424:
 	VMAXPD Z6, Z8, Z6
 	VMAXPD Z7, Z8, Z7
 
-linear423:
+linear404:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPD Z0, (R8)
@@ -6555,27 +6464,156 @@ linear423:
 	ADDQ    $0x00000200, 8(SP)
 	SUBQ    $0x00000040, DI
 	CMPQ    DI, $0x00000040
-	JGE     drain417
+	JGE     drain398
 
-drained418:
-	JMP end406
+drained399:
+	JMP end396
 
-narrower416:
-end406:
+wider397:
+	CMPQ R8, $0x00000002
+	JNE  end396
 	CMPQ DI, $0x00000020
-	JL   drained426
+	JL   drained407
 
-drain425:
+drain406:
+	MOVQ    a+8(FP), R8
+	MOVQ    8(SP), R9
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased408
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	JMP     begin409
+
+unbiased408:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin409:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop410:
+	VMOVUPD      (R10), Z8
+	VMOVUPD      64(R10), Z9
+	VMOVUPD      128(R10), Z10
+	VMOVUPD      192(R10), Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R8)(DX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop410
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent411
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent411:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent413
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent413:
+	CMPB   relu+104(FP), $0x00
+	JE     linear412
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+linear412:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	ADDQ    $0x00000100, 8(SP)
+	SUBQ    $0x00000020, DI
+	CMPQ    DI, $0x00000020
+	JGE     drain406
+
+drained407:
+end396:
+	CMPQ DI, $0x00000020
+	JL   drained415
+
+drain414:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained428
+	JL   drained417
 
-drain427:
+drain416:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased429
+	JE      unbiased418
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -6601,9 +6639,9 @@ drain427:
 	VMOVUPS Z1, Z21
 	VMOVUPS Z2, Z22
 	VMOVUPS Z3, Z23
-	JMP     begin430
+	JMP     begin419
 
-unbiased429:
+unbiased418:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6629,13 +6667,13 @@ unbiased429:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-begin430:
+begin419:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop431:
+loop420:
 	VMOVUPD      (R12), Z24
 	VMOVUPD      64(R12), Z25
 	VMOVUPD      128(R12), Z26
@@ -6673,10 +6711,10 @@ loop431:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop431
+	JG           loop420
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent432
+	JE           absent421
 	ADDQ         R9, R11
 	VADDPD       (R11), Z0, Z0
 	VADDPD       64(R11), Z1, Z1
@@ -6709,11 +6747,11 @@ loop431:
 	VADDPD       192(R11), Z23, Z23
 	ADDQ         (SP), R11
 
-absent432:
+absent421:
 	VXORPS    Z24, Z24, Z24
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent434
+	JE        absent423
 	ADDQ      R9, R11
 	VCMPPD    $0x11, (R11), Z24, K1
 	VMOVAPD.Z Z0, K1, Z0
@@ -6770,9 +6808,9 @@ absent432:
 	VMOVAPD.Z Z23, K1, Z23
 	ADDQ      (SP), R11
 
-absent434:
+absent423:
 	CMPB   relu+104(FP), $0x00
-	JE     linear433
+	JE     linear422
 	VMAXPD Z0, Z24, Z0
 	VMAXPD Z1, Z24, Z1
 	VMAXPD Z2, Z24, Z2
@@ -6798,7 +6836,7 @@ absent434:
 	VMAXPD Z22, Z24, Z22
 	VMAXPD Z23, Z24, Z23
 
-linear433:
+linear422:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPD Z0, (R11)
@@ -6837,14 +6875,570 @@ linear433:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain427
+	JGE     drain416
 
-drained428:
-	CMPQ    R10, $0x00000005
-	JNE     narrower436
+drained417:
+	CMPQ    R10, $0x00000003
+	JG      wider425
+	CMPQ    R10, $0x00000002
+	JG      wider426
+	CMPQ    R10, $0x00000001
+	JG      wider427
+	CMPQ    R10, $0x00000001
+	JNE     end424
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased437
+	JE      unbiased428
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	JMP     begin429
+
+unbiased428:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin429:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop430:
+	VBROADCASTSD (R8), Z4
+	VFMADD231PD  (R10), Z4, Z0
+	VFMADD231PD  64(R10), Z4, Z1
+	VFMADD231PD  128(R10), Z4, Z2
+	VFMADD231PD  192(R10), Z4, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop430
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent431
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent431:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent433
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z4, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z4, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z4, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent433:
+	CMPB   relu+104(FP), $0x00
+	JE     linear432
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+linear432:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end424
+
+wider427:
+	CMPQ    R10, $0x00000002
+	JNE     end424
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased434
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	JMP     begin435
+
+unbiased434:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin435:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop436:
+	VMOVUPD      (R10), Z8
+	VMOVUPD      64(R10), Z9
+	VMOVUPD      128(R10), Z10
+	VMOVUPD      192(R10), Z11
+	VBROADCASTSD (R8), Z12
+	VFMADD231PD  Z8, Z12, Z0
+	VFMADD231PD  Z9, Z12, Z1
+	VFMADD231PD  Z10, Z12, Z2
+	VFMADD231PD  Z11, Z12, Z3
+	VBROADCASTSD (R8)(DX*1), Z12
+	VFMADD231PD  Z8, Z12, Z4
+	VFMADD231PD  Z9, Z12, Z5
+	VFMADD231PD  Z10, Z12, Z6
+	VFMADD231PD  Z11, Z12, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop436
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent437
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent437:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent439
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z8, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z8, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent439:
+	CMPB   relu+104(FP), $0x00
+	JE     linear438
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+linear438:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end424
+
+wider426:
+	CMPQ    R10, $0x00000003
+	JNE     end424
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased440
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	JMP     begin441
+
+unbiased440:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+begin441:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop442:
+	VMOVUPD      (R10), Z12
+	VMOVUPD      64(R10), Z13
+	VMOVUPD      128(R10), Z14
+	VMOVUPD      192(R10), Z15
+	VBROADCASTSD (R8), Z16
+	VFMADD231PD  Z12, Z16, Z0
+	VFMADD231PD  Z13, Z16, Z1
+	VFMADD231PD  Z14, Z16, Z2
+	VFMADD231PD  Z15, Z16, Z3
+	VBROADCASTSD (R8)(DX*1), Z16
+	VFMADD231PD  Z12, Z16, Z4
+	VFMADD231PD  Z13, Z16, Z5
+	VFMADD231PD  Z14, Z16, Z6
+	VFMADD231PD  Z15, Z16, Z7
+	VBROADCASTSD (R8)(DX*2), Z16
+	VFMADD231PD  Z12, Z16, Z8
+	VFMADD231PD  Z13, Z16, Z9
+	VFMADD231PD  Z14, Z16, Z10
+	VFMADD231PD  Z15, Z16, Z11
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop442
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent443
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z8, Z8
+	VADDPD       64(R8), Z9, Z9
+	VADDPD       128(R8), Z10, Z10
+	VADDPD       192(R8), Z11, Z11
+	ADDQ         (SP), R8
+
+absent443:
+	VXORPS    Z12, Z12, Z12
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent445
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z12, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z12, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z12, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z12, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z12, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z12, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z12, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z12, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z12, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VCMPPD    $0x11, 64(R8), Z12, K1
+	VMOVAPD.Z Z9, K1, Z9
+	VCMPPD    $0x11, 128(R8), Z12, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x11, 192(R8), Z12, K1
+	VMOVAPD.Z Z11, K1, Z11
+	ADDQ      (SP), R8
+
+absent445:
+	CMPB   relu+104(FP), $0x00
+	JE     linear444
+	VMAXPD Z0, Z12, Z0
+	VMAXPD Z1, Z12, Z1
+	VMAXPD Z2, Z12, Z2
+	VMAXPD Z3, Z12, Z3
+	VMAXPD Z4, Z12, Z4
+	VMAXPD Z5, Z12, Z5
+	VMAXPD Z6, Z12, Z6
+	VMAXPD Z7, Z12, Z7
+	VMAXPD Z8, Z12, Z8
+	VMAXPD Z9, Z12, Z9
+	VMAXPD Z10, Z12, Z10
+	VMAXPD Z11, Z12, Z11
+
+linear444:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z8, (R8)
+	VMOVUPD Z9, 64(R8)
+	VMOVUPD Z10, 128(R8)
+	VMOVUPD Z11, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end424
+
+wider425:
+	CMPQ    R10, $0x00000004
+	JG      wider446
+	CMPQ    R10, $0x00000004
+	JNE     end424
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased447
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS 128(R10), Z2
+	VMOVUPS 192(R10), Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z2, Z6
+	VMOVUPS Z3, Z7
+	VMOVUPS Z0, Z8
+	VMOVUPS Z1, Z9
+	VMOVUPS Z2, Z10
+	VMOVUPS Z3, Z11
+	VMOVUPS Z0, Z12
+	VMOVUPS Z1, Z13
+	VMOVUPS Z2, Z14
+	VMOVUPS Z3, Z15
+	JMP     begin448
+
+unbiased447:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+
+begin448:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop449:
+	VMOVUPD      (R10), Z16
+	VMOVUPD      64(R10), Z17
+	VMOVUPD      128(R10), Z18
+	VMOVUPD      192(R10), Z19
+	VBROADCASTSD (R8), Z20
+	VFMADD231PD  Z16, Z20, Z0
+	VFMADD231PD  Z17, Z20, Z1
+	VFMADD231PD  Z18, Z20, Z2
+	VFMADD231PD  Z19, Z20, Z3
+	VBROADCASTSD (R8)(DX*1), Z20
+	VFMADD231PD  Z16, Z20, Z4
+	VFMADD231PD  Z17, Z20, Z5
+	VFMADD231PD  Z18, Z20, Z6
+	VFMADD231PD  Z19, Z20, Z7
+	VBROADCASTSD (R8)(DX*2), Z20
+	VFMADD231PD  Z16, Z20, Z8
+	VFMADD231PD  Z17, Z20, Z9
+	VFMADD231PD  Z18, Z20, Z10
+	VFMADD231PD  Z19, Z20, Z11
+	VBROADCASTSD (R8)(SI*1), Z20
+	VFMADD231PD  Z16, Z20, Z12
+	VFMADD231PD  Z17, Z20, Z13
+	VFMADD231PD  Z18, Z20, Z14
+	VFMADD231PD  Z19, Z20, Z15
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop449
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent450
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	VADDPD       128(R8), Z2, Z2
+	VADDPD       192(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	VADDPD       128(R8), Z6, Z6
+	VADDPD       192(R8), Z7, Z7
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z8, Z8
+	VADDPD       64(R8), Z9, Z9
+	VADDPD       128(R8), Z10, Z10
+	VADDPD       192(R8), Z11, Z11
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z12, Z12
+	VADDPD       64(R8), Z13, Z13
+	VADDPD       128(R8), Z14, Z14
+	VADDPD       192(R8), Z15, Z15
+	ADDQ         (SP), R8
+
+absent450:
+	VXORPS    Z16, Z16, Z16
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent452
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z16, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z16, K1
+	VMOVAPD.Z Z1, K1, Z1
+	VCMPPD    $0x11, 128(R8), Z16, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 192(R8), Z16, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z16, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z16, K1
+	VMOVAPD.Z Z5, K1, Z5
+	VCMPPD    $0x11, 128(R8), Z16, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 192(R8), Z16, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z16, K1
+	VMOVAPD.Z Z8, K1, Z8
+	VCMPPD    $0x11, 64(R8), Z16, K1
+	VMOVAPD.Z Z9, K1, Z9
+	VCMPPD    $0x11, 128(R8), Z16, K1
+	VMOVAPD.Z Z10, K1, Z10
+	VCMPPD    $0x11, 192(R8), Z16, K1
+	VMOVAPD.Z Z11, K1, Z11
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z16, K1
+	VMOVAPD.Z Z12, K1, Z12
+	VCMPPD    $0x11, 64(R8), Z16, K1
+	VMOVAPD.Z Z13, K1, Z13
+	VCMPPD    $0x11, 128(R8), Z16, K1
+	VMOVAPD.Z Z14, K1, Z14
+	VCMPPD    $0x11, 192(R8), Z16, K1
+	VMOVAPD.Z Z15, K1, Z15
+	ADDQ      (SP), R8
+
+absent452:
+	CMPB   relu+104(FP), $0x00
+	JE     linear451
+	VMAXPD Z0, Z16, Z0
+	VMAXPD Z1, Z16, Z1
+	VMAXPD Z2, Z16, Z2
+	VMAXPD Z3, Z16, Z3
+	VMAXPD Z4, Z16, Z4
+	VMAXPD Z5, Z16, Z5
+	VMAXPD Z6, Z16, Z6
+	VMAXPD Z7, Z16, Z7
+	VMAXPD Z8, Z16, Z8
+	VMAXPD Z9, Z16, Z9
+	VMAXPD Z10, Z16, Z10
+	VMAXPD Z11, Z16, Z11
+	VMAXPD Z12, Z16, Z12
+	VMAXPD Z13, Z16, Z13
+	VMAXPD Z14, Z16, Z14
+	VMAXPD Z15, Z16, Z15
+
+linear451:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	VMOVUPD Z2, 128(R8)
+	VMOVUPD Z3, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	VMOVUPD Z6, 128(R8)
+	VMOVUPD Z7, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z8, (R8)
+	VMOVUPD Z9, 64(R8)
+	VMOVUPD Z10, 128(R8)
+	VMOVUPD Z11, 192(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z12, (R8)
+	VMOVUPD Z13, 64(R8)
+	VMOVUPD Z14, 128(R8)
+	VMOVUPD Z15, 192(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end424
+
+wider446:
+	CMPQ    R10, $0x00000005
+	JNE     end424
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased453
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -6866,9 +7460,9 @@ drained428:
 	VMOVUPS Z1, Z17
 	VMOVUPS Z2, Z18
 	VMOVUPS Z3, Z19
-	JMP     begin438
+	JMP     begin454
 
-unbiased437:
+unbiased453:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6890,12 +7484,12 @@ unbiased437:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-begin438:
+begin454:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop439:
+loop455:
 	VMOVUPD      (R10), Z20
 	VMOVUPD      64(R10), Z21
 	VMOVUPD      128(R10), Z22
@@ -6928,10 +7522,10 @@ loop439:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop439
+	JG           loop455
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent440
+	JE           absent456
 	ADDQ         R9, R8
 	VADDPD       (R8), Z0, Z0
 	VADDPD       64(R8), Z1, Z1
@@ -6959,11 +7553,11 @@ loop439:
 	VADDPD       192(R8), Z19, Z19
 	ADDQ         (SP), R8
 
-absent440:
+absent456:
 	VXORPS    Z20, Z20, Z20
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent442
+	JE        absent458
 	ADDQ      R9, R8
 	VCMPPD    $0x11, (R8), Z20, K1
 	VMOVAPD.Z Z0, K1, Z0
@@ -7011,9 +7605,9 @@ absent440:
 	VMOVAPD.Z Z19, K1, Z19
 	ADDQ      (SP), R8
 
-absent442:
+absent458:
 	CMPB   relu+104(FP), $0x00
-	JE     linear441
+	JE     linear457
 	VMAXPD Z0, Z20, Z0
 	VMAXPD Z1, Z20, Z1
 	VMAXPD Z2, Z20, Z2
@@ -7035,7 +7629,7 @@ absent442:
 	VMAXPD Z18, Z20, Z18
 	VMAXPD Z19, Z20, Z19
 
-linear441:
+linear457:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPD Z0, (R8)
@@ -7065,578 +7659,28 @@ linear441:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end435
 
-narrower436:
-	CMPQ    R10, $0x00000004
-	JNE     narrower443
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased444
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z2, Z6
-	VMOVUPS Z3, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z2, Z10
-	VMOVUPS Z3, Z11
-	VMOVUPS Z0, Z12
-	VMOVUPS Z1, Z13
-	VMOVUPS Z2, Z14
-	VMOVUPS Z3, Z15
-	JMP     begin445
-
-unbiased444:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-
-begin445:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop446:
-	VMOVUPD      (R10), Z16
-	VMOVUPD      64(R10), Z17
-	VMOVUPD      128(R10), Z18
-	VMOVUPD      192(R10), Z19
-	VBROADCASTSD (R8), Z20
-	VFMADD231PD  Z16, Z20, Z0
-	VFMADD231PD  Z17, Z20, Z1
-	VFMADD231PD  Z18, Z20, Z2
-	VFMADD231PD  Z19, Z20, Z3
-	VBROADCASTSD (R8)(DX*1), Z20
-	VFMADD231PD  Z16, Z20, Z4
-	VFMADD231PD  Z17, Z20, Z5
-	VFMADD231PD  Z18, Z20, Z6
-	VFMADD231PD  Z19, Z20, Z7
-	VBROADCASTSD (R8)(DX*2), Z20
-	VFMADD231PD  Z16, Z20, Z8
-	VFMADD231PD  Z17, Z20, Z9
-	VFMADD231PD  Z18, Z20, Z10
-	VFMADD231PD  Z19, Z20, Z11
-	VBROADCASTSD (R8)(SI*1), Z20
-	VFMADD231PD  Z16, Z20, Z12
-	VFMADD231PD  Z17, Z20, Z13
-	VFMADD231PD  Z18, Z20, Z14
-	VFMADD231PD  Z19, Z20, Z15
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop446
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent447
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	VADDPD       128(R8), Z2, Z2
-	VADDPD       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z4, Z4
-	VADDPD       64(R8), Z5, Z5
-	VADDPD       128(R8), Z6, Z6
-	VADDPD       192(R8), Z7, Z7
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z8, Z8
-	VADDPD       64(R8), Z9, Z9
-	VADDPD       128(R8), Z10, Z10
-	VADDPD       192(R8), Z11, Z11
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z12, Z12
-	VADDPD       64(R8), Z13, Z13
-	VADDPD       128(R8), Z14, Z14
-	VADDPD       192(R8), Z15, Z15
-	ADDQ         (SP), R8
-
-absent447:
-	VXORPS    Z16, Z16, Z16
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent449
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z16, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z16, K1
-	VMOVAPD.Z Z1, K1, Z1
-	VCMPPD    $0x11, 128(R8), Z16, K1
-	VMOVAPD.Z Z2, K1, Z2
-	VCMPPD    $0x11, 192(R8), Z16, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z16, K1
-	VMOVAPD.Z Z4, K1, Z4
-	VCMPPD    $0x11, 64(R8), Z16, K1
-	VMOVAPD.Z Z5, K1, Z5
-	VCMPPD    $0x11, 128(R8), Z16, K1
-	VMOVAPD.Z Z6, K1, Z6
-	VCMPPD    $0x11, 192(R8), Z16, K1
-	VMOVAPD.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z16, K1
-	VMOVAPD.Z Z8, K1, Z8
-	VCMPPD    $0x11, 64(R8), Z16, K1
-	VMOVAPD.Z Z9, K1, Z9
-	VCMPPD    $0x11, 128(R8), Z16, K1
-	VMOVAPD.Z Z10, K1, Z10
-	VCMPPD    $0x11, 192(R8), Z16, K1
-	VMOVAPD.Z Z11, K1, Z11
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z16, K1
-	VMOVAPD.Z Z12, K1, Z12
-	VCMPPD    $0x11, 64(R8), Z16, K1
-	VMOVAPD.Z Z13, K1, Z13
-	VCMPPD    $0x11, 128(R8), Z16, K1
-	VMOVAPD.Z Z14, K1, Z14
-	VCMPPD    $0x11, 192(R8), Z16, K1
-	VMOVAPD.Z Z15, K1, Z15
-	ADDQ      (SP), R8
-
-absent449:
-	CMPB   relu+104(FP), $0x00
-	JE     linear448
-	VMAXPD Z0, Z16, Z0
-	VMAXPD Z1, Z16, Z1
-	VMAXPD Z2, Z16, Z2
-	VMAXPD Z3, Z16, Z3
-	VMAXPD Z4, Z16, Z4
-	VMAXPD Z5, Z16, Z5
-	VMAXPD Z6, Z16, Z6
-	VMAXPD Z7, Z16, Z7
-	VMAXPD Z8, Z16, Z8
-	VMAXPD Z9, Z16, Z9
-	VMAXPD Z10, Z16, Z10
-	VMAXPD Z11, Z16, Z11
-	VMAXPD Z12, Z16, Z12
-	VMAXPD Z13, Z16, Z13
-	VMAXPD Z14, Z16, Z14
-	VMAXPD Z15, Z16, Z15
-
-linear448:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	VMOVUPD Z2, 128(R8)
-	VMOVUPD Z3, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z4, (R8)
-	VMOVUPD Z5, 64(R8)
-	VMOVUPD Z6, 128(R8)
-	VMOVUPD Z7, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z8, (R8)
-	VMOVUPD Z9, 64(R8)
-	VMOVUPD Z10, 128(R8)
-	VMOVUPD Z11, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z12, (R8)
-	VMOVUPD Z13, 64(R8)
-	VMOVUPD Z14, 128(R8)
-	VMOVUPD Z15, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end435
-
-narrower443:
-	CMPQ    R10, $0x00000003
-	JNE     narrower450
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased451
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z2, Z6
-	VMOVUPS Z3, Z7
-	VMOVUPS Z0, Z8
-	VMOVUPS Z1, Z9
-	VMOVUPS Z2, Z10
-	VMOVUPS Z3, Z11
-	JMP     begin452
-
-unbiased451:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-
-begin452:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop453:
-	VMOVUPD      (R10), Z12
-	VMOVUPD      64(R10), Z13
-	VMOVUPD      128(R10), Z14
-	VMOVUPD      192(R10), Z15
-	VBROADCASTSD (R8), Z16
-	VFMADD231PD  Z12, Z16, Z0
-	VFMADD231PD  Z13, Z16, Z1
-	VFMADD231PD  Z14, Z16, Z2
-	VFMADD231PD  Z15, Z16, Z3
-	VBROADCASTSD (R8)(DX*1), Z16
-	VFMADD231PD  Z12, Z16, Z4
-	VFMADD231PD  Z13, Z16, Z5
-	VFMADD231PD  Z14, Z16, Z6
-	VFMADD231PD  Z15, Z16, Z7
-	VBROADCASTSD (R8)(DX*2), Z16
-	VFMADD231PD  Z12, Z16, Z8
-	VFMADD231PD  Z13, Z16, Z9
-	VFMADD231PD  Z14, Z16, Z10
-	VFMADD231PD  Z15, Z16, Z11
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop453
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent454
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	VADDPD       128(R8), Z2, Z2
-	VADDPD       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z4, Z4
-	VADDPD       64(R8), Z5, Z5
-	VADDPD       128(R8), Z6, Z6
-	VADDPD       192(R8), Z7, Z7
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z8, Z8
-	VADDPD       64(R8), Z9, Z9
-	VADDPD       128(R8), Z10, Z10
-	VADDPD       192(R8), Z11, Z11
-	ADDQ         (SP), R8
-
-absent454:
-	VXORPS    Z12, Z12, Z12
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent456
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z12, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z12, K1
-	VMOVAPD.Z Z1, K1, Z1
-	VCMPPD    $0x11, 128(R8), Z12, K1
-	VMOVAPD.Z Z2, K1, Z2
-	VCMPPD    $0x11, 192(R8), Z12, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z12, K1
-	VMOVAPD.Z Z4, K1, Z4
-	VCMPPD    $0x11, 64(R8), Z12, K1
-	VMOVAPD.Z Z5, K1, Z5
-	VCMPPD    $0x11, 128(R8), Z12, K1
-	VMOVAPD.Z Z6, K1, Z6
-	VCMPPD    $0x11, 192(R8), Z12, K1
-	VMOVAPD.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z12, K1
-	VMOVAPD.Z Z8, K1, Z8
-	VCMPPD    $0x11, 64(R8), Z12, K1
-	VMOVAPD.Z Z9, K1, Z9
-	VCMPPD    $0x11, 128(R8), Z12, K1
-	VMOVAPD.Z Z10, K1, Z10
-	VCMPPD    $0x11, 192(R8), Z12, K1
-	VMOVAPD.Z Z11, K1, Z11
-	ADDQ      (SP), R8
-
-absent456:
-	CMPB   relu+104(FP), $0x00
-	JE     linear455
-	VMAXPD Z0, Z12, Z0
-	VMAXPD Z1, Z12, Z1
-	VMAXPD Z2, Z12, Z2
-	VMAXPD Z3, Z12, Z3
-	VMAXPD Z4, Z12, Z4
-	VMAXPD Z5, Z12, Z5
-	VMAXPD Z6, Z12, Z6
-	VMAXPD Z7, Z12, Z7
-	VMAXPD Z8, Z12, Z8
-	VMAXPD Z9, Z12, Z9
-	VMAXPD Z10, Z12, Z10
-	VMAXPD Z11, Z12, Z11
-
-linear455:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	VMOVUPD Z2, 128(R8)
-	VMOVUPD Z3, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z4, (R8)
-	VMOVUPD Z5, 64(R8)
-	VMOVUPD Z6, 128(R8)
-	VMOVUPD Z7, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z8, (R8)
-	VMOVUPD Z9, 64(R8)
-	VMOVUPD Z10, 128(R8)
-	VMOVUPD Z11, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end435
-
-narrower450:
-	CMPQ    R10, $0x00000002
-	JNE     narrower457
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased458
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z2, Z6
-	VMOVUPS Z3, Z7
-	JMP     begin459
-
-unbiased458:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-begin459:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop460:
-	VMOVUPD      (R10), Z8
-	VMOVUPD      64(R10), Z9
-	VMOVUPD      128(R10), Z10
-	VMOVUPD      192(R10), Z11
-	VBROADCASTSD (R8), Z12
-	VFMADD231PD  Z8, Z12, Z0
-	VFMADD231PD  Z9, Z12, Z1
-	VFMADD231PD  Z10, Z12, Z2
-	VFMADD231PD  Z11, Z12, Z3
-	VBROADCASTSD (R8)(DX*1), Z12
-	VFMADD231PD  Z8, Z12, Z4
-	VFMADD231PD  Z9, Z12, Z5
-	VFMADD231PD  Z10, Z12, Z6
-	VFMADD231PD  Z11, Z12, Z7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop460
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent461
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	VADDPD       128(R8), Z2, Z2
-	VADDPD       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z4, Z4
-	VADDPD       64(R8), Z5, Z5
-	VADDPD       128(R8), Z6, Z6
-	VADDPD       192(R8), Z7, Z7
-	ADDQ         (SP), R8
-
-absent461:
-	VXORPS    Z8, Z8, Z8
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent463
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z8, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z8, K1
-	VMOVAPD.Z Z1, K1, Z1
-	VCMPPD    $0x11, 128(R8), Z8, K1
-	VMOVAPD.Z Z2, K1, Z2
-	VCMPPD    $0x11, 192(R8), Z8, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z8, K1
-	VMOVAPD.Z Z4, K1, Z4
-	VCMPPD    $0x11, 64(R8), Z8, K1
-	VMOVAPD.Z Z5, K1, Z5
-	VCMPPD    $0x11, 128(R8), Z8, K1
-	VMOVAPD.Z Z6, K1, Z6
-	VCMPPD    $0x11, 192(R8), Z8, K1
-	VMOVAPD.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-
-absent463:
-	CMPB   relu+104(FP), $0x00
-	JE     linear462
-	VMAXPD Z0, Z8, Z0
-	VMAXPD Z1, Z8, Z1
-	VMAXPD Z2, Z8, Z2
-	VMAXPD Z3, Z8, Z3
-	VMAXPD Z4, Z8, Z4
-	VMAXPD Z5, Z8, Z5
-	VMAXPD Z6, Z8, Z6
-	VMAXPD Z7, Z8, Z7
-
-linear462:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	VMOVUPD Z2, 128(R8)
-	VMOVUPD Z3, 192(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z4, (R8)
-	VMOVUPD Z5, 64(R8)
-	VMOVUPD Z6, 128(R8)
-	VMOVUPD Z7, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end435
-
-narrower457:
-	CMPQ    R10, $0x00000001
-	JNE     narrower464
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased465
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	JMP     begin466
-
-unbiased465:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-
-begin466:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop467:
-	VBROADCASTSD (R8), Z4
-	VFMADD231PD  (R10), Z4, Z0
-	VFMADD231PD  64(R10), Z4, Z1
-	VFMADD231PD  128(R10), Z4, Z2
-	VFMADD231PD  192(R10), Z4, Z3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop467
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent468
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	VADDPD       128(R8), Z2, Z2
-	VADDPD       192(R8), Z3, Z3
-	ADDQ         (SP), R8
-
-absent468:
-	VXORPS    Z4, Z4, Z4
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent470
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z4, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z4, K1
-	VMOVAPD.Z Z1, K1, Z1
-	VCMPPD    $0x11, 128(R8), Z4, K1
-	VMOVAPD.Z Z2, K1, Z2
-	VCMPPD    $0x11, 192(R8), Z4, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-
-absent470:
-	CMPB   relu+104(FP), $0x00
-	JE     linear469
-	VMAXPD Z0, Z4, Z0
-	VMAXPD Z1, Z4, Z1
-	VMAXPD Z2, Z4, Z2
-	VMAXPD Z3, Z4, Z3
-
-linear469:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	VMOVUPD Z2, 128(R8)
-	VMOVUPD Z3, 192(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end435
-
-narrower464:
-end435:
+end424:
 	ADDQ $0x00000100, 8(SP)
 	SUBQ $0x00000020, DI
 	CMPQ DI, $0x00000020
-	JGE  drain425
+	JGE  drain414
 
-drained426:
+drained415:
 	CMPQ DI, $0x00000010
-	JL   drained472
+	JL   drained460
 
-drain471:
+drain459:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained474
+	JL   drained462
 
-drain473:
+drain461:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased475
+	JE      unbiased463
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS 64(R11), Z1
@@ -7650,9 +7694,9 @@ drain473:
 	VMOVUPS Z1, Z9
 	VMOVUPS Z0, Z10
 	VMOVUPS Z1, Z11
-	JMP     begin476
+	JMP     begin464
 
-unbiased475:
+unbiased463:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7666,13 +7710,13 @@ unbiased475:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-begin476:
+begin464:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop477:
+loop465:
 	VMOVUPD      (R12), Z12
 	VMOVUPD      64(R12), Z13
 	VBROADCASTSD (R11), Z14
@@ -7696,10 +7740,10 @@ loop477:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop477
+	JG           loop465
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent478
+	JE           absent466
 	ADDQ         R9, R11
 	VADDPD       (R11), Z0, Z0
 	VADDPD       64(R11), Z1, Z1
@@ -7720,11 +7764,11 @@ loop477:
 	VADDPD       64(R11), Z11, Z11
 	ADDQ         (SP), R11
 
-absent478:
+absent466:
 	VXORPS    Z12, Z12, Z12
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent480
+	JE        absent468
 	ADDQ      R9, R11
 	VCMPPD    $0x11, (R11), Z12, K1
 	VMOVAPD.Z Z0, K1, Z0
@@ -7757,9 +7801,9 @@ absent478:
 	VMOVAPD.Z Z11, K1, Z11
 	ADDQ      (SP), R11
 
-absent480:
+absent468:
 	CMPB   relu+104(FP), $0x00
-	JE     linear479
+	JE     linear467
 	VMAXPD Z0, Z12, Z0
 	VMAXPD Z1, Z12, Z1
 	VMAXPD Z2, Z12, Z2
@@ -7773,7 +7817,7 @@ absent480:
 	VMAXPD Z10, Z12, Z10
 	VMAXPD Z11, Z12, Z11
 
-linear479:
+linear467:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPD Z0, (R11)
@@ -7800,14 +7844,404 @@ linear479:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain473
+	JGE     drain461
 
-drained474:
-	CMPQ    R10, $0x00000005
-	JNE     narrower482
+drained462:
+	CMPQ    R10, $0x00000003
+	JG      wider470
+	CMPQ    R10, $0x00000002
+	JG      wider471
+	CMPQ    R10, $0x00000001
+	JG      wider472
+	CMPQ    R10, $0x00000001
+	JNE     end469
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased483
+	JE      unbiased473
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	JMP     begin474
+
+unbiased473:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+begin474:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop475:
+	VBROADCASTSD (R8), Z2
+	VFMADD231PD  (R10), Z2, Z0
+	VFMADD231PD  64(R10), Z2, Z1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop475
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent476
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+
+absent476:
+	VXORPS    Z2, Z2, Z2
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent478
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z2, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z2, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+
+absent478:
+	CMPB   relu+104(FP), $0x00
+	JE     linear477
+	VMAXPD Z0, Z2, Z0
+	VMAXPD Z1, Z2, Z1
+
+linear477:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end469
+
+wider472:
+	CMPQ    R10, $0x00000002
+	JNE     end469
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased479
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	JMP     begin480
+
+unbiased479:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin480:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop481:
+	VMOVUPD      (R10), Z4
+	VMOVUPD      64(R10), Z5
+	VBROADCASTSD (R8), Z6
+	VFMADD231PD  Z4, Z6, Z0
+	VFMADD231PD  Z5, Z6, Z1
+	VBROADCASTSD (R8)(DX*1), Z6
+	VFMADD231PD  Z4, Z6, Z2
+	VFMADD231PD  Z5, Z6, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop481
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent482
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	VADDPD       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent482:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent484
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z4, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 64(R8), Z4, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent484:
+	CMPB   relu+104(FP), $0x00
+	JE     linear483
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+linear483:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	VMOVUPD Z3, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end469
+
+wider471:
+	CMPQ    R10, $0x00000003
+	JNE     end469
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased485
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	JMP     begin486
+
+unbiased485:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+begin486:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop487:
+	VMOVUPD      (R10), Z6
+	VMOVUPD      64(R10), Z7
+	VBROADCASTSD (R8), Z8
+	VFMADD231PD  Z6, Z8, Z0
+	VFMADD231PD  Z7, Z8, Z1
+	VBROADCASTSD (R8)(DX*1), Z8
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z7, Z8, Z3
+	VBROADCASTSD (R8)(DX*2), Z8
+	VFMADD231PD  Z6, Z8, Z4
+	VFMADD231PD  Z7, Z8, Z5
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop487
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent488
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	VADDPD       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	ADDQ         (SP), R8
+
+absent488:
+	VXORPS    Z6, Z6, Z6
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent490
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z6, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z6, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z6, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 64(R8), Z6, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z6, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z6, K1
+	VMOVAPD.Z Z5, K1, Z5
+	ADDQ      (SP), R8
+
+absent490:
+	CMPB   relu+104(FP), $0x00
+	JE     linear489
+	VMAXPD Z0, Z6, Z0
+	VMAXPD Z1, Z6, Z1
+	VMAXPD Z2, Z6, Z2
+	VMAXPD Z3, Z6, Z3
+	VMAXPD Z4, Z6, Z4
+	VMAXPD Z5, Z6, Z5
+
+linear489:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	VMOVUPD Z3, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end469
+
+wider470:
+	CMPQ    R10, $0x00000004
+	JG      wider491
+	CMPQ    R10, $0x00000004
+	JNE     end469
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased492
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS 64(R10), Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z1, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z1, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z1, Z7
+	JMP     begin493
+
+unbiased492:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+begin493:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop494:
+	VMOVUPD      (R10), Z8
+	VMOVUPD      64(R10), Z9
+	VBROADCASTSD (R8), Z10
+	VFMADD231PD  Z8, Z10, Z0
+	VFMADD231PD  Z9, Z10, Z1
+	VBROADCASTSD (R8)(DX*1), Z10
+	VFMADD231PD  Z8, Z10, Z2
+	VFMADD231PD  Z9, Z10, Z3
+	VBROADCASTSD (R8)(DX*2), Z10
+	VFMADD231PD  Z8, Z10, Z4
+	VFMADD231PD  Z9, Z10, Z5
+	VBROADCASTSD (R8)(SI*1), Z10
+	VFMADD231PD  Z8, Z10, Z6
+	VFMADD231PD  Z9, Z10, Z7
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop494
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent495
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	VADDPD       64(R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	VADDPD       64(R8), Z3, Z3
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z4, Z4
+	VADDPD       64(R8), Z5, Z5
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z6, Z6
+	VADDPD       64(R8), Z7, Z7
+	ADDQ         (SP), R8
+
+absent495:
+	VXORPS    Z8, Z8, Z8
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent497
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z0, K1, Z0
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z2, K1, Z2
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z4, K1, Z4
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z5, K1, Z5
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z8, K1
+	VMOVAPD.Z Z6, K1, Z6
+	VCMPPD    $0x11, 64(R8), Z8, K1
+	VMOVAPD.Z Z7, K1, Z7
+	ADDQ      (SP), R8
+
+absent497:
+	CMPB   relu+104(FP), $0x00
+	JE     linear496
+	VMAXPD Z0, Z8, Z0
+	VMAXPD Z1, Z8, Z1
+	VMAXPD Z2, Z8, Z2
+	VMAXPD Z3, Z8, Z3
+	VMAXPD Z4, Z8, Z4
+	VMAXPD Z5, Z8, Z5
+	VMAXPD Z6, Z8, Z6
+	VMAXPD Z7, Z8, Z7
+
+linear496:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	VMOVUPD Z1, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	VMOVUPD Z3, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z4, (R8)
+	VMOVUPD Z5, 64(R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z6, (R8)
+	VMOVUPD Z7, 64(R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end469
+
+wider491:
+	CMPQ    R10, $0x00000005
+	JNE     end469
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased498
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -7819,9 +8253,9 @@ drained474:
 	VMOVUPS Z1, Z7
 	VMOVUPS Z0, Z8
 	VMOVUPS Z1, Z9
-	JMP     begin484
+	JMP     begin499
 
-unbiased483:
+unbiased498:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7833,12 +8267,12 @@ unbiased483:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-begin484:
+begin499:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop485:
+loop500:
 	VMOVUPD      (R10), Z10
 	VMOVUPD      64(R10), Z11
 	VBROADCASTSD (R8), Z12
@@ -7859,10 +8293,10 @@ loop485:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop485
+	JG           loop500
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent486
+	JE           absent501
 	ADDQ         R9, R8
 	VADDPD       (R8), Z0, Z0
 	VADDPD       64(R8), Z1, Z1
@@ -7880,11 +8314,11 @@ loop485:
 	VADDPD       64(R8), Z9, Z9
 	ADDQ         (SP), R8
 
-absent486:
+absent501:
 	VXORPS    Z10, Z10, Z10
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent488
+	JE        absent503
 	ADDQ      R9, R8
 	VCMPPD    $0x11, (R8), Z10, K1
 	VMOVAPD.Z Z0, K1, Z0
@@ -7912,9 +8346,9 @@ absent486:
 	VMOVAPD.Z Z9, K1, Z9
 	ADDQ      (SP), R8
 
-absent488:
+absent503:
 	CMPB   relu+104(FP), $0x00
-	JE     linear487
+	JE     linear502
 	VMAXPD Z0, Z10, Z0
 	VMAXPD Z1, Z10, Z1
 	VMAXPD Z2, Z10, Z2
@@ -7926,7 +8360,7 @@ absent488:
 	VMAXPD Z8, Z10, Z8
 	VMAXPD Z9, Z10, Z9
 
-linear487:
+linear502:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPD Z0, (R8)
@@ -7946,412 +8380,28 @@ linear487:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end481
 
-narrower482:
-	CMPQ    R10, $0x00000004
-	JNE     narrower489
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased490
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z1, Z7
-	JMP     begin491
-
-unbiased490:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-begin491:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop492:
-	VMOVUPD      (R10), Z8
-	VMOVUPD      64(R10), Z9
-	VBROADCASTSD (R8), Z10
-	VFMADD231PD  Z8, Z10, Z0
-	VFMADD231PD  Z9, Z10, Z1
-	VBROADCASTSD (R8)(DX*1), Z10
-	VFMADD231PD  Z8, Z10, Z2
-	VFMADD231PD  Z9, Z10, Z3
-	VBROADCASTSD (R8)(DX*2), Z10
-	VFMADD231PD  Z8, Z10, Z4
-	VFMADD231PD  Z9, Z10, Z5
-	VBROADCASTSD (R8)(SI*1), Z10
-	VFMADD231PD  Z8, Z10, Z6
-	VFMADD231PD  Z9, Z10, Z7
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop492
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent493
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z2, Z2
-	VADDPD       64(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z4, Z4
-	VADDPD       64(R8), Z5, Z5
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z6, Z6
-	VADDPD       64(R8), Z7, Z7
-	ADDQ         (SP), R8
-
-absent493:
-	VXORPS    Z8, Z8, Z8
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent495
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z8, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z8, K1
-	VMOVAPD.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z8, K1
-	VMOVAPD.Z Z2, K1, Z2
-	VCMPPD    $0x11, 64(R8), Z8, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z8, K1
-	VMOVAPD.Z Z4, K1, Z4
-	VCMPPD    $0x11, 64(R8), Z8, K1
-	VMOVAPD.Z Z5, K1, Z5
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z8, K1
-	VMOVAPD.Z Z6, K1, Z6
-	VCMPPD    $0x11, 64(R8), Z8, K1
-	VMOVAPD.Z Z7, K1, Z7
-	ADDQ      (SP), R8
-
-absent495:
-	CMPB   relu+104(FP), $0x00
-	JE     linear494
-	VMAXPD Z0, Z8, Z0
-	VMAXPD Z1, Z8, Z1
-	VMAXPD Z2, Z8, Z2
-	VMAXPD Z3, Z8, Z3
-	VMAXPD Z4, Z8, Z4
-	VMAXPD Z5, Z8, Z5
-	VMAXPD Z6, Z8, Z6
-	VMAXPD Z7, Z8, Z7
-
-linear494:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z2, (R8)
-	VMOVUPD Z3, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z4, (R8)
-	VMOVUPD Z5, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z6, (R8)
-	VMOVUPD Z7, 64(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end481
-
-narrower489:
-	CMPQ    R10, $0x00000003
-	JNE     narrower496
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased497
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z1, Z5
-	JMP     begin498
-
-unbiased497:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-
-begin498:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop499:
-	VMOVUPD      (R10), Z6
-	VMOVUPD      64(R10), Z7
-	VBROADCASTSD (R8), Z8
-	VFMADD231PD  Z6, Z8, Z0
-	VFMADD231PD  Z7, Z8, Z1
-	VBROADCASTSD (R8)(DX*1), Z8
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z7, Z8, Z3
-	VBROADCASTSD (R8)(DX*2), Z8
-	VFMADD231PD  Z6, Z8, Z4
-	VFMADD231PD  Z7, Z8, Z5
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop499
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent500
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z2, Z2
-	VADDPD       64(R8), Z3, Z3
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z4, Z4
-	VADDPD       64(R8), Z5, Z5
-	ADDQ         (SP), R8
-
-absent500:
-	VXORPS    Z6, Z6, Z6
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent502
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z6, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z6, K1
-	VMOVAPD.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z6, K1
-	VMOVAPD.Z Z2, K1, Z2
-	VCMPPD    $0x11, 64(R8), Z6, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z6, K1
-	VMOVAPD.Z Z4, K1, Z4
-	VCMPPD    $0x11, 64(R8), Z6, K1
-	VMOVAPD.Z Z5, K1, Z5
-	ADDQ      (SP), R8
-
-absent502:
-	CMPB   relu+104(FP), $0x00
-	JE     linear501
-	VMAXPD Z0, Z6, Z0
-	VMAXPD Z1, Z6, Z1
-	VMAXPD Z2, Z6, Z2
-	VMAXPD Z3, Z6, Z3
-	VMAXPD Z4, Z6, Z4
-	VMAXPD Z5, Z6, Z5
-
-linear501:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z2, (R8)
-	VMOVUPD Z3, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z4, (R8)
-	VMOVUPD Z5, 64(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end481
-
-narrower496:
-	CMPQ    R10, $0x00000002
-	JNE     narrower503
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased504
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z1, Z3
-	JMP     begin505
-
-unbiased504:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-
-begin505:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop506:
-	VMOVUPD      (R10), Z4
-	VMOVUPD      64(R10), Z5
-	VBROADCASTSD (R8), Z6
-	VFMADD231PD  Z4, Z6, Z0
-	VFMADD231PD  Z5, Z6, Z1
-	VBROADCASTSD (R8)(DX*1), Z6
-	VFMADD231PD  Z4, Z6, Z2
-	VFMADD231PD  Z5, Z6, Z3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop506
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent507
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z2, Z2
-	VADDPD       64(R8), Z3, Z3
-	ADDQ         (SP), R8
-
-absent507:
-	VXORPS    Z4, Z4, Z4
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent509
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z4, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z4, K1
-	VMOVAPD.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z4, K1
-	VMOVAPD.Z Z2, K1, Z2
-	VCMPPD    $0x11, 64(R8), Z4, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-
-absent509:
-	CMPB   relu+104(FP), $0x00
-	JE     linear508
-	VMAXPD Z0, Z4, Z0
-	VMAXPD Z1, Z4, Z1
-	VMAXPD Z2, Z4, Z2
-	VMAXPD Z3, Z4, Z3
-
-linear508:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z2, (R8)
-	VMOVUPD Z3, 64(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end481
-
-narrower503:
-	CMPQ    R10, $0x00000001
-	JNE     narrower510
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased511
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	JMP     begin512
-
-unbiased511:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-
-begin512:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop513:
-	VBROADCASTSD (R8), Z2
-	VFMADD231PD  (R10), Z2, Z0
-	VFMADD231PD  64(R10), Z2, Z1
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop513
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent514
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	VADDPD       64(R8), Z1, Z1
-	ADDQ         (SP), R8
-
-absent514:
-	VXORPS    Z2, Z2, Z2
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent516
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z2, K1
-	VMOVAPD.Z Z0, K1, Z0
-	VCMPPD    $0x11, 64(R8), Z2, K1
-	VMOVAPD.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-
-absent516:
-	CMPB   relu+104(FP), $0x00
-	JE     linear515
-	VMAXPD Z0, Z2, Z0
-	VMAXPD Z1, Z2, Z1
-
-linear515:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	VMOVUPD Z1, 64(R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end481
-
-narrower510:
-end481:
+end469:
 	ADDQ $0x00000080, 8(SP)
 	SUBQ $0x00000010, DI
 	CMPQ DI, $0x00000010
-	JGE  drain471
+	JGE  drain459
 
-drained472:
+drained460:
 	CMPQ DI, $0x00000008
-	JL   drained518
+	JL   drained505
 
-drain517:
+drain504:
 	MOVQ a+8(FP), R8
 	MOVQ 8(SP), R9
 	MOVQ rows+48(FP), R10
 	CMPQ R10, $0x00000006
-	JL   drained520
+	JL   drained507
 
-drain519:
+drain506:
 	MOVQ    bias+24(FP), R11
 	TESTQ   R11, R11
-	JE      unbiased521
+	JE      unbiased508
 	ADDQ    8(SP), R11
 	VMOVUPS (R11), Z0
 	VMOVUPS Z0, Z1
@@ -8359,9 +8409,9 @@ drain519:
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
 	VMOVUPS Z0, Z5
-	JMP     begin522
+	JMP     begin509
 
-unbiased521:
+unbiased508:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8369,13 +8419,13 @@ unbiased521:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-begin522:
+begin509:
 	MOVQ R8, R11
 	MOVQ b+16(FP), R12
 	ADDQ 8(SP), R12
 	MOVQ depth+64(FP), R13
 
-loop523:
+loop510:
 	VMOVUPD      (R12), Z6
 	VBROADCASTSD (R11), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -8392,10 +8442,10 @@ loop523:
 	ADDQ         AX, R11
 	ADDQ         CX, R12
 	SUBQ         $0x00000001, R13
-	JG           loop523
+	JG           loop510
 	MOVQ         add+32(FP), R11
 	TESTQ        R11, R11
-	JE           absent524
+	JE           absent511
 	ADDQ         R9, R11
 	VADDPD       (R11), Z0, Z0
 	ADDQ         (SP), R11
@@ -8410,11 +8460,11 @@ loop523:
 	VADDPD       (R11), Z5, Z5
 	ADDQ         (SP), R11
 
-absent524:
+absent511:
 	VXORPS    Z6, Z6, Z6
 	MOVQ      gate+40(FP), R11
 	TESTQ     R11, R11
-	JE        absent526
+	JE        absent513
 	ADDQ      R9, R11
 	VCMPPD    $0x11, (R11), Z6, K1
 	VMOVAPD.Z Z0, K1, Z0
@@ -8435,9 +8485,9 @@ absent524:
 	VMOVAPD.Z Z5, K1, Z5
 	ADDQ      (SP), R11
 
-absent526:
+absent513:
 	CMPB   relu+104(FP), $0x00
-	JE     linear525
+	JE     linear512
 	VMAXPD Z0, Z6, Z0
 	VMAXPD Z1, Z6, Z1
 	VMAXPD Z2, Z6, Z2
@@ -8445,7 +8495,7 @@ absent526:
 	VMAXPD Z4, Z6, Z4
 	VMAXPD Z5, Z6, Z5
 
-linear525:
+linear512:
 	MOVQ    c+0(FP), R11
 	ADDQ    R9, R11
 	VMOVUPD Z0, (R11)
@@ -8466,35 +8516,342 @@ linear525:
 	ADDQ    BX, R8
 	SUBQ    $0x00000006, R10
 	CMPQ    R10, $0x00000006
-	JGE     drain519
+	JGE     drain506
 
-drained520:
-	CMPQ    R10, $0x00000005
-	JNE     narrower528
+drained507:
+	CMPQ    R10, $0x00000003
+	JG      wider515
+	CMPQ    R10, $0x00000002
+	JG      wider516
+	CMPQ    R10, $0x00000001
+	JG      wider517
+	CMPQ    R10, $0x00000001
+	JNE     end514
 	MOVQ    bias+24(FP), R10
 	TESTQ   R10, R10
-	JE      unbiased529
+	JE      unbiased518
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	JMP     begin519
+
+unbiased518:
+	VXORPS Z0, Z0, Z0
+
+begin519:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop520:
+	VBROADCASTSD (R8), Z1
+	VFMADD231PD  (R10), Z1, Z0
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop520
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent521
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+
+absent521:
+	VXORPS    Z1, Z1, Z1
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent523
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z1, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+
+absent523:
+	CMPB   relu+104(FP), $0x00
+	JE     linear522
+	VMAXPD Z0, Z1, Z0
+
+linear522:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end514
+
+wider517:
+	CMPQ    R10, $0x00000002
+	JNE     end514
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased524
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	JMP     begin525
+
+unbiased524:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+begin525:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop526:
+	VMOVUPD      (R10), Z2
+	VBROADCASTSD (R8), Z3
+	VFMADD231PD  Z2, Z3, Z0
+	VBROADCASTSD (R8)(DX*1), Z3
+	VFMADD231PD  Z2, Z3, Z1
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop526
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent527
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z1, Z1
+	ADDQ         (SP), R8
+
+absent527:
+	VXORPS    Z2, Z2, Z2
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent529
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z2, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z2, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+
+absent529:
+	CMPB   relu+104(FP), $0x00
+	JE     linear528
+	VMAXPD Z0, Z2, Z0
+	VMAXPD Z1, Z2, Z1
+
+linear528:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z1, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end514
+
+wider516:
+	CMPQ    R10, $0x00000003
+	JNE     end514
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased530
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	JMP     begin531
+
+unbiased530:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+begin531:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop532:
+	VMOVUPD      (R10), Z3
+	VBROADCASTSD (R8), Z4
+	VFMADD231PD  Z3, Z4, Z0
+	VBROADCASTSD (R8)(DX*1), Z4
+	VFMADD231PD  Z3, Z4, Z1
+	VBROADCASTSD (R8)(DX*2), Z4
+	VFMADD231PD  Z3, Z4, Z2
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop532
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent533
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	ADDQ         (SP), R8
+
+absent533:
+	VXORPS    Z3, Z3, Z3
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent535
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z3, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z3, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z3, K1
+	VMOVAPD.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+
+absent535:
+	CMPB   relu+104(FP), $0x00
+	JE     linear534
+	VMAXPD Z0, Z3, Z0
+	VMAXPD Z1, Z3, Z1
+	VMAXPD Z2, Z3, Z2
+
+linear534:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end514
+
+wider515:
+	CMPQ    R10, $0x00000004
+	JG      wider536
+	CMPQ    R10, $0x00000004
+	JNE     end514
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased537
+	ADDQ    8(SP), R10
+	VMOVUPS (R10), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	JMP     begin538
+
+unbiased537:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+begin538:
+	MOVQ b+16(FP), R10
+	ADDQ 8(SP), R10
+	MOVQ depth+64(FP), R11
+
+loop539:
+	VMOVUPD      (R10), Z4
+	VBROADCASTSD (R8), Z5
+	VFMADD231PD  Z4, Z5, Z0
+	VBROADCASTSD (R8)(DX*1), Z5
+	VFMADD231PD  Z4, Z5, Z1
+	VBROADCASTSD (R8)(DX*2), Z5
+	VFMADD231PD  Z4, Z5, Z2
+	VBROADCASTSD (R8)(SI*1), Z5
+	VFMADD231PD  Z4, Z5, Z3
+	ADDQ         AX, R8
+	ADDQ         CX, R10
+	SUBQ         $0x00000001, R11
+	JG           loop539
+	MOVQ         add+32(FP), R8
+	TESTQ        R8, R8
+	JE           absent540
+	ADDQ         R9, R8
+	VADDPD       (R8), Z0, Z0
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z1, Z1
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z2, Z2
+	ADDQ         (SP), R8
+	VADDPD       (R8), Z3, Z3
+	ADDQ         (SP), R8
+
+absent540:
+	VXORPS    Z4, Z4, Z4
+	MOVQ      gate+40(FP), R8
+	TESTQ     R8, R8
+	JE        absent542
+	ADDQ      R9, R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z0, K1, Z0
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z1, K1, Z1
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z2, K1, Z2
+	ADDQ      (SP), R8
+	VCMPPD    $0x11, (R8), Z4, K1
+	VMOVAPD.Z Z3, K1, Z3
+	ADDQ      (SP), R8
+
+absent542:
+	CMPB   relu+104(FP), $0x00
+	JE     linear541
+	VMAXPD Z0, Z4, Z0
+	VMAXPD Z1, Z4, Z1
+	VMAXPD Z2, Z4, Z2
+	VMAXPD Z3, Z4, Z3
+
+linear541:
+	MOVQ    c+0(FP), R8
+	ADDQ    R9, R8
+	VMOVUPD Z0, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z1, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z2, (R8)
+	ADDQ    (SP), R8
+	VMOVUPD Z3, (R8)
+	ADDQ    (SP), R8
+	SUBQ    c+0(FP), R8
+	MOVQ    R8, R9
+	JMP     end514
+
+wider536:
+	CMPQ    R10, $0x00000005
+	JNE     end514
+	MOVQ    bias+24(FP), R10
+	TESTQ   R10, R10
+	JE      unbiased543
 	ADDQ    8(SP), R10
 	VMOVUPS (R10), Z0
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
 	VMOVUPS Z0, Z4
-	JMP     begin530
+	JMP     begin544
 
-unbiased529:
+unbiased543:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-begin530:
+begin544:
 	MOVQ b+16(FP), R10
 	ADDQ 8(SP), R10
 	MOVQ depth+64(FP), R11
 
-loop531:
+loop545:
 	VMOVUPD      (R10), Z5
 	VBROADCASTSD (R8), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -8509,10 +8866,10 @@ loop531:
 	ADDQ         AX, R8
 	ADDQ         CX, R10
 	SUBQ         $0x00000001, R11
-	JG           loop531
+	JG           loop545
 	MOVQ         add+32(FP), R8
 	TESTQ        R8, R8
-	JE           absent532
+	JE           absent546
 	ADDQ         R9, R8
 	VADDPD       (R8), Z0, Z0
 	ADDQ         (SP), R8
@@ -8525,11 +8882,11 @@ loop531:
 	VADDPD       (R8), Z4, Z4
 	ADDQ         (SP), R8
 
-absent532:
+absent546:
 	VXORPS    Z5, Z5, Z5
 	MOVQ      gate+40(FP), R8
 	TESTQ     R8, R8
-	JE        absent534
+	JE        absent548
 	ADDQ      R9, R8
 	VCMPPD    $0x11, (R8), Z5, K1
 	VMOVAPD.Z Z0, K1, Z0
@@ -8547,16 +8904,16 @@ absent532:
 	VMOVAPD.Z Z4, K1, Z4
 	ADDQ      (SP), R8
 
-absent534:
+absent548:
 	CMPB   relu+104(FP), $0x00
-	JE     linear533
+	JE     linear547
 	VMAXPD Z0, Z5, Z0
 	VMAXPD Z1, Z5, Z1
 	VMAXPD Z2, Z5, Z2
 	VMAXPD Z3, Z5, Z3
 	VMAXPD Z4, Z5, Z4
 
-linear533:
+linear547:
 	MOVQ    c+0(FP), R8
 	ADDQ    R9, R8
 	VMOVUPD Z0, (R8)
@@ -8571,315 +8928,14 @@ linear533:
 	ADDQ    (SP), R8
 	SUBQ    c+0(FP), R8
 	MOVQ    R8, R9
-	JMP     end527
 
-narrower528:
-	CMPQ    R10, $0x00000004
-	JNE     narrower535
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased536
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	JMP     begin537
-
-unbiased536:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-
-begin537:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop538:
-	VMOVUPD      (R10), Z4
-	VBROADCASTSD (R8), Z5
-	VFMADD231PD  Z4, Z5, Z0
-	VBROADCASTSD (R8)(DX*1), Z5
-	VFMADD231PD  Z4, Z5, Z1
-	VBROADCASTSD (R8)(DX*2), Z5
-	VFMADD231PD  Z4, Z5, Z2
-	VBROADCASTSD (R8)(SI*1), Z5
-	VFMADD231PD  Z4, Z5, Z3
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop538
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent539
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z2, Z2
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z3, Z3
-	ADDQ         (SP), R8
-
-absent539:
-	VXORPS    Z4, Z4, Z4
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent541
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z4, K1
-	VMOVAPD.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z4, K1
-	VMOVAPD.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z4, K1
-	VMOVAPD.Z Z2, K1, Z2
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z4, K1
-	VMOVAPD.Z Z3, K1, Z3
-	ADDQ      (SP), R8
-
-absent541:
-	CMPB   relu+104(FP), $0x00
-	JE     linear540
-	VMAXPD Z0, Z4, Z0
-	VMAXPD Z1, Z4, Z1
-	VMAXPD Z2, Z4, Z2
-	VMAXPD Z3, Z4, Z3
-
-linear540:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z2, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z3, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end527
-
-narrower535:
-	CMPQ    R10, $0x00000003
-	JNE     narrower542
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased543
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	JMP     begin544
-
-unbiased543:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-
-begin544:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop545:
-	VMOVUPD      (R10), Z3
-	VBROADCASTSD (R8), Z4
-	VFMADD231PD  Z3, Z4, Z0
-	VBROADCASTSD (R8)(DX*1), Z4
-	VFMADD231PD  Z3, Z4, Z1
-	VBROADCASTSD (R8)(DX*2), Z4
-	VFMADD231PD  Z3, Z4, Z2
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop545
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent546
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z1, Z1
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z2, Z2
-	ADDQ         (SP), R8
-
-absent546:
-	VXORPS    Z3, Z3, Z3
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent548
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z3, K1
-	VMOVAPD.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z3, K1
-	VMOVAPD.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z3, K1
-	VMOVAPD.Z Z2, K1, Z2
-	ADDQ      (SP), R8
-
-absent548:
-	CMPB   relu+104(FP), $0x00
-	JE     linear547
-	VMAXPD Z0, Z3, Z0
-	VMAXPD Z1, Z3, Z1
-	VMAXPD Z2, Z3, Z2
-
-linear547:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z1, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z2, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end527
-
-narrower542:
-	CMPQ    R10, $0x00000002
-	JNE     narrower549
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased550
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	VMOVUPS Z0, Z1
-	JMP     begin551
-
-unbiased550:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-
-begin551:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop552:
-	VMOVUPD      (R10), Z2
-	VBROADCASTSD (R8), Z3
-	VFMADD231PD  Z2, Z3, Z0
-	VBROADCASTSD (R8)(DX*1), Z3
-	VFMADD231PD  Z2, Z3, Z1
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop552
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent553
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	ADDQ         (SP), R8
-	VADDPD       (R8), Z1, Z1
-	ADDQ         (SP), R8
-
-absent553:
-	VXORPS    Z2, Z2, Z2
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent555
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z2, K1
-	VMOVAPD.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-	VCMPPD    $0x11, (R8), Z2, K1
-	VMOVAPD.Z Z1, K1, Z1
-	ADDQ      (SP), R8
-
-absent555:
-	CMPB   relu+104(FP), $0x00
-	JE     linear554
-	VMAXPD Z0, Z2, Z0
-	VMAXPD Z1, Z2, Z1
-
-linear554:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	ADDQ    (SP), R8
-	VMOVUPD Z1, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end527
-
-narrower549:
-	CMPQ    R10, $0x00000001
-	JNE     narrower556
-	MOVQ    bias+24(FP), R10
-	TESTQ   R10, R10
-	JE      unbiased557
-	ADDQ    8(SP), R10
-	VMOVUPS (R10), Z0
-	JMP     begin558
-
-unbiased557:
-	VXORPS Z0, Z0, Z0
-
-begin558:
-	MOVQ b+16(FP), R10
-	ADDQ 8(SP), R10
-	MOVQ depth+64(FP), R11
-
-loop559:
-	VBROADCASTSD (R8), Z1
-	VFMADD231PD  (R10), Z1, Z0
-	ADDQ         AX, R8
-	ADDQ         CX, R10
-	SUBQ         $0x00000001, R11
-	JG           loop559
-	MOVQ         add+32(FP), R8
-	TESTQ        R8, R8
-	JE           absent560
-	ADDQ         R9, R8
-	VADDPD       (R8), Z0, Z0
-	ADDQ         (SP), R8
-
-absent560:
-	VXORPS    Z1, Z1, Z1
-	MOVQ      gate+40(FP), R8
-	TESTQ     R8, R8
-	JE        absent562
-	ADDQ      R9, R8
-	VCMPPD    $0x11, (R8), Z1, K1
-	VMOVAPD.Z Z0, K1, Z0
-	ADDQ      (SP), R8
-
-absent562:
-	CMPB   relu+104(FP), $0x00
-	JE     linear561
-	VMAXPD Z0, Z1, Z0
-
-linear561:
-	MOVQ    c+0(FP), R8
-	ADDQ    R9, R8
-	VMOVUPD Z0, (R8)
-	ADDQ    (SP), R8
-	SUBQ    c+0(FP), R8
-	MOVQ    R8, R9
-	JMP     end527
-
-narrower556:
-end527:
+end514:
 	ADDQ $0x00000040, 8(SP)
 	SUBQ $0x00000008, DI
 	CMPQ DI, $0x00000008
-	JGE  drain517
+	JGE  drain504
 
-drained518:
+drained505:
 	VZEROUPPER
 	RET
 
@@ -8903,12 +8959,12 @@ TEXT ·transposeAVX512F32(SB), $0-48
 	KMOVW  DI, K4
 	MOVQ   rows+16(FP), DI
 
-loop563:
+loop549:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ cols+24(FP), R10
 
-loop564:
+loop550:
 	MOVQ         R9, R11
 	VBROADCASTSS (R11), Z0
 	VBROADCASTSS (R11)(BX*1), Z1
@@ -8948,13 +9004,13 @@ loop564:
 	ADDQ         DX, R8
 	ADDQ         $0x00000004, R9
 	SUBQ         $0x00000001, R10
-	JG           loop564
+	JG           loop550
 	ADDQ         $0x00000040, AX
 	MOVQ         srcStride+40(FP), R8
 	IMUL3Q       $0x00000040, R8, R8
 	ADDQ         R8, CX
 	SUBQ         $0x00000010, DI
-	JG           loop563
+	JG           loop549
 	VZEROUPPER
 	RET
 
@@ -8972,17 +9028,17 @@ TEXT ·normaliseAVX512F32(SB), $0-88
 	IMUL3Q $0x00000004, R9, R9
 	MOVQ   rows+56(FP), R10
 
-loop565:
+loop551:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	XORL   R11, R11
 
-sweep566:
+sweep552:
 	VADDPS       (CX)(R11*4), Z0, Z0
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep566
+	JL           sweep552
 	VMOVUPS      Z0, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z3
 	VADDPS       Z3, Z0, Z0
@@ -8996,13 +9052,13 @@ sweep566:
 	VMULPS       Z3, Z0, Z0
 	XORL         R11, R11
 
-sweep567:
+sweep553:
 	VMOVUPS      (CX)(R11*4), Z3
 	VFNMADD231PS (R8)(R11*4), Z0, Z3
 	VFMADD231PS  Z3, Z3, Z1
 	ADDQ         $0x00000010, R11
 	CMPQ         R11, cols+64(FP)
-	JL           sweep567
+	JL           sweep553
 	VMOVUPS      float3f800000_32<>+0(SB), Z3
 	VMOVUPS      Z1, Z1
 	VSHUFF64X2   $0x4e, Z1, Z1, Z4
@@ -9022,7 +9078,7 @@ sweep567:
 	VMOVSS       X1, (BX)
 	XORL         R11, R11
 
-sweep568:
+sweep554:
 	VMOVUPS      (CX)(R11*4), Z3
 	VFNMADD231PS (R8)(R11*4), Z0, Z3
 	VMULPS       Z1, Z3, Z3
@@ -9031,21 +9087,21 @@ sweep568:
 	VFMADD231PS  (SI)(R11*4), Z3, Z4
 	MOVQ         add+16(FP), R12
 	TESTQ        R12, R12
-	JE           absent569
+	JE           absent555
 	VADDPS       (DX)(R11*4), Z4, Z4
 
-absent569:
+absent555:
 	VMAXPS  Z4, Z2, Z3
 	VMOVUPS Z3, (AX)(R11*4)
 	ADDQ    $0x00000010, R11
 	CMPQ    R11, cols+64(FP)
-	JL      sweep568
+	JL      sweep554
 	ADDQ    R9, AX
 	ADDQ    R9, CX
 	ADDQ    R9, DX
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x00000001, R10
-	JG      loop565
+	JG      loop551
 	VZEROUPPER
 	RET
 
@@ -9062,19 +9118,19 @@ TEXT ·normaliseBackAVX512F32(SB), $0-76
 	IMUL3Q $0x00000004, R8, R8
 	MOVQ   rows+48(FP), R9
 
-loop570:
+loop556:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	XORL   R10, R10
 
-sweep571:
+sweep557:
 	VMOVUPS      (CX)(R10*4), Z2
 	VMULPS       (SI)(R10*4), Z2, Z2
 	VADDPS       Z2, Z0, Z0
 	VFMADD231PS  (DX)(R10*4), Z2, Z1
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep571
+	JL           sweep557
 	VMOVUPS      Z0, Z0
 	VSHUFF64X2   $0x4e, Z0, Z0, Z2
 	VADDPS       Z2, Z0, Z0
@@ -9100,7 +9156,7 @@ sweep571:
 	VBROADCASTSS (BX), Z2
 	XORL         R10, R10
 
-sweep572:
+sweep558:
 	VMOVUPS      (CX)(R10*4), Z3
 	VMOVUPS      (DX)(R10*4), Z4
 	VMULPS       (SI)(R10*4), Z3, Z5
@@ -9112,13 +9168,13 @@ sweep572:
 	VMOVUPS      Z3, (DX)(R10*4)
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, cols+56(FP)
-	JL           sweep572
+	JL           sweep558
 	ADDQ         R8, AX
 	ADDQ         R8, CX
 	ADDQ         R8, DX
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, R9
-	JG           loop570
+	JG           loop556
 	VZEROUPPER
 	RET
 
@@ -9131,13 +9187,13 @@ TEXT ·scaleAVX512F32(SB), $0-28
 	MOVQ         count+8(FP), CX
 	XORL         DX, DX
 
-sweep573:
+sweep559:
 	VMULPS      (AX)(DX*4), Z0, Z2
 	VMOVUPS     Z2, (AX)(DX*4)
 	VFMADD231PS Z2, Z2, Z1
 	ADDQ        $0x00000010, DX
 	CMPQ        DX, CX
-	JL          sweep573
+	JL          sweep559
 	VMOVUPS     Z1, Z0
 	VSHUFF64X2  $0x4e, Z0, Z0, Z1
 	VADDPS      Z1, Z0, Z0
@@ -9171,7 +9227,7 @@ TEXT ·adamAVX512F32(SB), $0-64
 	MOVQ         count+32(FP), SI
 	XORL         DI, DI
 
-sweep574:
+sweep560:
 	VMULPS       (BX)(DI*4), Z0, Z8
 	VMULPS       (CX)(DI*4), Z1, Z9
 	VMULPS       (DX)(DI*4), Z2, Z10
@@ -9196,7 +9252,7 @@ sweep574:
 	VMOVUPS      Z11, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	CMPQ         DI, SI
-	JL           sweep574
+	JL           sweep560
 	VZEROUPPER
 	RET
 
@@ -9220,39 +9276,39 @@ TEXT ·gatherAVX512F32(SB), $0-56
 	IMUL3Q       $0x00000004, DI, DI
 	MOVQ         rows+24(FP), R8
 
-loop575:
+loop561:
 	MOVQ 128(DX), R9
 	LEAQ (CX)(R9*4), R9
 	XORL R10, R10
 
-sweep576:
+sweep562:
 	PREFETCHT0 (R9)(R10*1)
 	ADDQ       $0x00000040, R10
 	CMPQ       R10, DI
-	JL         sweep576
+	JL         sweep562
 	PREFETCHT0 -1(R9)(DI*1)
 	MOVQ       (DX), R9
 	LEAQ       (CX)(R9*4), R9
 	XORL       R10, R10
 	MOVQ       SI, R11
 	CMPQ       R11, $0x00000010
-	JL         drained578
+	JL         drained564
 
-drain577:
+drain563:
 	VMOVUPS (R9)(R10*1), Z0
 	VMOVUPS Z0, (AX)(R10*1)
 	ADDQ    $0x00000040, R10
 	SUBQ    $0x00000010, R11
 	CMPQ    R11, $0x00000010
-	JGE     drain577
+	JGE     drain563
 
-drained578:
+drained564:
 	VMOVUPS.Z (R9)(R10*1), K1, Z0
 	VMOVUPS   Z0, (AX)(R10*1)
 	ADDQ      BX, AX
 	ADDQ      $0x00000008, DX
 	SUBQ      $0x00000001, R8
-	JG        loop575
+	JG        loop561
 	VZEROUPPER
 	RET
 
@@ -9279,7 +9335,7 @@ TEXT ·squaredErrorAVX512F32(SB), $0-64
 	VXORPS       Z0, Z0, Z0
 	MOVQ         rows+40(FP), R10
 
-loop579:
+loop565:
 	MOVQ         (SI), R11
 	LEAQ         (BX)(R11*4), R11
 	LEAQ         (R11)(R8*1), R12
@@ -9289,9 +9345,9 @@ loop579:
 	XORL         R13, R13
 	MOVQ         DI, R14
 	CMPQ         R14, $0x00000010
-	JL           drained581
+	JL           drained567
 
-drain580:
+drain566:
 	VMOVUPS     (DX)(R13*1), Z4
 	VMOVUPS     (R11)(R13*1), Z5
 	VSUBPS      Z5, Z4, Z4
@@ -9305,9 +9361,9 @@ drain580:
 	ADDQ        $0x00000040, R13
 	SUBQ        $0x00000010, R14
 	CMPQ        R14, $0x00000010
-	JGE         drain580
+	JGE         drain566
 
-drained581:
+drained567:
 	VMOVUPS     (DX)(R13*1), Z4
 	VMOVUPS.Z   (R11)(R13*1), K1, Z5
 	VSUBPS      Z5, Z4, Z4
@@ -9335,7 +9391,7 @@ drained581:
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000008, SI
 	SUBQ        $0x00000001, R10
-	JG          loop579
+	JG          loop565
 	VZEROUPPER
 	RET
 
@@ -9350,18 +9406,18 @@ TEXT ·markAVX512F32(SB), $0-56
 	XORL   BX, BX
 	MOVQ   rows+16(FP), SI
 
-loop582:
+loop568:
 	XORL DI, DI
 	XORL R8, R8
 
-sweep583:
+sweep569:
 	VCMPPS  $0x04, (CX)(R8*4), Z0, K1
 	KMOVW   K1, R9
 	SHLXQ   R8, R9, R9
 	ORQ     R9, DI
 	ADDQ    $0x00000010, R8
 	CMPQ    R8, cols+24(FP)
-	JL      sweep583
+	JL      sweep569
 	ANDQ    inside+40(FP), DI
 	MOVQ    DI, (AX)
 	POPCNTQ DI, DI
@@ -9369,7 +9425,7 @@ sweep583:
 	ADDQ    DX, CX
 	ADDQ    $0x00000008, AX
 	SUBQ    $0x00000001, SI
-	JG      loop582
+	JG      loop568
 	MOVQ    BX, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -9392,7 +9448,7 @@ TEXT ·multiplyMarkedAVX512F32(SB), $0-89
 	XORL   SI, SI
 	MOVQ   rows+48(FP), R11
 
-loop584:
+loop570:
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -9403,9 +9459,9 @@ loop584:
 	VMOVUPS 448(AX), Z7
 	MOVQ    (BX), R12
 	TESTQ   R12, R12
-	JE      summed586
+	JE      summed572
 
-next585:
+next571:
 	TZCNTQ       R12, R13
 	VBROADCASTSS (CX)(R13*4), Z8
 	IMULQ        R10, R13
@@ -9419,12 +9475,12 @@ next585:
 	VFMADD231PS  384(R13), Z8, Z6
 	VFMADD231PS  448(R13), Z8, Z7
 	BLSRQ        R12, R12
-	JNE          next585
+	JNE          next571
 
-summed586:
+summed572:
 	MOVQ   add+32(FP), R12
 	TESTQ  R12, R12
-	JE     absent588
+	JE     absent574
 	VADDPS (R12)(SI*1), Z0, Z0
 	VADDPS 64(R12)(SI*1), Z1, Z1
 	VADDPS 128(R12)(SI*1), Z2, Z2
@@ -9434,9 +9490,9 @@ summed586:
 	VADDPS 384(R12)(SI*1), Z6, Z6
 	VADDPS 448(R12)(SI*1), Z7, Z7
 
-absent588:
+absent574:
 	CMPB   relu+88(FP), $0x00
-	JE     linear587
+	JE     linear573
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -9447,7 +9503,7 @@ absent588:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-linear587:
+linear573:
 	MOVQ    c+0(FP), R12
 	VMOVUPS Z0, (R12)(SI*1)
 	VMOVUPS Z1, 64(R12)(SI*1)
@@ -9462,6 +9518,6 @@ linear587:
 	ADDQ    R9, CX
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000001, R11
-	JG      loop584
+	JG      loop570
 	VZEROUPPER
 	RET

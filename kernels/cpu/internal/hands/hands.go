@@ -1,5 +1,5 @@
 // Package hands holds the inner loops of hold'em on the CPU. As in package simd, a Set is one
-// implementation of them all, portable.go says in Go what each computes, and nothing is checked.
+// implementation of them all, the portable one says in Go what each computes, and nothing is checked.
 //
 // A row has a number for each hand, and its width is a positive multiple of endgame.Block. A list
 // of rows gives the bytes from base to each. A stack has a vector for each hand, with a row in each

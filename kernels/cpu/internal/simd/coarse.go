@@ -44,9 +44,12 @@ const CoarseRun = 4
 
 // The mass is the sum of the shares, each times its CoarseCost. Within these bounds no sum of products
 // overflows, and rounding stays as small as 16 bits allow.
-const LeastMass, MostMass = 1 << 14, 1<<15 - 1
+const (
+	LeastMass = 1 << 14
+	MostMass  = 1<<15 - 1
+)
 
-// Rounder, added to a float32 that is much smaller, leaves the nearest integer in its low bits.
+// Rounder leaves the nearest integer in the low bits of a much smaller float32 that it is added to.
 const Rounder = 3 << 22
 
 // Positions, in vectors, within a CoarseMover's State. Each of the last three is float64, and lacks

@@ -41,7 +41,10 @@ type Block struct {
 
 // The least weight of any action makes play uniform when no regret is positive. Its square is a
 // normal number.
-const LeastSingleWeight, LeastDoubleWeight = 1e-15, 1e-100
+const (
+	LeastSingleWeight = 1e-15
+	LeastDoubleWeight = 1e-100
+)
 
 // A Tally sums up a player's weights. It holds all that a move needs of sums over the actions,
 // so that the move takes one pass.

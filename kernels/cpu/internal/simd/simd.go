@@ -1,5 +1,5 @@
 // Package simd holds the inner loops of the CPU device. A Set is one implementation of all
-// of them: portable.go says in Go what each computes, and the assembly is generated.
+// of them: the portable one says in Go what each computes, and the assembly is generated.
 //
 // The routines take pointers and check nothing, since a call can take only a few
 // nanoseconds. A panel is a row-major block whose width is a multiple of Lanes and

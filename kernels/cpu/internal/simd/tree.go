@@ -31,7 +31,8 @@ const OneCoefficient = 2 * kernels.MostEntries
 type TreeRoutines[T kernels.Float] struct {
 	Width, Variants int
 
-	// Rise goes through the slices in order. Counts has the number of entries of each row.
+	// Rise goes through the slices in order. Counts has the number of entries of each row,
+	// perhaps plus OneCoefficient.
 	Rise func(rows *int32, slices int, counts *uint8, entries *int32, factors int,
 		table, cells, values, policy, regret *T, step *[4]T, goal Goal)
 
