@@ -38,6 +38,7 @@ type Node struct {
 	Next [Actions]*Node
 
 	features [BettingFeatures]float32
+	bits     uint64 // the same
 }
 
 // Stake is what the loser of a Terminal node loses.
@@ -66,18 +67,20 @@ func (b *builder) grow(n Node, moves, raises int) *Node {
 	if n.Turn == game.Terminal {
 		return &n
 	}
-	n.features = [BettingFeatures]float32{}
 	if n.Late {
-		n.features[earlyAt+b.early-1], n.features[lateAt+b.late], b.late = 1, 1, b.late+1
+		n.mark(earlyAt + b.early - 1)
+		n.mark(lateAt + b.late)
+		b.late++
 	} else {
-		n.features[earlyAt+b.early], b.early = 1, b.early+1
+		n.mark(earlyAt + b.early)
+		b.early++
 	}
 	if n.Turn == game.Chance {
 		b.late = 0
 		n.Next[0] = b.grow(Node{Moves: n.Moves + "/", Turn: 1, Late: true, Paid: n.Paid}, 0, 0)
 		return &n
 	}
-	n.features[n.Turn] = 1
+	n.mark(n.Turn)
 
 	mostRaises, closed := earlyRaises, game.Chance
 	if n.Late {

@@ -31,55 +31,81 @@ const (
 // sets that differ only in the names of the suits.
 func (g *Game) Encode(at Infoset, dst []float32) {
 	at.Node.Encode(dst)
-	hand, board := canonical(at.Hand.Set(), at.Board)
-	var cards [3]poker.Card
-	encodeSet(board, dst[boardAt:], cards[:])
-	encodeSet(hand, dst[handAt:], cards[:])
-	if cards[0].Rank() == cards[1].Rank() {
-		dst[pairAt] = 1
-	} else if cards[0].Suit() == cards[1].Suit() {
-		dst[suitedAt] = 1
-	}
-	if board != 0 {
-		dst[categoryAt+int((hand|board).Strength().Category())] = 1
-		for k := range int(g.levels()[board][poker.NewHand(cards[0], cards[1])]) {
-			dst[levelAt+k] = 1
+	var cards encoding
+	g.encodeCards(at.Hand.Set(), at.Board, &cards)
+	for k, word := range cards {
+		for ; word != 0; word &= word - 1 {
+			dst[64*k+bits.TrailingZeros64(word)] = 1
 		}
 	}
+}
+
+// An encoding has a bit for each feature.
+type encoding [(Features + 63) / 64]uint64
+
+// put sets up to 64 features from one on.
+func (e *encoding) put(first uint, run uint64) {
+	e[first/64] |= run << (first % 64)
+	e[min(first/64+1, uint(len(e))-1)] |= run >> 1 >> (63 - first%64)
+}
+
+func (g *Game) encodeCards(hand, board poker.Set, dst *encoding) {
+	hand, board = canonical(hand, board)
+	kinds, cards := survey(hand)
+	dst.put(handAt, kinds)
+	dst.put(handAt+poker.Ranks+poker.Suits, cards)
+	// Two cards that have one rank are a pair, and two that have one suit are suited.
+	ranks, suits := bits.OnesCount64(kinds%(1<<poker.Ranks)), bits.OnesCount64(kinds>>poker.Ranks)
+	dst.put(pairAt, uint64(2-ranks)|uint64(2-suits)<<(suitedAt-pairAt))
+	if board == 0 {
+		return
+	}
+	held := poker.NewHand(poker.Card(bits.Len64(cards)-1), poker.Card(bits.TrailingZeros64(cards)))
+	dst.put(uint(levelAt), 1<<g.levels()[board][held]-1)
+	dst.put(uint(categoryAt), 1<<(hand|board).Strength().Category())
+	kinds, cards = survey(board)
+	dst.put(boardAt, kinds)
+	dst.put(boardAt+poker.Ranks+poker.Suits, cards)
 }
 
 // Encode replaces the first BettingFeatures of an encoding.
 func (n *Node) Encode(dst []float32) { *(*[BettingFeatures]float32)(dst) = n.features }
 
+// mark sets one of the node's features.
+func (n *Node) mark(feature int) { n.features[feature], n.bits = 1, n.bits|1<<feature }
+
 // suitBits is the room that a suit has in a poker.Set.
 const suitBits = 16
 
-// encodeSet also lists the cards.
-func encodeSet(s poker.Set, dst []float32, cards []poker.Card) {
-	for k := 0; s != 0; s, k = s&(s-1), k+1 {
-		bit := bits.TrailingZeros64(uint64(s))
-		rank, suit := bit%suitBits, bit/suitBits
-		cards[k] = poker.NewCard(rank, suit)
-		dst[rank], dst[poker.Ranks+suit], dst[poker.Ranks+poker.Suits+int(cards[k])] = 1, 1, 1
+// survey gives a bit for each rank in a set and then for each suit, and apart from those one for each card.
+func survey(s poker.Set) (kinds, cards uint64) {
+	for ; s != 0; s &= s - 1 {
+		bit := uint(bits.TrailingZeros64(uint64(s)))
+		rank, suit := bit%suitBits, bit/suitBits%poker.Suits
+		kinds, cards = kinds|1<<rank|1<<poker.Ranks<<suit, cards|1<<(poker.NewCard(int(rank), int(suit))%64)
 	}
+	return kinds, cards
 }
 
 // canonical renames the suits as board.Canonical does, and orders by the hand those that the board
-// leaves tied.
+// leaves tied. It has no branch, since none could be predicted.
 func canonical(hand, board poker.Set) (poker.Set, poker.Set) {
-	var keys [poker.Suits]uint32
-	for suit := range keys {
-		keys[suit] = uint32(uint16(board>>(suitBits*suit)))<<suitBits | uint32(uint16(hand>>(suitBits*suit)))
+	key := func(suit int) int64 {
+		return int64(uint16(board>>(suitBits*suit)))<<suitBits | int64(uint16(hand>>(suitBits*suit)))
 	}
-	for _, pair := range [...][2]int{{0, 1}, {2, 3}, {0, 2}, {1, 3}, {1, 2}} {
-		a, b := &keys[pair[0]], &keys[pair[1]]
-		*a, *b = max(*a, *b), min(*a, *b)
+	order := func(a, b int64) (high, low int64) {
+		swap := (a - b) & ((a - b) >> 63)
+		return a - swap, b + swap
 	}
-	hand, board = 0, 0
-	for suit, key := range keys {
-		hand, board = hand|poker.Set(uint16(key))<<(suitBits*suit), board|poker.Set(key>>suitBits)<<(suitBits*suit)
+	a, b := order(key(0), key(1))
+	c, d := order(key(2), key(3))
+	a, c = order(a, c)
+	b, d = order(b, d)
+	b, c = order(b, c)
+	join := func(shift int) poker.Set {
+		return poker.Set(uint16(a>>shift)) | poker.Set(uint16(b>>shift))<<suitBits | poker.Set(uint16(c>>shift))<<(2*suitBits) | poker.Set(uint16(d>>shift))<<(3*suitBits)
 	}
-	return hand, board
+	return join(0), join(suitBits)
 }
 
 // tabulateLevels grades each hand on each canonical flop by the share of the other hands that beat it,

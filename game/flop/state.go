@@ -3,6 +3,9 @@ package flop
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
+	"slices"
+	"sync"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/poker"
@@ -13,7 +16,7 @@ import (
 type state struct {
 	game  *Game
 	node  *Node
-	gone  poker.Set
+	gone  uint64 // a bit for each card that has been dealt, by its id
 	cards [allCards]poker.Card
 	dealt uint8
 }
@@ -27,37 +30,33 @@ func (s *state) Turn() int {
 
 func (s *state) CopyFrom(other game.State) { *s = *other.(*state) }
 
-// due is the lowest card that may come next, and how many must follow it in the same hand or flop.
-func (s *state) due() (lowest poker.Card, later int) {
-	later = [allCards]int{1, 0, 1, 0, 2, 1, 0}[s.dealt]
+// due has a bit for each card that is high enough to come next, and says how many must follow it in the same hand or flop.
+func (s *state) due() (cards uint64, later int) {
+	// The deck is the highest ranks in the first suits.
+	lowest, suits := s.game.cards[0], s.game.Suits()
+	deck := uint64(0x1_1111_1111_1111) * (1<<suits - 1) >> lowest << lowest
+	cards, later = deck&^s.gone, [allCards]int{1, 0, 1, 0, 2, 1, 0}[s.dealt]
 	if s.dealt%2 == 1 || s.dealt > holeCards {
-		lowest = s.cards[s.dealt-1] + 1
+		cards &^= 2<<s.cards[s.dealt-1] - 1
 	}
-	return lowest, later
+	return cards, later
 }
 
 func (s *state) Actions(player int, dst []int) []int {
 	if player != game.Chance {
 		return append(dst, s.node.Legal...)
 	}
-	lowest, later := s.due()
-	for c := lowest; c < poker.Cards; c++ {
-		if (s.game.deck &^ s.gone).Has(c) {
-			dst = append(dst, int(c))
-		}
+	cards, later := s.due()
+	for ; cards != 0; cards &= cards - 1 {
+		dst = append(dst, bits.TrailingZeros64(cards))
 	}
 	return dst[:len(dst)-later]
 }
 
 // Chances weighs a card by the number of ways to finish the hand or flop with higher ones.
 func (s *state) Chances(dst []float64) []float64 {
-	lowest, later := s.due()
-	left := 0
-	for c := lowest; c < poker.Cards; c++ {
-		if (s.game.deck &^ s.gone).Has(c) {
-			left++
-		}
-	}
+	cards, later := s.due()
+	left := bits.OnesCount64(cards)
 	each := 1 / float64(choose(left, later+1))
 	for higher := left - 1; higher >= later; higher-- {
 		dst = append(dst, float64(choose(higher, later))*each)
@@ -65,12 +64,37 @@ func (s *state) Chances(dst []float64) []float64 {
 	return dst
 }
 
+// Deal implements game.Dealer. It numbers the ways to finish the hand or flop, from the highest cards down.
+func (s *state) Deal(random float64) int {
+	cards, later := s.due()
+	left := bits.OnesCount64(cards)
+	ways := choose(left, later+1)
+	lower, card := left-1-int(highers()[later][ways-1-int(random*float64(ways))]), 0
+	for half := 32; half > 0; half /= 2 {
+		count := bits.OnesCount64(cards >> card & (1<<half - 1))
+		past := ^((lower - count) >> 63) // a branch could not be predicted
+		lower, card = lower-count&past, card+half&past
+	}
+	return card
+}
+
+// highers is [later][way]: how many of the cards that are due are above the lowest of that way.
+var highers = sync.OnceValue(func() *[3][]uint8 {
+	var table [3][]uint8
+	for later := range table {
+		for higher := later; higher < poker.Cards; higher++ {
+			table[later] = append(table[later], slices.Repeat([]uint8{uint8(higher)}, choose(higher, later))...)
+		}
+	}
+	return &table
+})
+
 func (s *state) Play(action int) {
 	if s.Turn() != game.Chance {
 		s.node = s.node.Next[action]
 		return
 	}
-	s.cards[s.dealt], s.gone = poker.Card(action), s.gone|poker.Card(action).Set()
+	s.cards[s.dealt], s.gone = poker.Card(action), s.gone|1<<action
 	if s.dealt++; s.dealt == allCards {
 		s.node = s.node.Next[0]
 	}
@@ -108,5 +132,11 @@ func (s *state) Payoffs(dst []float64) []float64 {
 }
 
 func (s *state) Encode(player int, dst []float32) { s.game.Encode(s.infoset(player), dst) }
+
+// EncodeBits implements game.BitEncoder.
+func (s *state) EncodeBits(player int, dst []uint64) {
+	dst[0] = s.node.bits
+	s.game.encodeCards(poker.SetOf(s.cards[2*player:][:2]...), s.board(), (*encoding)(dst))
+}
 
 func (s *state) InfosetName(player int) string { return s.infoset(player).String() }
