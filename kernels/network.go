@@ -12,7 +12,8 @@ type NetworkDevice interface {
 	NetworkBytes(plan *Plan, rows int) int
 }
 
-// Samples are records in a device's memory, laid out as Plan.Record says.
+// Samples are records in a device's memory, laid out as Plan.Record says. If they are narrower than
+// that, their features have been through Pack. One call runs at a time.
 type Samples interface {
 	// Write copies records [len(rows), width] to the given rows. Of two for one row, the later stays.
 	Write(rows []int, records []float32) error
@@ -50,6 +51,11 @@ type Network interface {
 	Free() error
 }
 
+// A PackedEvaluator is a Network that gains from being given features that have been through Pack.
+type PackedEvaluator interface {
+	EvaluatePacked(packed, outputs, values []float32) error
+}
+
 // A Plan is a network as operations on slots, which are matrices with a row for each sample.
 //
 // In the parameters, a vector of n numbers is padded to Padded(n) and a matrix is rows of such
@@ -79,7 +85,7 @@ type Op struct {
 	ReLU               bool
 }
 
-// An OpKind is a formula. Rows meet only in Outer and Total.
+// An OpKind is a formula. Rows meet only in Outer and Total, whose operands no later Op changes.
 type OpKind int
 
 // The kinds of Op.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/matrixgame/matrixgame/internal/nntest"
@@ -67,6 +68,31 @@ func TestLongWorkOnTheGPUIsCutUp(t *testing.T) {
 	}
 }
 
+func TestEvaluationsOnTheGPURunSideBySide(t *testing.T) {
+	if !standin.Run(t) {
+		return
+	}
+	// So many inputs make a few dozen rows into several pieces and chunks.
+	gpu, wide := nntest.Open(t, "cuda", 1), nn.Config{Inputs: 5000, Outputs: 1}
+	network, features := nntest.Must(nn.New(gpu, wide, 1))(t), nntest.Samples(wide.Shape(), 130).Features
+	want := make([]float32, 130)
+	nntest.Check(t, nntest.Must(nn.New(nntest.Open(t, "cpu", 1), wide, 1))(t).Evaluate(features, want, nil))
+	var callers sync.WaitGroup
+	for k, rows := range []int{1, 130, 2, 20} {
+		callers.Go(func() {
+			got := make([]float32, rows)
+			if err := network.Evaluate(features[k/2*wide.Inputs:][:rows*wide.Inputs], got, nil); err != nil {
+				t.Error(err)
+			}
+			nntest.Near(t, "outputs", got, want[k/2:][:rows], 1e-4)
+		})
+	}
+	callers.Wait()
+	if nntest.Check(t, gpu.Close()); network.Evaluate(features[:wide.Inputs], want[:1], nil) == nil {
+		t.Error("a closed device evaluates")
+	}
+}
+
 // eager is an automatic device that takes its GPU to be the faster for all but tiny jobs.
 func eager(t *testing.T) *tensor.Device {
 	device, profile := nntest.Open(t, tensor.Auto, 1), tensor.BuiltInProfile(nil)
@@ -106,7 +132,7 @@ func TestAnAutomaticDeviceFinishesOnTheCPU(t *testing.T) {
 	}
 	want := newPupil(t, nntest.Open(t, "cpu", 1), leduc, 80)
 	want.train(worthAGPU)
-	for fault, moments := range map[string][]int{"FAIL_ALLOC": {1, 3, 8, 9, 10, 11, 12, 13}, "FAIL_LAUNCH": {1, 70}} {
+	for fault, moments := range map[string][]int{"FAIL_ALLOC": {1, 3, 7, 8, 9, 10, 11}, "FAIL_LAUNCH": {1, 25}} {
 		for _, n := range moments {
 			t.Run(fmt.Sprint(fault, n), func(t *testing.T) {
 				t.Setenv("MATRIXGAME_STANDIN_"+fault, fmt.Sprint(n))

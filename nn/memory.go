@@ -45,7 +45,8 @@ func (s *Samples) fields(shape Shape) [5]field {
 	}
 }
 
-// A Memory is a fixed number of samples on a device. It is safe for concurrent use.
+// A Memory is a fixed number of samples on a device. It is safe for concurrent use. Calls that overlap
+// see each sample whole, but may see only some of a long Write.
 type Memory struct {
 	device   *tensor.Device
 	shape    Shape // of its rows
@@ -55,7 +56,7 @@ type Memory struct {
 	mu      sync.RWMutex // held for reading while a network trains
 	home    kernels.Samples
 	written int       // the rows from here on are still zero
-	records []float32 // those that are on their way in or out
+	staging sync.Pool // of *[]float32: records on their way in or out
 
 	guestMu sync.Mutex
 	guest   kernels.Samples // a copy on an automatic device's GPU, or nil
@@ -86,9 +87,7 @@ func newMemory(device *tensor.Device, model, shape Shape, capacity int) (*Memory
 		return nil, err
 	}
 	m := &Memory{device: device, shape: shape, inputs: model.Inputs, capacity: capacity}
-	if m.packed() {
-		home = device.CPU()
-	}
+	m.staging.New = func() any { return new([]float32) }
 	if err = roomFor(home, MemoryBytes(shape, capacity)); err == nil {
 		m.home, err = home.NewSamples(capacity, shape.record().Width)
 	}
@@ -124,7 +123,12 @@ func (m *Memory) Write(rows []int, s Samples) error {
 		return fmt.Errorf("nn: sample %d has the legal mark %v, which is neither 0 nor 1", k/m.shape.Outputs, s.Legal[k])
 	}
 	return m.transfer(rows, &s, func(from int, rows []int, records []float32) error {
-		m.pair(&s, from, records, func(inSamples, inRecord []float32) { copy(inRecord, inSamples) })
+		m.pair(&s, from, records, true)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.home == nil {
+			return errClosed
+		}
 		m.written = max(m.written, slices.Max(rows)+1)
 		if m.guest != nil && m.guest.Write(rows, records) != nil {
 			_ = m.guest.Free() // the next job on the GPU will meet the failure, and report it
@@ -137,9 +141,13 @@ func (m *Memory) Write(rows []int, s Samples) error {
 // Read copies rows[k] to sample k.
 func (m *Memory) Read(rows []int, s Samples) error {
 	return m.transfer(rows, &s, func(from int, rows []int, records []float32) error {
-		err := m.home.Read(rows, records)
-		m.pair(&s, from, records, func(inSamples, inRecord []float32) { copy(inSamples, inRecord) })
-		return err
+		defer m.pair(&s, from, records, false)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.home == nil {
+			return errClosed
+		}
+		return m.home.Read(rows, records)
 	})
 }
 
@@ -153,28 +161,37 @@ func (m *Memory) transfer(rows []int, s *Samples, move func(from int, rows []int
 	if k := slices.IndexFunc(rows, func(row int) bool { return row < 0 || row >= m.capacity }); k >= 0 {
 		return fmt.Errorf("nn: a memory of %d samples has no row %d", m.capacity, rows[k])
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.home == nil {
-		return errClosed
-	}
-	width := m.shape.record().Width
+	width, records := m.shape.record().Width, m.staging.Get().(*[]float32)
+	defer m.staging.Put(records)
 	for from, run := 0, stagedNumbers/width; from < len(rows); from += run {
 		part := rows[from:min(from+run, len(rows))]
-		m.records = kernels.Resized(m.records, len(part)*width)
-		if err := move(from, part, m.records); err != nil {
+		*records = kernels.Resized(*records, len(part)*width)
+		if err := move(from, part, *records); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pair visits each field of each record, beside the same in the samples from the given one on.
-func (m *Memory) pair(s *Samples, from int, records []float32, visit func(inSamples, inRecord []float32)) {
+// pair copies each field of the samples from the given one on into records, or else out of them.
+func (m *Memory) pair(s *Samples, from int, records []float32, into bool) {
 	width := m.shape.record().Width
 	for _, f := range s.fields(m.shape) {
+		if f.width == 0 {
+			continue
+		}
+		dst, dstStride, src, srcStride := (*f.data)[from*f.width:], f.width, records[f.at:], width
+		if into {
+			dst, dstStride, src, srcStride = src, srcStride, dst, dstStride
+		}
 		for k := range len(records) / width {
-			visit((*f.data)[(from+k)*f.width:][:f.width], records[k*width+f.at:][:f.width])
+			if to, numbers := dst[k*dstStride:][:f.width], src[k*srcStride:][:f.width]; f.width > 4 {
+				copy(to, numbers)
+			} else {
+				for j, x := range numbers { //nolint:staticcheck // too few for the call that copy makes
+					to[j] = x
+				}
+			}
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Network struct {
 	updates  [kernels.MostUpdates]kernels.Update
 	losses   [kernels.MostUpdates]float32
 
+	unpacked sync.Pool // of *[]float32, for EvaluatePacked
+
 	guestMu sync.Mutex
 	guest   kernels.Network // a copy on an automatic device's GPU, or nil
 	current bool            // the guest equals home
@@ -89,10 +91,14 @@ func (n *Network) Evaluate(features, outputs, values []float32) error {
 	if err != nil || rows == 0 {
 		return err
 	}
+	return n.infer(rows, func(on kernels.Network) error { return on.Evaluate(features, outputs, values) })
+}
+
+func (n *Network) infer(rows int, evaluate func(on kernels.Network) error) error {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
 	job := tensor.Job{Kind: tensor.Inferring, Network: tensor.NetworkJob{Parameters: n.layout.Size, Rows: rows}}
-	_, err = n.run(job, func(_ kernels.Device, on kernels.Network) error { return on.Evaluate(features, outputs, values) })
+	_, err := n.run(job, func(_ kernels.Device, on kernels.Network) error { return evaluate(on) })
 	return err
 }
 
@@ -123,13 +129,7 @@ func (n *Network) Train(ctx context.Context, memory *Memory, t Training) (Report
 	job := tensor.Job{Kind: tensor.Learning, Network: tensor.NetworkJob{Parameters: n.layout.Size, Rows: lesson.Rows, Steps: t.Steps}}
 	fallback, err := n.run(job, func(place kernels.Device, on kernels.Network) (err error) {
 		samples, away := memory.home, on != n.home
-		if memory.packed() && place != kernels.Device(n.device.CPU()) {
-			if samples, err = place.NewSamples(lesson.Rows, n.Shape().record().Width); err != nil {
-				return err
-			}
-			defer func() { err = cmp.Or(err, samples.Free()) }()
-			on = &unpacker{Network: on, memory: memory}
-		} else if away {
+		if away {
 			if samples, err = memory.visit(place); err != nil {
 				return err
 			}
@@ -155,6 +155,7 @@ func (n *Network) learn(ctx context.Context, on kernels.Network, samples kernels
 			}
 		}
 		taken, err := on.Train(ctx, samples, lesson, n.losses[:])
+		lesson.Continues = true
 		for _, loss := range n.losses[:taken] {
 			report.add(loss)
 		}

@@ -2,8 +2,8 @@ package nn
 
 import (
 	"context"
-	"slices"
 
+	"github.com/matrixgame/matrixgame/internal/parallel"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/tensor"
 )
@@ -19,9 +19,23 @@ func Pack(packed, features []float32) bool {
 	return len(packed) == kernels.PackedWidth(len(features)) && kernels.Pack(packed, features)
 }
 
+// PackBits is like Pack, for features of which number k is bit k%64 of words[k/64].
+func PackBits(packed []float32, words []uint64) {
+	for k := range packed {
+		at, shift := uint(k)*kernels.PackedBits/64, uint(k)*kernels.PackedBits%64
+		var run uint64
+		if at < uint(len(words)) {
+			run = words[at] >> shift
+		}
+		if at+1 < uint(len(words)) {
+			run |= words[at+1] << 1 << (63 - shift)
+		}
+		packed[k] = float32(int32(run & (1<<kernels.PackedBits - 1)))
+	}
+}
+
 // NewPackedMemory is like NewMemory, for models of a shape whose features are all 0 or 1. Write and Read
-// take samples of shape.Packed(), and training gives the same result as from whole ones. The memory stays
-// on the host, and a GPU is sent each minibatch.
+// take samples of shape.Packed(), and training gives the same result as from whole ones.
 func NewPackedMemory(device *tensor.Device, shape Shape, capacity int) (*Memory, error) {
 	return newMemory(device, shape, shape.Packed(), capacity)
 }
@@ -44,40 +58,40 @@ func (m *Memory) readWhole(rows []int, s Samples) error {
 	return err
 }
 
-// An unpacker trains a network on a device that takes only whole records.
-type unpacker struct {
-	kernels.Network
-	memory *Memory // whose lock is held
+// EvaluatePacked is model.Evaluate for features [rows, Shape().Packed().Inputs] that have been through
+// Pack. The result is the same, and a GPU is sent a twenty-fourth as much.
+func EvaluatePacked(model Model, packed, outputs, values []float32) error {
+	shape := model.Shape()
+	rows, err := shape.Packed().Rows(packed, outputs, values)
+	if err != nil || rows == 0 {
+		return err
+	}
+	n, ours := model.(*Network)
+	if !ours {
+		return unpacking(shape, make([]float32, rows*shape.Inputs), packed, outputs, values, model.Evaluate)
+	}
+	return n.infer(rows, func(on kernels.Network) error {
+		if direct, ok := on.(kernels.PackedEvaluator); ok {
+			return direct.EvaluatePacked(packed, outputs, values)
+		}
+		const cachedRows, threadRows = 128, 2048
+		width := shape.Packed().Inputs
+		return parallel.For(context.Background(), min(n.device.Threads(), rows/threadRows), rows, cachedRows, func(_, from, to int) error {
+			room, _ := n.unpacked.Get().(*[]float32)
+			if room == nil {
+				room = new(make([]float32, cachedRows*shape.Inputs))
+			}
+			defer n.unpacked.Put(room)
+			return unpacking(shape, *room, packed[from*width:to*width], outputs[from*shape.Outputs:to*shape.Outputs],
+				values[min(from, len(values)):min(to, len(values))], on.Evaluate)
+		})
+	})
 }
 
-// Train passes each minibatch through staging, which has room for one.
-func (u *unpacker) Train(ctx context.Context, staging kernels.Samples, lesson kernels.Lesson, losses []float32) (int, error) {
-	from, to := u.memory.shape.record(), u.memory.modelShape().record()
-	picks, packed, whole := make([]int, lesson.Rows), make([]float32, lesson.Rows*from.Width), make([]float32, lesson.Rows*to.Width)
-	for k := range picks {
-		picks[k] = k
+func unpacking(shape Shape, room, packed, outputs, values []float32, evaluate func(features, outputs, values []float32) error) error {
+	rows, width := len(outputs)/shape.Outputs, shape.Packed().Inputs
+	for k := range rows {
+		kernels.Unpack(room[k*shape.Inputs:][:shape.Inputs], packed[k*width:][:width])
 	}
-	places, step := slices.Clone(picks), lesson
-	step.Count, step.List = lesson.Rows, nil
-	for done, update := range lesson.Updates {
-		for k := range picks {
-			picks[k] = lesson.Pick(update.Key, k)
-		}
-		if err := u.memory.home.Read(picks, packed); err != nil {
-			return done, err
-		}
-		for k := range picks {
-			src, dst := packed[k*from.Width:][:from.Width], whole[k*to.Width:]
-			kernels.Unpack(dst[:to.Targets], src[:from.Targets])
-			copy(dst[to.Targets:], src[from.Targets:])
-		}
-		if err := staging.Write(places, whole); err != nil {
-			return done, err
-		}
-		step.Updates = lesson.Updates[done : done+1]
-		if taken, err := u.Network.Train(ctx, staging, step, losses[done:]); taken == 0 || err != nil {
-			return done + taken, err
-		}
-	}
-	return len(lesson.Updates), nil
+	return evaluate(room[:rows*shape.Inputs], outputs, values)
 }

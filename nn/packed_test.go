@@ -57,6 +57,36 @@ func checkPacked(t *testing.T, device *tensor.Device, widths ...int) {
 	}
 }
 
+// A foreigner is a model that is not a Network.
+type foreigner struct{ nn.Model }
+
+func checkPackedEvaluation(t *testing.T, device *tensor.Device, inputs, rows int) {
+	config, random := nn.Config{Inputs: inputs, Hidden: []int{4}, Outputs: 2, Value: true}, rand.New(rand.NewPCG(3, 4))
+	network, width := nntest.Must(nn.New(device, config, 1))(t), config.Shape().Packed().Inputs
+	features, packed, want := make([]float32, rows*inputs), make([]float32, rows*width), make([]float32, 3*rows)
+	for row := range rows {
+		words := make([]uint64, (inputs+63)/64)
+		for k := range inputs {
+			bit := random.Uint64N(2)
+			features[row*inputs+k], words[k/64] = float32(bit), words[k/64]|bit<<(k%64)
+		}
+		nn.PackBits(packed[row*width:][:width], words)
+	}
+	nntest.Check(t, network.Evaluate(features, want[:2*rows], want[2*rows:]))
+	for _, model := range []nn.Model{network, foreigner{network}} {
+		got := make([]float32, 3*rows)
+		if nntest.Check(t, nn.EvaluatePacked(model, packed, got[:2*rows], got[2*rows:])); !slices.Equal(got, want) {
+			t.Errorf("%d rows of %d packed inputs give other outputs from a %T", rows, inputs, model)
+		}
+	}
+}
+
+func TestPackedFeaturesEvaluateAsWholeOnes(t *testing.T) {
+	for inputs, rows := range map[int]int{1: 3, 25: 4200, 64: 129, 208: 5} {
+		checkPackedEvaluation(t, nntest.Open(t, "cpu", 2), inputs, rows)
+	}
+}
+
 func TestAPackedMemoryEqualsAWholeOne(t *testing.T) {
 	checkPacked(t, nntest.Open(t, "cpu", 2), 1, 2, 23, 24, 25, 208, 523)
 	for _, stray := range []float32{0.5, 2, -1, 1e-30, float32(math.NaN())} {
@@ -70,5 +100,6 @@ func TestAPackedMemoryOnTheGPU(t *testing.T) {
 	if standin.Run(t) {
 		checkPacked(t, nntest.Open(t, "cuda", 1), 1, 25)
 		checkPacked(t, eager(t), 26)
+		checkPackedEvaluation(t, nntest.Open(t, "cuda", 1), 600, 40)
 	}
 }

@@ -24,6 +24,8 @@ type netCheck func(context.Context, *netRig) error
 // everyOption reaches every kernel.
 var everyOption = netCase{mlp.Config{Inputs: 5, Hidden: []int{19}, Blocks: 1, LayerNorm: true, Outputs: 4, Value: true}, 90, 70, true}
 
+var packable = netCase{mlp.Config{Inputs: 17*kernels.PackedBits + 5, Hidden: []int{8}, Outputs: 3, Value: true}, 30, 9, false}
+
 // NetworkProbe is one short case that trains a network with every kind of layer.
 func NetworkProbe() Case { return everyOption.with("gradient", checkNetGradient) }
 
@@ -39,18 +41,23 @@ func networkCases(quick bool) (cases []Case) {
 		netCase{mlp.Config{Inputs: 30, Hidden: []int{64, 64}, Outputs: 3}, 200, 200, false},
 		netCase{mlp.Config{Inputs: 65, Hidden: []int{128, 17}, Blocks: 2, Outputs: 64, Value: true}, 50, 14, true},
 		netCase{mlp.Config{Inputs: 16, Hidden: []int{250}, LayerNorm: true, Outputs: 130}, 9, 2, true},
+		// A GPU cuts these into several launches: the first is wide, and the second long.
+		netCase{mlp.Config{Inputs: 500, Hidden: []int{530}, Outputs: 2}, 17, 17, false},
+		netCase{mlp.Config{Inputs: 2, Hidden: []int{6}, Blocks: 8, LayerNorm: true, Outputs: 2}, 3, 3, false},
 	)
 	if !quick {
 		nets = append(nets,
 			netCase{mlp.Config{Inputs: 3, Hidden: []int{8}, Outputs: 2, Value: true}, 10_000, 9001, false},
 			netCase{mlp.Config{Inputs: 128, Hidden: []int{300, 256}, Outputs: 16}, 300, 140, false},
+			netCase{mlp.Config{Inputs: 4, Hidden: []int{161, 2, 97}, Outputs: 1}, 1100, 1030, false},
+			netCase{mlp.Config{Inputs: 3, Hidden: []int{520, 520}, Outputs: 2}, 5, 5, true},
 		)
 	}
 	for _, n := range nets {
 		cases = append(cases, n.with("evaluate", checkNetEvaluate), n.with("gradient", checkNetGradient))
 	}
 	return append(cases, NetworkProbe(), everyOption.with("adam", checkNetAdam), everyOption.with("not-finite", checkNetNotFinite),
-		everyOption.with("samples", checkNetSamples), everyOption.with("list", func(ctx context.Context, r *netRig) error {
+		everyOption.with("samples", checkNetSamples), packable.with("packed", checkNetPacked), everyOption.with("list", func(ctx context.Context, r *netRig) error {
 			r.lesson.List, r.lesson.Count = slices.Repeat([]int32{89, 3, 3, 40}, 50), 200
 			return checkNetGradient(ctx, r)
 		}))
@@ -62,6 +69,7 @@ func (n netCase) with(name string, check netCheck) Case {
 		name, c.Inputs, c.Hidden, c.Outputs, c.Blocks, c.LayerNorm, c.Value, n.crossEntropy, n.rows)
 	return Case{name, func(ctx context.Context, device kernels.Device) (err error) {
 		r := newNetRig(n)
+		r.device = device
 		if r.network, err = device.NewNetwork(&r.net.Plan); err != nil {
 			return err
 		}
@@ -88,6 +96,7 @@ type netRig struct {
 	all        []int     // 0 to count
 	lesson     kernels.Lesson
 
+	device  kernels.Device
 	network kernels.Network
 	samples kernels.Samples
 }

@@ -190,3 +190,45 @@ func checkNetSamples(_ context.Context, r *netRig) error {
 	}
 	return nil
 }
+
+// checkNetPacked requires the same results from packed features as from whole ones.
+func checkNetPacked(ctx context.Context, r *netRig) (err error) {
+	c, width := r.config, kernels.PackedWidth(r.config.Inputs)
+	var features, packed, records []float32
+	for _, row := range r.all {
+		record, bits := r.record(row), make([]float32, width)
+		for j := range c.Inputs {
+			record[j] = float32(r.random.IntN(2))
+		}
+		kernels.Pack(bits, record[:c.Inputs])
+		features, packed, records = append(features, record[:c.Inputs]...), append(packed, bits...), slices.Concat(records, bits, record[c.Inputs:])
+	}
+	if direct, ok := r.network.(kernels.PackedEvaluator); ok {
+		outputs := r.count * c.Outputs
+		got, want := make([]float32, outputs+r.count), make([]float32, outputs+r.count)
+		if err := errors.Join(direct.EvaluatePacked(packed, got[:outputs], got[outputs:]), r.network.Evaluate(features, want[:outputs], want[outputs:])); err != nil {
+			return err
+		} else if !slices.Equal(got, want) {
+			return errors.New("packed features give other outputs")
+		}
+	}
+	narrow, err := r.device.NewSamples(r.count, len(records)/r.count)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, narrow.Free()) }()
+	if err := errors.Join(narrow.Write(r.all, records), r.samples.Write(r.all, r.records)); err != nil {
+		return err
+	}
+	var gradients [2][]float32
+	for k, samples := range []kernels.Samples{r.samples, narrow} {
+		_, trained := r.network.Train(ctx, samples, r.lesson, make([]float32, 1))
+		if gradients[k], err = r.read(kernels.FirstMoments); trained != nil || err != nil {
+			return errors.Join(trained, err)
+		}
+	}
+	if !slices.Equal(gradients[0], gradients[1]) {
+		return errors.New("packed features give another gradient")
+	}
+	return nil
+}

@@ -3,13 +3,18 @@ package cuda
 import (
 	"context"
 	"errors"
-	"slices"
+	"time"
 
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
 )
 
-// replaysPerWait is the steps between looks at the context and at the loss.
-const replaysPerWait = 32
+const (
+	// stepsPerWait go by between looks at the context and at the loss.
+	stepsPerWait = 32
+	// A network has a graph of one step and one of longGraph steps, which has shorter gaps between them.
+	longGraph = 8
+)
 
 func (n *network) Train(ctx context.Context, from kernels.Samples, lesson kernels.Lesson, losses []float32) (taken int, err error) {
 	d := n.device
@@ -23,7 +28,7 @@ func (n *network) Train(ctx context.Context, from kernels.Samples, lesson kernel
 		}
 		updates, report := n.state.host[:updatesBytes], n.state.host[updatesBytes:]
 		progress := &kernels.View[netProgress](report)[0]
-		*progress = netProgress{}
+		*progress = netProgress{count: int32(lesson.Count)}
 		copy(updates, kernels.Bytes(lesson.Updates))
 		if err := d.control.Upload(n.base.updates, n.state.host); err != nil {
 			return err
@@ -32,12 +37,10 @@ func (n *network) Train(ctx context.Context, from kernels.Samples, lesson kernel
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			for range min(replaysPerWait, len(lesson.Updates)-taken) {
-				if err := d.control.Replay(n.work.graph); err != nil {
-					return err
-				}
+			if err := n.replay(min(stepsPerWait, len(lesson.Updates)-taken)); err != nil {
+				return err
 			}
-			if err := d.settle(d.control.Download(report, n.base.progress)); err != nil {
+			if err := d.settle(d.control.Download(report, n.recorded.progress)); err != nil {
 				return err
 			}
 			copy(losses, progress.losses[:progress.begun])
@@ -50,64 +53,94 @@ func (n *network) Train(ctx context.Context, from kernels.Samples, lesson kernel
 	return taken, err
 }
 
-func (n *network) uploadList(list []byte) (err error) {
-	d := n.device
-	if n.list != nil && n.list.size < len(list) {
-		d.hold(n.list, false)
-		err, n.list = n.list.release(), nil
+func (n *network) replay(steps int) (err error) {
+	for ; steps >= longGraph && err == nil; steps -= longGraph {
+		err = n.device.control.Replay(n.state.graph)
 	}
-	if n.list == nil && err == nil {
-		n.list, err = d.zeroed(generous(len(list)), generous(len(list)))
+	for ; steps > 0 && err == nil; steps-- {
+		err = n.device.control.Replay(n.work.graph)
 	}
-	if err != nil {
-		return err
-	}
-	return d.control.Upload(n.list.ptr, n.list.host[:copy(n.list.host, list)])
+	return err
 }
 
-// record makes the graph of one step, unless the last one will do.
-func (n *network) record(from *samples, lesson *kernels.Lesson) error {
-	if err := n.reserve(lesson.Rows); err != nil {
-		return err
+// renewed frees a buffer, which may be nil, and returns another.
+func (d *Device) renewed(old *buffer, bytes, hostBytes int) (*buffer, error) {
+	defer d.addSetup(time.Now())
+	if old != nil && d.hold(old, false) {
+		if err := old.release(); err != nil {
+			return nil, err
+		}
 	}
-	d, args := n.device, n.base
-	shardRows := roundUp(divideUp(lesson.Rows, mostNetShards), productSide)
-	args.rows, args.count, args.samples = int32(lesson.Rows), int32(lesson.Count), from.args.samples
+	return d.zeroed(bytes, hostBytes)
+}
+
+func (n *network) uploadList(list []byte) (err error) {
+	if n.list == nil || n.list.size < len(list) {
+		if n.list, err = n.device.renewed(n.list, generous(len(list)), generous(len(list))); err != nil {
+			return err
+		}
+	}
+	return n.device.control.Upload(n.list.ptr, n.list.host[:copy(n.list.host, list)])
+}
+
+// prepare makes room for a lesson, and returns the arguments of its kernels.
+func (n *network) prepare(from *samples, lesson *kernels.Lesson) (args netArguments, err error) {
+	p := n.plan
+	if lesson.Rows > n.workFor {
+		n.workFor, n.recorded = 0, netArguments{}
+		if n.work, err = n.device.renewed(n.work, n.workBytes(p, workRows(lesson.Rows)), 0); err != nil {
+			return args, err
+		}
+		n.workFor = workRows(lesson.Rows)
+	}
+	args = n.base
+	args.work, args.partials = netMatrix{cells: n.work.ptr, stride: int32(n.wholeWidth)}, n.work.ptr.Add(4*n.workFor*n.wholeWidth)
+	args.samples, args.progress = from.records, args.updates.Add(updatesBytes)
+	args.samples.width -= int32(p.Record().Width - p.Inputs)
+	shardRows := roundUp(divideUp(lesson.Rows, n.mostShards(lesson.Rows)), sumDepth)
+	args.rows, args.blockRows = int32(lesson.Rows), blockRowsFor(lesson.Rows, fullGrid)
 	args.shardRows, args.shards = int32(shardRows), int32(divideUp(lesson.Rows, shardRows))
 	args.crossEntropy, args.valueWeight = flag(lesson.CrossEntropy), lesson.ValueWeight
 	args.clip, args.beta1, args.beta2 = lesson.Clip, lesson.Beta1, lesson.Beta2
-	if lesson.List != nil {
+	if lesson.List == nil {
+		return args, nil
+	}
+	if !lesson.Continues {
 		if err := n.uploadList(kernels.Bytes(lesson.List)); err != nil {
-			return err
+			return args, err
 		}
-		args.list = n.list.ptr
 	}
-	if n.work.graph != nil && n.recorded == args {
-		return nil
-	}
+	args.list = n.list.ptr
+	return args, nil
+}
 
-	launches := []netLaunch{warpEach("nn_draw", args)}
-	launches[0].args.out = n.slots[n.plan.Features]
-	for _, op := range slices.Concat(n.plan.Forward, n.plan.Backward) {
-		launches = append(launches, n.launchOf(op, args))
+// record makes the graphs of one step and of several, unless the last ones will do.
+func (n *network) record(from *samples, lesson *kernels.Lesson) error {
+	d := n.device
+	args, err := n.prepare(from, lesson)
+	if err != nil || n.recorded == args {
+		return err
 	}
-	for _, name := range []string{"nn_mean", "nn_adam"} {
-		launches = append(launches, netLaunch{name, min(netThreads, divideUp(n.plan.Parameters, netThreads)), 4 * netThreads / 32, args})
+	var rows, sums, mean, adam driver.Function
+	if err := d.loadAll(map[string]*driver.Function{"nn_rows": &rows, "nn_sums": &sums, "nn_mean": &mean, "nn_adam": &adam}); err != nil {
+		return err
 	}
-	for _, l := range launches { // nothing may be compiled during the recording
-		if _, err := d.load(l.name); err != nil {
+	blocks := min(mostSquares, divideUp(n.plan.Parameters, netThreads))
+	launches := append(n.overRows(nil, rows, args, len(n.ops)), netLaunch{sums, len(n.tiles) * int(args.shards), sumsShared, args},
+		netLaunch{mean, blocks, 4 * netThreads / warp, args}, netLaunch{adam, blocks, 4 * netThreads / warp, args})
+	n.recorded = netArguments{}
+	for steps, owner := range map[int]*buffer{1: n.work, longGraph: n.state} {
+		destroyed := owner.graph.Destroy()
+		owner.graph, err = d.control.Record(func() (err error) {
+			for k := 0; k < steps && err == nil; k++ {
+				err = queueAll(d.control, launches)
+			}
+			return err
+		})
+		if err := errors.Join(destroyed, err); err != nil {
 			return err
 		}
 	}
-	destroyed := n.work.graph.Destroy()
-	graph, err := d.control.Record(func() error {
-		for k := range launches {
-			if err := d.queueNet(&launches[k]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	n.work.graph, n.recorded = graph, args
-	return errors.Join(destroyed, err)
+	n.recorded = args
+	return nil
 }

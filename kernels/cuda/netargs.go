@@ -3,71 +3,144 @@ package cuda
 import (
 	"context"
 	"errors"
+	"time"
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
 )
 
-// The sizes in src/nn.cuh and src/nn_product.cu.
+// The sizes in src/nn*.
 const (
 	netThreads    = 256
-	productSide   = 64
-	productShared = 4 * 4 * 16 * (productSide + 4)
+	mostBlockRows = 16
+	mostNetOps    = 64 // in a launch
+	mostNetShards = 32
+	mostSquares   = 4 * netThreads
+	lineCells     = 16
+	panelWidth    = 32
+	sumSide       = 64
+	sumDepth      = 32
+
+	rowsShared = mostNetOps*int(unsafe.Sizeof(netOp{})) + 4*mostBlockRows*256
+	sumsShared = 4 * 4 * sumDepth * (sumSide + 16)
 )
 
-// A netSlot is a matrix on the device.
-type netSlot struct {
+// A netMatrix is rows of numbers, on the device or pinned on the host.
+type netMatrix struct {
 	cells         driver.Ptr
 	width, stride int32
 }
+
+// A netOp is a kernels.Op in which rows do not meet. A slot is its first column in the work, or -1.
+// The weights of a product are panels [⌈outWidth/panelWidth⌉, depth, panelWidth], which start at w.
+type netOp struct {
+	kind, relu, w, b          int32
+	in, out, add, with, scale int32
+	inWidth, outWidth, depth  int32
+}
+
+// A netTile is up to sumSide×sumSide cells of an Outer, and perhaps the Total of its columns of In. If it
+// has no rows, it is only the Total of its columns of With.
+type netTile struct {
+	in, with   int32 // columns of the work
+	rows, cols int32
+	at, stride int32 // in a gradient
+	totalAt    int32 // likewise, or -1
+	_          int32
+}
+
+// A netLine is where the first of lineCells parameters lies in the panels of Linear and of LinearBack, or -1.
+type netLine struct{ forward, back int32 }
 
 // netProgress is how far a lesson has got.
 type netProgress struct {
 	begun  int32 // steps
 	failed int32 // one more than the first step that was not finite, or 0
+	count  int32 // the lesson's, which would outdate a graph if it were an argument
+	_      int32
 	losses [kernels.MostUpdates]float32
 }
 
 // netArguments is the parameter of every kernel of networks. NetArgs in src/nn.cuh mirrors it.
 type netArguments struct {
-	in, out, add, with, scale netSlot // of a kernels.Op
-	samples                   netSlot
+	work    netMatrix // a row has the features, the labels and every slot, each padded with zeros
+	samples netMatrix // its width is that of the features as stored, and its stride that of a record
+	head    netMatrix // where the head is copied, if anywhere
 
-	w, b          driver.Ptr // of an Op: in the parameters or, where it writes them, the first partial
-	partials      driver.Ptr // [shards, pitch]: each shard's gradient
-	first, second driver.Ptr // the moments
-	gradient      driver.Ptr
-	squares       driver.Ptr // [netThreads]
-	picks         driver.Ptr // [rows] int32: the sample in each row
-	list          driver.Ptr // of a kernels.Lesson, or 0
-	updates       driver.Ptr
-	progress      driver.Ptr
+	ops, tiles, lines  driver.Ptr
+	parameters, panels driver.Ptr
+	first, second      driver.Ptr // the moments
+	gradient           driver.Ptr
+	partials           driver.Ptr // [shards, pitch]: each shard's gradient
+	squares            driver.Ptr // [mostSquares]
+	list               driver.Ptr // of a kernels.Lesson, or 0
+	updates            driver.Ptr
+	progress           driver.Ptr // 0 in an evaluation, whose rows are the samples in turn
 
-	rows, count, shardRows, shards, pitch, parameters int32
-	inputs, outputs, relu, crossEntropy               int32
-	valueWeight, clip, beta1, beta2                   float32
+	rows, blockRows                int32
+	splits                         int32 // blocks that share the columns of the same rows
+	opCount, draws                 int32
+	labelsAt, headAt               int32
+	shardRows, shards, pitch, size int32
+	inputs, outputs, crossEntropy  int32
+	valueWeight, clip              float32
+	beta1, beta2                   float32
 }
 
 // A netLaunch is a kernel, ready to queue.
 type netLaunch struct {
-	name           string
+	function       driver.Function
 	blocks, shared int
 	args           netArguments
 }
 
-// warpEach launches a kernel in which a warp takes each row.
-func warpEach(name string, args netArguments) netLaunch {
-	return netLaunch{name, divideUp(int(args.rows), netThreads/32), 0, args}
+func (l *netLaunch) queue(on *driver.Stream) error {
+	return on.Launch(l.function, driver.Grid{Blocks: l.blocks, Threads: netThreads, Shared: l.shared}, unsafe.Pointer(&l.args))
 }
 
-// queueNet puts a launch on the control stream, which is idle while a network has the device.
-func (d *Device) queueNet(l *netLaunch) error {
-	k, err := d.load(l.name)
-	if err != nil {
-		return err
+func queueAll(on *driver.Stream, launches []netLaunch) error {
+	for k := range launches {
+		if err := launches[k].queue(on); err != nil {
+			return err
+		}
 	}
-	return d.control.Launch(k.function, driver.Grid{Blocks: l.blocks, Threads: netThreads, Shared: l.shared}, unsafe.Pointer(&l.args))
+	return nil
+}
+
+// mapped is where kernels find pinned memory. At the sizes of networks, that is faster than a copy.
+func mapped(pinned []byte) driver.Ptr {
+	return driver.Ptr(uintptr(unsafe.Pointer(unsafe.SliceData(pinned))))
+}
+
+// loadAll sets each kernel's function.
+func (d *Device) loadAll(functions map[string]*driver.Function) error {
+	for name, function := range functions {
+		k, err := d.load(name)
+		if err != nil {
+			return err
+		}
+		*function = k.function
+	}
+	return nil
+}
+
+// streamed is like zeroed, but takes the device's turn itself, and gives the buffer a stream.
+func (d *Device) streamed(bytes, hostBytes int, functions map[string]*driver.Function) (b *buffer, err error) {
+	err = d.exclusively(context.Background(), func() (err error) {
+		if err := d.loadAll(functions); err != nil {
+			return err
+		}
+		defer d.addSetup(time.Now())
+		if b, err = d.zeroed(bytes, hostBytes); err == nil {
+			b.stream, err = d.context.NewStream()
+		}
+		return d.settle(err)
+	})
+	if err != nil && b != nil {
+		_ = b.Free() // the first error is the one to tell
+	}
+	return b, err
 }
 
 // zeroed returns zeros on the device, and pinned zeros on the host, which the device holds.

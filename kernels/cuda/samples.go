@@ -1,83 +1,81 @@
 package cuda
 
 import (
-	"context"
+	"slices"
 
 	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
 )
 
-// samples implements kernels.Samples. Its buffer has a chunk's picks and records, through which
-// all copies pass, and then the samples.
+// samples implements kernels.Samples. Its pinned memory has a chunk's picks and records, which the
+// kernels read and write in place.
 type samples struct {
 	*buffer
-	chunk int // rows
-	args  netArguments
-	last  map[int32]int // the latest record of a chunk for each row
+	records       netMatrix
+	chunk         int // rows
+	writes, reads driver.Function
+	seen          []uint64 // a bit for each row, zero between calls
 }
 
 // NewSamples implements kernels.NetworkDevice.
-func (d *Device) NewSamples(capacity, width int) (kernels.Samples, error) {
+func (d *Device) NewSamples(capacity, width int) (_ kernels.Samples, err error) {
 	const chunkBytes = 2 << 20
-	s := &samples{chunk: max(1, min(capacity, chunkBytes/(4*(width+1)))), last: map[int32]int{}}
-	staged := 4 * s.chunk * (width + 1)
-	err := d.exclusively(context.Background(), func() (err error) {
-		s.buffer, err = d.zeroed(staged+4*capacity*width, staged)
-		return d.settle(err)
-	})
+	s := &samples{chunk: max(1, min(capacity, chunkBytes/(4*(width+1))))}
+	s.buffer, err = d.streamed(4*capacity*width, 4*s.chunk*(width+1), map[string]*driver.Function{"nn_write": &s.writes, "nn_read": &s.reads})
 	if err != nil {
 		return nil, err
 	}
-	s.args.picks = s.ptr
-	s.args.in = netSlot{s.ptr.Add(4 * s.chunk), int32(width), int32(width)}
-	s.args.samples = netSlot{s.ptr.Add(staged), int32(width), int32(width)}
+	s.records, s.seen = netMatrix{s.ptr, int32(width), int32(width)}, make([]uint64, divideUp(capacity, 64))
 	return s, nil
 }
 
 func (s *samples) Write(rows []int, records []float32) error {
-	d := s.device
-	return s.eachChunk("nn_write", rows, records, func(picks []int32, records []byte, launch *netLaunch) error {
-		clear(s.last)
-		for k, row := range picks {
-			if earlier, ok := s.last[row]; ok {
-				picks[earlier] = -1
+	return s.eachChunk(rows, records, func(picks []int32, rows []int, pinned, records []float32) error {
+		for k, row := range slices.Backward(rows) {
+			word, bit := &s.seen[uint(row)/64], uint64(1)<<(uint(row)%64)
+			if *word&bit != 0 {
+				picks[k] = -1
 			}
-			s.last[row] = k
+			*word |= bit
 		}
-		copy(s.host[4*s.chunk:], records)
-		if err := d.control.Upload(s.ptr, s.host[:4*s.chunk+len(records)]); err != nil {
-			return err
+		for _, row := range rows {
+			s.seen[uint(row)/64] = 0
 		}
-		return d.queueNet(launch)
+		copy(pinned, records)
+		return s.move(s.writes, len(picks))
 	})
 }
 
 func (s *samples) Read(rows []int, records []float32) error {
-	d := s.device
-	return s.eachChunk("nn_read", rows, records, func(picks []int32, records []byte, launch *netLaunch) error {
-		if err := d.control.Upload(s.ptr, kernels.Bytes(picks)); err != nil {
-			return err
-		}
-		if err := d.queueNet(launch); err != nil {
-			return err
-		}
-		return d.control.Download(records, s.args.in.cells)
+	return s.eachChunk(rows, records, func(picks []int32, _ []int, pinned, records []float32) error {
+		err := s.move(s.reads, len(picks))
+		copy(records, pinned)
+		return err
 	})
 }
 
-func (s *samples) eachChunk(kernel string, rows []int, records []float32, move func(picks []int32, records []byte, launch *netLaunch) error) error {
-	width := int(s.args.in.width)
-	return s.device.using(context.Background(), s.buffer, func() error {
+func (s *samples) eachChunk(rows []int, records []float32, move func(picks []int32, rows []int, pinned, records []float32) error) error {
+	width := int(s.records.width)
+	return s.alongside(func() error {
 		for from := 0; from < len(rows); from += s.chunk {
 			picks := kernels.View[int32](s.host)[:min(s.chunk, len(rows)-from)]
 			for k := range picks {
 				picks[k] = int32(rows[from+k])
 			}
-			s.args.rows = int32(len(picks))
-			launch := warpEach(kernel, s.args)
-			if err := s.device.settle(move(picks, kernels.Bytes(records[from*width:][:len(picks)*width]), &launch)); err != nil {
+			if err := move(picks, rows[from:][:len(picks)], kernels.View[float32](s.host)[s.chunk:], records[from*width:][:len(picks)*width]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+func (s *samples) move(function driver.Function, rows int) error {
+	args := netArguments{work: s.records, samples: s.records, list: mapped(s.host), rows: int32(rows)}
+	args.work.cells = mapped(s.host[4*s.chunk:])
+	launch := netLaunch{function, divideUp(rows, mostBlockRows), 0, args}
+	if err := launch.queue(s.stream); err != nil {
+		return err
+	}
+	return s.stream.Sync()
 }

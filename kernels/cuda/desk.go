@@ -1,0 +1,120 @@
+package cuda
+
+import (
+	"context"
+
+	"github.com/matrixgame/matrixgame/internal/parallel"
+	"github.com/matrixgame/matrixgame/kernels"
+	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
+)
+
+// A desk is where one goroutine evaluates a network, beside the others and without the device's turn. Its
+// pinned memory has the features and heads, which the kernel reads and writes in place.
+type desk struct {
+	*buffer
+	function driver.Function
+	launches []netLaunch
+}
+
+const (
+	mostDesks = 32
+	// A piece of a batch is launched while the host copies the next, and a chunk of several is waited for.
+	pieceBytes, chunkPieces = 256 << 10, 4
+	// One thread copies at a fraction of the bus's speed.
+	mostCopiers = 8
+)
+
+// pieceRows is for rows of which so many numbers cross the bus.
+func (l *netLayout) pieceRows(moved int) int {
+	const mostWork = 32 << 20
+	return roundUp(max(1, min(mostBlockRows*fullGrid, pieceBytes/(4*moved), mostWork/(4*l.forwardWidth))), mostBlockRows)
+}
+
+func (n *network) Evaluate(features, outputs, values []float32) error {
+	return n.evaluate(features, n.plan.Inputs, outputs, values)
+}
+
+func (n *network) EvaluatePacked(packed, outputs, values []float32) error {
+	return n.evaluate(packed, kernels.PackedWidth(n.plan.Inputs), outputs, values)
+}
+
+func (n *network) evaluate(features []float32, width int, outputs, values []float32) error {
+	p := n.plan
+	rows, head := len(features)/width, p.Widths[p.Head]
+	piece := n.pieceRows(width + head)
+	chunk := chunkPieces * piece
+	return parallel.For(context.Background(), min(mostCopiers, rows/chunk), rows, chunk, func(_, from, to int) error {
+		k, err := n.sit(4*roundUp(min(to-from, piece), mostBlockRows)*n.forwardWidth, 4*(to-from)*(width+head))
+		if err != nil {
+			return err
+		}
+		defer n.rise(k)
+		return k.alongside(func() error {
+			heads, err := n.forward(k, features[from*width:to*width], width, piece)
+			switch {
+			case err != nil:
+			case !p.Value:
+				copy(outputs[from*head:], heads)
+			default:
+				for i := range to - from {
+					p.SplitHead(heads[i*head:], from+i, outputs, values)
+				}
+			}
+			return err
+		})
+	})
+}
+
+// forward returns the heads, in the desk's pinned memory.
+func (n *network) forward(k *desk, features []float32, width, piece int) ([]float32, error) {
+	if !n.device.holds(n.state) {
+		return nil, errNotHeld
+	}
+	rows, head, args := len(features)/width, n.plan.Widths[n.plan.Head], n.base
+	pinned := kernels.View[float32](k.host)
+	heads := pinned[len(features):][:rows*head]
+	args.work = netMatrix{cells: k.ptr, stride: int32(n.forwardWidth)}
+	for from := 0; from < rows; from += piece {
+		count := min(piece, rows-from)
+		copy(pinned[from*width:], features[from*width:][:count*width])
+		args.samples = netMatrix{mapped(k.host[4*from*width:]), int32(width), int32(width)}
+		args.head = netMatrix{mapped(kernels.Bytes(heads[from*head:])), int32(head), int32(head)}
+		args.rows, args.blockRows = int32(count), blockRowsFor(count, fullGrid/2) // which leaves room for other desks
+		k.launches = n.overRows(k.launches[:0], k.function, args, len(n.plan.Forward))
+		if err := queueAll(k.stream, k.launches); err != nil {
+			return nil, err
+		}
+	}
+	return heads, k.stream.Sync()
+}
+
+// sit takes a desk with at least so much memory. Allocating takes far longer than an evaluation, so
+// a desk has room to spare.
+func (n *network) sit(bytes, hostBytes int) (k *desk, err error) {
+	n.seats <- struct{}{}
+	n.mu.Lock()
+	if last := len(n.idle) - 1; last >= 0 {
+		k, n.idle = n.idle[last], n.idle[:last]
+	}
+	n.mu.Unlock()
+	if k != nil {
+		if k.size >= bytes && len(k.host) >= hostBytes {
+			return k, nil
+		}
+		bytes, hostBytes, err = max(bytes, k.size/2), max(hostBytes, len(k.host)/2), k.Free()
+	}
+	if k = new(desk); err == nil {
+		k.buffer, err = n.device.streamed(max(2*bytes, 4*pieceBytes), max(2*hostBytes, pieceBytes/2), map[string]*driver.Function{"nn_rows": &k.function})
+	}
+	if err != nil {
+		<-n.seats
+	}
+	return k, err
+}
+
+func (n *network) rise(k *desk) {
+	n.mu.Lock()
+	n.idle = append(n.idle, k)
+	n.mu.Unlock()
+	<-n.seats
+}
