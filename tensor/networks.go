@@ -38,6 +38,16 @@ func (d *Device) StaysHome(job Job) bool {
 	return !d.auto || w != nil && w.tiny(job)
 }
 
+// Foresee tells an automatic device of work to come, as one job. If that is worth starting the GPU, it does
+// so now, and the jobs that follow go where they would on a running GPU, from the first on.
+func (d *Device) Foresee(job Job) {
+	if !d.StaysHome(job) && works[job.Kind] != nil && !d.closed.Load() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.choose(job)
+	}
+}
+
 // networkWork has curves by parameters and rows, whose seconds are for one step or one batch.
 type networkWork struct{ learning bool }
 

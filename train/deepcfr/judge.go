@@ -29,8 +29,10 @@ func (j *judge) expect(row float64, snapshots int) {
 		j.cost = j.cost / time.Duration(j.snapshots) * time.Duration(snapshots)
 	} else {
 		// Evaluation is a third of training, and four suits make one information set of twenty.
+		// On a GPU it is the way there that takes the time.
+		const leastRow = 25 // nanoseconds
 		counts, alike := j.game.Infosets(), [...]float64{1, 2, 5, 20}[j.game.Suits()-1]
-		j.cost = time.Duration(min(float64(snapshots)*(float64(counts[0])+float64(counts[1]))/alike*row/3, 1<<56))
+		j.cost = time.Duration(min(float64(snapshots)*(float64(counts[0])+float64(counts[1]))/alike*max(row/3, leastRow), 1<<56))
 	}
 	j.snapshots = snapshots
 }

@@ -1,6 +1,7 @@
 package deepcfr
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -105,12 +106,11 @@ func TestTheReservoirIsRightInExpectation(t *testing.T) {
 	for range trials {
 		memory, err := nn.NewMemory(device, shape, capacity)
 		nntest.Check(t, err)
-		r := newReservoir(memory)
+		r := newReservoir(memory, 1)
 		for k := 1; k <= iterations; k++ {
-			one := func(id int, count float64) arrival {
-				return arrival{uint64(id), count, []float32{float32(id)}, []float32{1}, []float32{float32(k)}}
-			}
-			nntest.Check(t, r.add([]arrival{one(0, 10), one(k, 1)}, float64(k), random))
+			now := float32(k)
+			both := lot{[]uint64{0, uint64(k)}, []float64{10, 1}, []float32{0, now}, []float32{1, 1}, []float32{now, now}}
+			nntest.Check(t, r.add([]lot{both}, float64(k), random))
 		}
 		held := shape.Samples(capacity)
 		nntest.Check(t, memory.Read([]int{0, 1, 2, 3, 4, 5, 6, 7}, held))
@@ -151,6 +151,66 @@ func TestDefaultsGoByTheGame(t *testing.T) {
 	} {
 		if got := nntest.Must(defaultsFor(t.Context(), nntest.Must(builtin.Load(text))(t), 1))(t); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %+v, want %+v", text, got, want)
+		}
+	}
+}
+
+func TestTheIndexIsAMap(t *testing.T) {
+	var x index
+	var hashes []uint64
+	rows, random := map[uint64]int{}, rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		hash := random.Uint64N(1000) << (8 * random.IntN(7))
+		want, known := rows[hash]
+		if got := x.find(hash, hashes); known && got != want || !known && got >= 0 {
+			t.Fatalf("%d is in row %d, not %d (%v)", hash, got, want, known)
+		}
+		if known {
+			continue
+		}
+		row := len(hashes)
+		if row < 256 { // as full as the index gets
+			hashes = append(hashes, 0)
+		} else {
+			row = random.IntN(row)
+			x.remove(hashes[row], row)
+			delete(rows, hashes[row])
+		}
+		x.insert(hash, row)
+		hashes[row], rows[hash] = hash, row
+	}
+}
+
+// The arrivals fill several threads' runs of rows, and then replace some.
+func TestAReservoirDoesNotDependOnThreadsOrLots(t *testing.T) {
+	const capacity, arrivals, draws = 40_000, 90_000, 100_000
+	device, shape, random := nntest.Open(t, "cpu", 1), nn.Shape{Inputs: 1, Outputs: 1}, rand.New(rand.NewPCG(1, 2))
+	all := haul{Arrivals: []int{100, arrivals - 200, 100}}
+	for range arrivals {
+		id := random.IntN(2 * capacity)
+		all.hashes, all.counts = append(all.hashes, uint64(id)), append(all.counts, float64(1+id%9))
+		all.features, all.legal, all.targets = append(all.features, float32(id)), append(all.legal, 1), append(all.targets, random.Float32())
+	}
+	one, many := newReservoir(nntest.Must(nn.NewMemory(device, shape, capacity))(t), 1), newReservoir(nntest.Must(nn.NewMemory(device, shape, capacity))(t), 3)
+	nntest.Check(t, one.add([]lot{all.lot}, 1, rand.New(rand.NewPCG(3, 4))))
+	random = rand.New(rand.NewPCG(3, 4))
+	nntest.Check(t, many.addBehind([]lot{all.of(0, shape), all.of(1, shape)}, 1, random))
+	nntest.Check(t, errors.Join(many.addBehind([]lot{all.of(2, shape)}, 1, random), many.wait()))
+	got, want := shape.Samples(capacity), shape.Samples(capacity)
+	nntest.Check(t, errors.Join(many.memory.Read(nntest.Rows(capacity), got), one.memory.Read(nntest.Rows(capacity), want)))
+	if !reflect.DeepEqual(got, want) {
+		t.Fatal("the samples differ")
+	}
+	counts, total := make([]float64, capacity), 0.0
+	for _, row := range many.draws(draws, 1, 0.3) {
+		counts[row]++
+	}
+	for _, root := range got.Weights {
+		total += float64(root)
+	}
+	for row, count := range counts {
+		if share := draws * float64(got.Weights[row]) / total; math.Abs(count-share) > 1.001 || got.Features[row] != float32(many.hashes[row]) {
+			t.Fatalf("row %d holds set %v for %d, and is drawn %v times for %v", row, got.Features[row], many.hashes[row], count, share)
 		}
 	}
 }

@@ -27,36 +27,26 @@ type haul struct {
 	Entries  int
 	Arrivals []int // [player]
 
-	hashes  []uint64
-	counts  []float64
-	samples nn.Samples
+	lot
 }
 
 func (h *haul) arrays() []remote.Array {
-	s := &h.samples
-	return []remote.Array{remote.Of(&h.hashes), remote.Of(&h.counts), remote.Of(&s.Features), remote.Of(&s.Targets), remote.Of(&s.Legal)}
+	return []remote.Array{remote.Of(&h.hashes), remote.Of(&h.counts), remote.Of(&h.features), remote.Of(&h.targets), remote.Of(&h.legal)}
 }
 
-func (h *haul) add(arrivals []arrival, shape nn.Shape) {
-	s, count := &h.samples, len(arrivals)
-	h.Arrivals, h.hashes, h.counts = append(h.Arrivals, count), slices.Grow(h.hashes, count), slices.Grow(h.counts, count)
-	s.Features, s.Targets, s.Legal = slices.Grow(s.Features, count*shape.Inputs), slices.Grow(s.Targets, count*shape.Outputs), slices.Grow(s.Legal, count*shape.Outputs)
-	for _, a := range arrivals {
-		h.hashes, h.counts = append(h.hashes, a.hash), append(h.counts, a.count)
-		s.Features, s.Targets, s.Legal = append(s.Features, a.features...), append(s.Targets, a.targets...), append(s.Legal, a.legal...)
-	}
+func (h *haul) add(l lot) {
+	h.Arrivals, h.hashes, h.counts = append(h.Arrivals, len(l.hashes)), append(h.hashes, l.hashes...), append(h.counts, l.counts...)
+	h.features, h.targets, h.legal = append(h.features, l.features...), append(h.targets, l.targets...), append(h.legal, l.legal...)
 }
 
-// list is the inverse of add.
-func (h *haul) list(dst []arrival, p int, shape nn.Shape) []arrival {
-	s, in, out, first := &h.samples, shape.Inputs, shape.Outputs, 0
+// of is the inverse of add.
+func (h *haul) of(p int, shape nn.Shape) lot {
+	in, out, from := shape.Inputs, shape.Outputs, 0
 	for _, count := range h.Arrivals[:p] {
-		first += count
+		from += count
 	}
-	for k := first; k < first+h.Arrivals[p]; k++ {
-		dst = append(dst, arrival{h.hashes[k], h.counts[k], s.Features[k*in:][:in], s.Legal[k*out:][:out], s.Targets[k*out:][:out]})
-	}
-	return dst
+	to := from + h.Arrivals[p]
+	return lot{h.hashes[from:to], h.counts[from:to], h.features[from*in : to*in], h.legal[from*out : to*out], h.targets[from*out : to*out]}
 }
 
 func (h *haul) check(shape nn.Shape, players int) error {
@@ -71,7 +61,7 @@ func (h *haul) check(shape nn.Shape, players int) error {
 		slices.ContainsFunc(h.counts, func(count float64) bool { return !(count >= 1 && count < 1<<53) }) {
 		return remote.Malformed("its counts do not fit its samples")
 	}
-	return train.CheckSamples(shape, len(h.hashes), h.samples)
+	return train.CheckSamples(shape, len(h.hashes), nn.Samples{Features: h.features, Targets: h.targets, Legal: h.legal})
 }
 
 // delegate has workers do a learner's traversals, and stores their samples as sample would. It returns
@@ -91,7 +81,6 @@ func (t *trainer) delegate(ctx context.Context, iteration, learner, chunk int, r
 		}
 	}
 	t.shared = true
-	arrivals := make([][]arrival, len(t.players))
 	chunks, err := t.run.Spread(ctx, remote.Traversals, (t.Traversals+chunk-1)/chunk, func(k int) any {
 		e.From, e.To = k*chunk, min((k+1)*chunk, t.Traversals)
 		return e
@@ -103,10 +92,11 @@ func (t *trainer) delegate(ctx context.Context, iteration, learner, chunk int, r
 			return err
 		}
 		entries += h.Entries
-		return t.eachPlayer(ctx, h.Entries, func(p int) error {
-			arrivals[p] = h.list(arrivals[p][:0], p, t.stored)
-			return t.store(p, learner, arrivals[p], by, randoms[p])
-		})
+		lots := make([][]lot, len(t.players))
+		for p := range lots {
+			lots[p] = []lot{h.of(p, t.stored)}
+		}
+		return t.store(learner, lots, by, randoms, false)
 	})
 	return min(chunks*chunk, t.Traversals), entries, err
 }
@@ -164,7 +154,11 @@ func (h *helper) Do(ctx context.Context, task remote.Message) (answer remote.Mes
 	}
 	found := haul{Entries: w.entries()}
 	for p := range h.models {
-		found.add(w.samples(p, recipe{unit: e.Unit, carry: e.Carry}, e.Single), storedShape(h.game))
+		var l lot
+		if p == e.Learner || !e.Single {
+			w.gather(p, &l, recipe{unit: e.Unit, carry: e.Carry})
+		}
+		found.add(l)
 	}
 	select {
 	case h.idle <- w:

@@ -11,7 +11,12 @@ import (
 
 // A chunk is the traversals that share tables: as many as fill usualEntries, up to longestChunk or, if that
 // is more, one part in fewestChunks. It does not depend on the threads or the workers, so no result does.
-const usualEntries, longestChunk, fewestChunks = 1 << 15, 1024, 64
+// In a large game a long chunk merges few more samples, and would leave threads idle.
+const usualEntries, longestChunk, longestLargeChunk, fewestChunks = 1 << 15, 1024, 256, 64
+
+// A wave is the chunks whose samples are stored together. It has so many for each thread, so that a slow
+// one holds up little.
+const waveChunks = 4
 
 // probe returns the most entries that one traversal of uniform play adds to the tables, on average.
 func probe(ctx context.Context, g game.Game) (crowding float64, err error) {
@@ -30,7 +35,8 @@ func probe(ctx context.Context, g game.Game) (crowding float64, err error) {
 	return crowding, nil
 }
 
-// sample traverses for one learner, and adds what it finds to the reservoirs.
+// sample traverses for one learner, and adds what it finds to the reservoirs. Those of strategies may
+// still be filling when it returns.
 func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 	for _, w := range t.workers {
 		w.learner = learner
@@ -46,30 +52,45 @@ func (t *trainer) sample(ctx context.Context, iteration, learner int) error {
 	chunk := t.chunk(learner)
 	randoms := make([]*rand.Rand, len(t.players))
 	for p := range randoms {
-		randoms[p] = rand.New(rand.NewPCG(t.Key(iteration, learner, forReservoirs), uint64(p)))
+		source := &unshared[rand.PCG](1)[0]
+		source.Seed(t.Key(iteration, learner, forReservoirs), uint64(p))
+		randoms[p] = rand.New(source)
 	}
 	done, entries, err := t.delegate(ctx, iteration, learner, chunk, randoms)
 	if err != nil {
 		return err
 	}
-	for first := done; first < t.Traversals; first += chunk * len(t.workers) {
-		busy := t.workers[:min(len(t.workers), (t.Traversals-first+chunk-1)/chunk)]
-		err := parallel.For(ctx, len(busy), len(busy), 1, func(_, k, _ int) error {
-			return busy[k].run(ctx, t.Key(iteration, learner, forTraversals), first+k*chunk, min(first+(k+1)*chunk, t.Traversals))
-		})
-		found := 0
-		for _, w := range busy {
-			found += w.entries()
+	wave, by := chunk*waveChunks*len(t.workers), t.recipe(iteration)
+	for first := done; first < t.Traversals; first += wave {
+		count := (min(wave, t.Traversals-first) + chunk - 1) / chunk
+		lots, found := make([][]lot, len(t.players)), make([]int, count)
+		for p := range lots {
+			lots[p] = t.intake(p, learner).spare(count)
 		}
-		if entries += found; err == nil {
-			err = t.eachPlayer(ctx, found, func(p int) error { return t.collect(busy, p, t.recipe(iteration), randoms[p]) })
+		if err := parallel.For(ctx, len(t.workers), count, 1, func(worker, k, _ int) error {
+			w := t.workers[worker]
+			if err := w.run(ctx, t.Key(iteration, learner, forTraversals), first+k*chunk, min(first+(k+1)*chunk, t.Traversals)); err != nil {
+				return err
+			}
+			for p := range lots {
+				if lots[p] != nil {
+					w.gather(p, &lots[p][k], by)
+				}
+			}
+			found[k] = w.entries()
+			return nil
+		}); err != nil {
+			return err
 		}
-		if err != nil {
+		for _, n := range found {
+			entries += n
+		}
+		if err := t.store(learner, lots, by, randoms, first+wave >= t.Traversals); err != nil {
 			return err
 		}
 	}
 	t.crowding[learner] = float64(entries) / float64(t.Traversals)
-	return nil
+	return t.players[learner].regrets.wait()
 }
 
 func (t *trainer) chunk(learner int) int {
@@ -77,42 +98,39 @@ func (t *trainer) chunk(learner int) int {
 	if t.atlas != nil && len(t.atlas.Tree.Infosets) <= usualEntries { // no number of traversals fills them
 		return max(1, long, int(min(longestChunk, filling)))
 	}
-	return max(1, int(min(float64(max(longestChunk, long)), filling)))
+	return max(1, int(min(float64(max(longestLargeChunk, long)), filling)))
 }
 
-// wakeEntries take several times as long to collect as another thread takes to wake.
-const wakeEntries = 4096
-
-// eachPlayer shares the players among as many threads as some entries are worth.
-func (t *trainer) eachPlayer(ctx context.Context, entries int, do func(p int) error) error {
-	return parallel.For(ctx, min(len(t.workers), 1+entries/wakeEntries), len(t.players), 1, func(_, p, _ int) error { return do(p) })
+// gather fills a lot with the learner's regrets, or another player's strategies.
+func (w *traverser) gather(p int, into *lot, by recipe) {
+	if p != w.learner {
+		by = recipe{}
+	}
+	own := *into // whose neighbours other threads fill
+	own.empty()
+	w.tables[p].samples(&own, by)
+	*into = own
 }
 
-// collect adds one player's samples to its reservoir.
-func (t *trainer) collect(from []*traverser, p int, by recipe, random *rand.Rand) (err error) {
-	for k := 0; k < len(from) && err == nil; k++ {
-		err = t.store(p, from[k].learner, from[k].samples(p, by, t.Single), by, random)
+// intake is the reservoir for a player's samples, or nil if the run does not keep them.
+func (t *trainer) intake(p, learner int) *reservoir {
+	if p == learner {
+		return t.players[p].regrets
+	}
+	return t.players[p].strategies
+}
+
+// store starts adding lots [player] to the reservoirs. Nothing could go on beside the learner's last.
+func (t *trainer) store(learner int, lots [][]lot, by recipe, randoms []*rand.Rand, last bool) (err error) {
+	for p := 0; p < len(lots) && err == nil; p++ {
+		if r := t.intake(p, learner); r != nil && (p != learner || !last) {
+			err = r.addBehind(lots[p], by.weight, randoms[p])
+		}
+	}
+	if own := t.players[learner].regrets; last && err == nil {
+		if err = own.wait(); err == nil {
+			err = own.add(lots[learner], by.weight, randoms[learner])
+		}
 	}
 	return err
-}
-
-// samples lists the learner's regrets, or another player's strategies if the run keeps those.
-func (w *traverser) samples(p int, by recipe, single bool) []arrival {
-	switch {
-	case p == w.learner:
-		return w.tables[p].samples(by)
-	case single:
-		return nil
-	}
-	return w.tables[p].samples(recipe{})
-}
-
-func (t *trainer) store(p, learner int, arrivals []arrival, by recipe, random *rand.Rand) error {
-	switch {
-	case p == learner:
-		return t.players[p].regrets.add(arrivals, by.weight, random)
-	case t.Single:
-		return nil
-	}
-	return t.players[p].strategies.add(arrivals, by.weight, random)
 }

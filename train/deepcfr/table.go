@@ -23,21 +23,26 @@ type table struct {
 	keys   keys.Table
 	known  int // the first so many have their strategy
 
-	fresh    []float32 // [entry from known on, Inputs]
-	features []float32 // [entry before known, stored]
+	features []float32 // [entry, stored]
 	starts   []int     // [entry+1] in what follows
 	actions  []int
 	shares   []float64 // the current strategy
 	regrets  []float64 // summed over the visits; only the learner has any
 	visits   []float64 // [entry]
 
-	outputs, legal, targets []float32 // [entry, Outputs]
-	arrivals                []arrival
+	outputs []float32 // [entry, Outputs]
+	waiting []history // for the strategies of the entries from known on
+
+	// One entry's features, on their way to being packed.
+	whole []float32
+	words []uint64
+
+	_ padding
 }
 
 func (t *table) reset() {
 	t.keys.Reset()
-	t.known, t.starts, t.fresh, t.outputs = 0, append(t.starts[:0], 0), t.fresh[:0], t.outputs[:0]
+	t.known, t.starts, t.outputs = 0, append(t.starts[:0], 0), t.outputs[:0]
 	t.features, t.actions, t.shares, t.regrets, t.visits = t.features[:0], t.actions[:0], t.shares[:0], t.regrets[:0], t.visits[:0]
 }
 
@@ -46,11 +51,41 @@ func (t *table) push(s game.State, player int, actions []int) error {
 	if err := tree.CheckActions(actions, player, t.shape.Outputs); err != nil {
 		return err
 	}
-	t.fresh = memory.Extended(t.fresh, t.shape.Inputs)
-	s.(game.Encoder).Encode(player, slices.Clip(t.fresh[len(t.fresh)-t.shape.Inputs:]))
 	t.actions, t.shares, t.regrets = append(t.actions, actions...), memory.Extended(t.shares, len(actions)), memory.Extended(t.regrets, len(actions))
 	t.starts, t.visits = append(t.starts, len(t.actions)), append(t.visits, 0)
+	t.features = memory.Extended(t.features, t.stored)
+	return t.encode(s, player, slices.Clip(t.row(len(t.visits)-1)))
+}
+
+var errNotBinary = errors.New("the game is a game.Binary, but has a feature that is neither 0 nor 1")
+
+func (t *table) packed() bool { return t.stored < t.shape.Inputs }
+
+func (t *table) encode(s game.State, player int, row []float32) error {
+	if !t.packed() {
+		s.(game.Encoder).Encode(player, row)
+		return nil
+	}
+	if direct, ok := s.(game.BitEncoder); ok {
+		if clear(t.words); t.words == nil {
+			t.words = unshared[uint64]((t.shape.Inputs + 63) / 64)
+		}
+		direct.EncodeBits(player, slices.Clip(t.words))
+		nn.PackBits(row, t.words)
+		return nil
+	}
+	t.whole = memory.Extended(t.whole[:0], t.shape.Inputs)
+	if s.(game.Encoder).Encode(player, slices.Clip(t.whole)); !nn.Pack(row, t.whole) {
+		return errNotBinary
+	}
 	return nil
+}
+
+func (t *table) evaluate(model nn.Model, features, outputs []float32) error {
+	if t.packed() {
+		return nn.EvaluatePacked(model, features, outputs, nil)
+	}
+	return model.Evaluate(features, outputs, nil)
 }
 
 func (t *table) span(entry int) (from, to int) { return t.starts[entry], t.starts[entry+1] }
@@ -61,7 +96,7 @@ func (t *table) consult(model nn.Model) error {
 	t.outputs = memory.Extended(t.outputs, count*width)
 	outputs := t.outputs[t.known*width:]
 	if model != nil && count > 0 {
-		if err := model.Evaluate(t.fresh, outputs, nil); err != nil {
+		if err := t.evaluate(model, t.features[t.known*t.stored:], outputs); err != nil {
 			return err
 		}
 		if err := train.CheckFinite(outputs); err != nil {
@@ -75,26 +110,7 @@ func (t *table) consult(model nn.Model) error {
 			train.MatchRegrets(t.shares[from:to], t.actions[from:to], outputs[k*width:])
 		}
 	}
-	return t.store(count)
-}
-
-var errNotBinary = errors.New("the game is a game.Binary, but has a feature that is neither 0 nor 1")
-
-func (t *table) packed() bool { return t.stored < t.shape.Inputs }
-
-// store makes the fresh entries known.
-func (t *table) store(count int) error {
-	if !t.packed() {
-		t.features = append(memory.Roomy(t.features, len(t.fresh)), t.fresh...)
-	} else {
-		t.features = memory.Extended(t.features, count*t.stored)
-		for k := range count {
-			if !nn.Pack(t.row(t.known+k), t.fresh[k*t.shape.Inputs:][:t.shape.Inputs]) {
-				return errNotBinary
-			}
-		}
-	}
-	t.known, t.fresh = t.known+count, t.fresh[:0]
+	t.known += count
 	return nil
 }
 
@@ -110,24 +126,23 @@ func (t *table) identify(entry int, legal []float32) uint64 {
 }
 
 // samples lists the entries that have been visited, with their regrets by a recipe or, if that is the
-// zero one, their strategies. The list lasts until the next call.
-func (t *table) samples(by recipe) []arrival {
+// zero one, their strategies.
+func (t *table) samples(into *lot, by recipe) {
 	width := t.shape.Outputs
-	t.legal, t.targets, t.arrivals = memory.Extended(t.legal[:0], len(t.visits)*width), memory.Extended(t.targets[:0], len(t.visits)*width), t.arrivals[:0]
 	for entry, count := range t.visits {
 		if count == 0 {
 			continue
 		}
-		a := arrival{count: count, features: t.row(entry), legal: t.legal[entry*width:][:width], targets: t.targets[entry*width:][:width]}
+		into.legal, into.targets = memory.Extended(into.legal, width), memory.Extended(into.targets, width)
+		legal, targets := into.legal[len(into.legal)-width:], into.targets[len(into.targets)-width:]
 		for from, to := t.span(entry); from < to; from++ {
 			target := t.shares[from]
 			if by.unit > 0 {
 				target = t.regrets[from]/(count*by.unit) + by.carry*float64(max(0, t.outputs[entry*width+t.actions[from]]))
 			}
-			a.legal[t.actions[from]], a.targets[t.actions[from]] = 1, float32(target)
+			legal[t.actions[from]], targets[t.actions[from]] = 1, float32(target)
 		}
-		a.hash = t.identify(entry, a.legal)
-		t.arrivals = append(t.arrivals, a)
+		into.hashes, into.counts = append(into.hashes, t.identify(entry, legal)), append(into.counts, count)
+		into.features = append(memory.Roomy(into.features, t.stored), t.row(entry)...)
 	}
-	return t.arrivals
 }

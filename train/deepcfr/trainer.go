@@ -14,6 +14,7 @@ import (
 	"github.com/matrixgame/matrixgame/game/flop"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/tensor"
 	"github.com/matrixgame/matrixgame/train"
 )
 
@@ -68,6 +69,12 @@ func newTrainer(ctx context.Context, run *train.Run, g game.Game, settings Setti
 			return nil, err
 		}
 	}
+	// Were the GPU to start only once it has been missed, a resumed run would change devices at another iteration.
+	const iterations = 4096
+	job := tensor.NetworkJob{Parameters: t.config.Size(), Rows: min(t.Batch, rows), Steps: iterations * t.Steps}
+	if run.NewModel == nil {
+		run.Device.Foresee(tensor.Job{Kind: tensor.Learning, Network: job})
+	}
 	return t, nil
 }
 
@@ -100,7 +107,7 @@ func (t *trainer) reserve(rows, crowd int) error {
 		return err
 	}
 	sample, kinds, kept := float64(nn.MemoryBytes(t.stored, 1)), 2.0, t.regretRows(rows)
-	each := float64(len(t.workers)) * float64(crowd) * 3 * sample // the tables, as a rule
+	each := float64(len(t.workers)) * float64(crowd) * 4 * sample // the tables and lots, as a rule
 	if t.Single {
 		kinds, each = 1, each+float64(network)+2*4*float64(t.config.Size())*float64(t.Snapshots)
 	} else {
@@ -126,7 +133,9 @@ func (t *trainer) equip(p, rows int) (err error) {
 		} else if err == nil {
 			memory, err = t.run.Memory(t.config.Shape(), rows)
 		}
-		return model, newReservoir(memory)
+		samples = newReservoir(memory, t.run.Device.Threads())
+		t.run.Own(samples)
+		return model, samples
 	}
 	own, answer := &t.players[p], &t.answer[p]
 	if own.advantage, own.regrets = pair(train.AdvantageNetworks, 0, t.regretRows(rows)); !t.Single {
@@ -158,20 +167,7 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 		if err := t.sample(ctx, iteration, p); err != nil {
 			return nil, false, err
 		}
-		// Targets are means over ever more iterations, so they move ever less.
-		steps, rate := t.Steps, t.Rate/math.Sqrt(1+float64(iteration)/50)
-		if iteration%lifetime == 0 {
-			if t.Regrets != Carried {
-				steps, rate = relearning*t.Steps, t.Rate
-			}
-			if err := t.reset(p, iteration); err != nil {
-				return nil, false, err
-			}
-		}
-		loss, err := t.fit(ctx, own.advantage, own.regrets, iteration, steps, rate, nn.SquaredError)
-		if err == nil && t.Single {
-			err = t.snapshot(p, iteration)
-		}
+		loss, err := t.learn(ctx, iteration, p)
 		if err != nil {
 			return nil, false, err
 		}
@@ -190,6 +186,25 @@ func (t *trainer) Iterate(ctx context.Context, iteration int) (train.Scalars, bo
 		renewed = renewed && t.judge.due(time.Since(t.judge.began))
 	}
 	return scalars, renewed, nil
+}
+
+// learn fits a player's advantage network.
+func (t *trainer) learn(ctx context.Context, iteration, p int) (loss float64, err error) {
+	// Targets are means over ever more iterations, so they move ever less.
+	steps, rate := t.Steps, t.Rate/math.Sqrt(1+float64(iteration)/50)
+	if iteration%lifetime == 0 {
+		if t.Regrets != Carried {
+			steps, rate = relearning*t.Steps, t.Rate
+		}
+		if err := t.reset(p, iteration); err != nil {
+			return 0, err
+		}
+	}
+	loss, err = t.fit(ctx, t.players[p].advantage, t.players[p].regrets, iteration, steps, rate, nn.SquaredError)
+	if err == nil && t.Single {
+		err = t.snapshot(p, iteration)
+	}
+	return loss, err
 }
 
 // A network lives for so many iterations. As its targets shrink it turns ever more units off, until some
@@ -220,8 +235,8 @@ func (t *trainer) policySteps(iterations int) int { return 1 + t.Steps*iteration
 
 // fit goes on from a network's weights: the targets have moved little since the last.
 func (t *trainer) fit(ctx context.Context, model nn.Model, samples *reservoir, iteration, steps int, rate float64, loss nn.Loss) (float64, error) {
-	if samples.len() == 0 {
-		return 0, nil
+	if err := samples.wait(); err != nil || samples.len() == 0 {
+		return 0, err
 	}
 	began := time.Now()
 	defer func() {

@@ -4,17 +4,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/luck"
-	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/nn"
 	"github.com/matrixgame/matrixgame/train"
 )
 
-// inFlight is how many histories wait for the networks before those are asked.
-const inFlight = 512
+// inFlight is how many histories wait for a network before it is asked.
+const inFlight = 2048
 
 // A traverser does external sampling on one thread. A history that meets a new information set waits,
 // and others go on, of the same traversal or of new ones, until there is a batch to evaluate.
@@ -22,18 +22,30 @@ type traverser struct {
 	game    game.Game // in turns
 	start   game.State
 	players int
+	deals   bool // its states are game.Dealers
 
 	learner int
 	models  []nn.Model // [player]: of the advantages; nil until trained
 	tables  []table    // [player]
 
-	ready, waiting []history
-	spareStates    []game.State
-	spareForks     []*fork
+	ready       []history
+	spareStates []game.State
+	spareForks  []*fork
 
 	key     []byte
 	legal   []int
 	numbers []float64
+
+	_ padding
+}
+
+// A padding keeps what different threads write in different cache lines. On a server, one that they share
+// costs more than a move of the game.
+type padding [128]byte
+
+// unshared is make, with the room for a padding.
+func unshared[T any](length int) []T {
+	return make([]T, length, length+len(padding{})/int(unsafe.Sizeof(*new(T))))
 }
 
 // A history is a line of play that is yet to be followed to its end.
@@ -60,9 +72,11 @@ var errCrowded = fmt.Errorf("a traversal meets over %d information sets: a playe
 
 func newTraverser(g game.Game) *traverser {
 	turns, players := game.InTurns(g), g.Info().Players
+	_, deals := turns.Start().(game.Dealer)
 	return &traverser{
-		game: turns, start: turns.Start(), players: players, key: make([]byte, 0, 64),
+		game: turns, start: turns.Start(), players: players, deals: deals,
 		models: make([]nn.Model, players), tables: slices.Repeat([]table{{shape: train.ShapeOf(g), stored: storedShape(g).Inputs}}, players),
+		key: unshared[byte](64), legal: unshared[int](16), numbers: unshared[float64](16),
 	}
 }
 
@@ -87,19 +101,22 @@ func (w *traverser) run(ctx context.Context, key uint64, from, to int) error {
 		w.tables[p].reset()
 	}
 	for steps := 0; ; steps++ {
+		// Only the longest queue is served. A call to a GPU costs the same for few rows as for hundreds.
+		longest := 0
+		for p := 1; p < len(w.tables); p++ {
+			if len(w.tables[p].waiting) > len(w.tables[longest].waiting) {
+				longest = p
+			}
+		}
 		var err error
-		switch last := len(w.ready) - 1; {
+		switch last, queue := len(w.ready)-1, &w.tables[longest].waiting; {
 		case steps%4096 == 0:
 			err = ctx.Err()
-		case len(w.waiting) >= inFlight || last < 0 && from == to && len(w.waiting) > 0:
-			for p := 0; p < w.players && err == nil; p++ {
-				err = w.tables[p].consult(w.models[p])
-			}
-			w.ready, w.waiting = append(w.ready, w.waiting...), w.waiting[:0]
+		case len(*queue) >= inFlight || last < 0 && from == to && len(*queue) > 0:
+			err = w.tables[longest].consult(w.models[longest])
+			w.ready, *queue = append(w.ready, *queue...), (*queue)[:0]
 		case last >= 0:
-			h := w.ready[last]
-			w.ready = w.ready[:last]
-			err = w.follow(h)
+			err = w.follow(&w.ready[last])
 		case from < to:
 			h := history{state: w.copyOf(w.start), luck: luck.New(key, from+1)}
 			w.ready, from = append(w.ready, h), from+1
@@ -122,8 +139,9 @@ func (w *traverser) copyOf(s game.State) (copied game.State) {
 	return copied
 }
 
-// follow plays on until the history ends, forks or must wait.
-func (w *traverser) follow(h history) error {
+// follow plays on until the last ready history ends, forks or must wait.
+func (w *traverser) follow(h *history) error {
+	w.ready = w.ready[:len(w.ready)-1]
 	for s := h.state; ; h.moves++ {
 		turn := s.Turn()
 		if turn == game.Terminal {
@@ -138,6 +156,10 @@ func (w *traverser) follow(h history) error {
 			return err
 		} else if h.moves >= tree.MaxDepth {
 			return tree.ErrEndless
+		}
+		if turn == game.Chance && w.deals {
+			s.Play(s.(game.Dealer).Deal(h.luck.Chance()))
+			continue
 		}
 		w.legal = s.Actions(turn, w.legal[:0])
 		if turn == game.Chance {
@@ -166,7 +188,7 @@ func (w *traverser) follow(h history) error {
 		from, to := t.span(entry)
 		switch {
 		case entry >= t.known:
-			w.waiting = append(w.waiting, h)
+			t.waiting = append(t.waiting, *h)
 			return nil
 		case turn == w.learner:
 			w.branch(h, entry)
@@ -178,7 +200,8 @@ func (w *traverser) follow(h history) error {
 	}
 }
 
-func (w *traverser) branch(h history, entry int) {
+// branch puts the children of a history in its place, which is just past the ready ones.
+func (w *traverser) branch(h *history, entry int) {
 	t, f := &w.tables[w.learner], (*fork)(nil)
 	if last := len(w.spareForks) - 1; last >= 0 {
 		f, w.spareForks = w.spareForks[last], w.spareForks[:last]
@@ -186,15 +209,17 @@ func (w *traverser) branch(h history, entry int) {
 		f = new(fork)
 	}
 	from, to := t.span(entry)
-	*f = fork{entry: entry, pending: to - from, values: memory.Extended(f.values[:0], to-from), parent: h.parent, action: h.action}
+	f.entry, f.pending, f.parent, f.action = entry, to-from, h.parent, h.action
+	f.values = slices.Grow(f.values[:0], to-from)[:to-from]
+	first, state, dealt, moves := len(w.ready), h.state, h.luck, h.moves+1
+	w.ready = slices.Grow(w.ready, to-from)[:first+to-from]
 	for a, action := range t.actions[from:to] {
-		child := h
-		if from+a+1 < to { // the last action may use the state up
-			child.state = w.copyOf(h.state)
+		child := &w.ready[first+a]
+		if child.state = state; from+a+1 < to { // the last action may use the state up
+			child.state = w.copyOf(state)
 		}
 		child.state.Play(action)
-		child.moves, child.parent, child.action = h.moves+1, f, a
-		w.ready = append(w.ready, child)
+		child.luck, child.moves, child.parent, child.action = dealt, moves, f, a
 	}
 }
 
