@@ -144,8 +144,10 @@ func (l *loop) step(ctx context.Context) error {
 			return err
 		}
 	}
-	// Early checkpoints come at doubling times, so that a short run knows what the last will cost.
-	if since := time.Since(l.saving.ended); since < min(cmp.Or(l.CheckpointEvery, time.Minute), time.Since(l.began)/2) && l.saving.took > 0 {
+	// Early checkpoints come at doubling times, so that a short run knows what the last will cost. They
+	// take at most a fifth of the time, or they would rule a run on a GPU.
+	early := max(time.Since(l.began)/2, 4*l.saving.took)
+	if time.Since(l.saving.ended) < min(cmp.Or(l.CheckpointEvery, time.Minute), early) && l.saving.took > 0 {
 		return nil
 	}
 	return l.saving.time(func() error {
