@@ -1,4 +1,4 @@
-"""Networks on PyTorch: eager with fused Adam, and on a GPU also as a CUDA graph that is replayed."""
+"""Networks on PyTorch: eager with its fused Adam, and on a GPU also as a CUDA graph that is replayed."""
 
 from itertools import pairwise
 
@@ -35,9 +35,9 @@ class Trainer:
     def __init__(self, case: Case, device: str) -> None:
         self.case, self.device, self.network = case, device, _network(case, device)
         self.data = [torch.from_numpy(field).to(device) for field in case.data()]
-        self.adam = torch.optim.Adam(
-            self.network.parameters(), RATE, (BETA1, BETA2), EPSILON, fused=True, capturable=device == "cuda"
-        )
+        self.parameters = list(self.network.parameters())
+        self.moments = [[torch.zeros_like(p) for p in self.parameters] for _ in range(2)]
+        self.steps = torch.zeros((), device=device)
         self.loss = torch.zeros(())
         self.graph: torch.cuda.CUDAGraph | None = None
 
@@ -49,10 +49,18 @@ class Trainer:
             data = [field.index_select(0, rows) for field in data]
         features, targets, legal, weights = data
         loss = (legal * (self.network(features) - targets).square()).sum(1) @ weights / weights.sum()
-        self.adam.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), CLIP)
-        self.adam.step()
+        gradients = list(torch.autograd.grad(loss, self.parameters))
+        excess = (torch.nn.utils.get_total_norm(gradients) / CLIP).clamp_(min=1)
+        self.steps += 1
+        # This is the kernel of Adam(fused=True), which here also clips. torch.optim would add to each eager step, and
+        # imports the compiler, which takes longer than the whole comparison.
+        first, second = self.moments
+        with torch.no_grad():
+            torch._fused_adam_(
+                self.parameters, gradients, first, second, [], [self.steps] * len(gradients),
+                lr=RATE, beta1=BETA1, beta2=BETA2, weight_decay=0, eps=EPSILON, amsgrad=False, maximize=False,
+                grad_scale=excess,
+            )  # fmt: skip
         self.loss = loss.detach()
 
     def run(self, times: int) -> float:
@@ -66,11 +74,12 @@ class Trainer:
         if self.graph is None:
             stream = torch.cuda.Stream()
             stream.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(stream):  # cuBLAS and Adam set themselves up on first use, which capture forbids.
-                self.run(3)
             self.graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self.graph, stream=stream):
+            with torch.cuda.stream(stream):
+                self.run(3)  # cuBLAS sets itself up on first use, which capture forbids.
+                self.graph.capture_begin()
                 self.step()
+                self.graph.capture_end()
         for _ in range(times):
             self.graph.replay()
         return float(self.loss)

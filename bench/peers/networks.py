@@ -44,12 +44,18 @@ def best_seconds(run: Runner, runs: int) -> float:
     return best
 
 
-def time_peer(library: str, device: str, cases: list[Case], runs: int) -> list[dict[str, float]]:
-    """Return each case's seconds by variant, which are NaN if that failed. This needs a process of its own."""
+def start_peer(library: str, device: str) -> None:
+    """Import a library, which needs a process of its own."""
     if device == "cpu" and hasattr(os, "sched_setaffinity"):
         # Before the import: XLA sizes its thread pool by the cores that it may use.
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    peer = importlib.import_module(f"network_{library}")
+    importlib.import_module(f"network_{library}")
+
+
+def time_peer(library: str, device: str, cases: list[Case], runs: int) -> list[dict[str, float]]:
+    """Return each case's seconds by variant, which are NaN if that failed."""
+    start_peer(library, device)
+    peer = sys.modules[f"network_{library}"]
 
     def attempt(run: Runner) -> float:
         try:
@@ -66,13 +72,19 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--binary", type=Path, required=True, help="the matrixgame command")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
-    parser.add_argument("--only", choices=("jax", "torch"), help="time one peer (default: those installed)")
+    parser.add_argument(
+        "--only",
+        choices=("jax", "torch"),
+        help="time one peer (default: those installed, or on a GPU PyTorch alone, since JAX compiles for long there)",
+    )
     parser.add_argument("--runs", type=int, default=5, help="runs to take the best of")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
     args = parser.parse_args()
     if not args.binary.is_file():
         parser.error(f"{args.binary} does not exist: run `make build`")
     args.peers = [name for name in ("jax", "torch") if args.only in (None, name) and find_spec(name)]
+    if args.device == "cuda":
+        args.peers = args.peers[-1:]
     if not args.peers:
         parser.error(f"{sys.executable} does not have {args.only or 'jax or torch'}")
     return args
@@ -81,6 +93,10 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     """Run the comparison, and return the exit status."""
     args = parse_arguments()
+    processes = {library: ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) for library in args.peers}
+    if args.device == "cuda":  # An import takes longer than all the timing, and leaves the GPU alone.
+        for library, process in processes.items():
+            process.submit(start_peer, library, args.device)
     flags = ["--device", args.device, "--threads", "1", "--runs", str(args.runs), "--json"]
     done = subprocess.run([args.binary.resolve(), "bench", "networks", *flags], stdout=subprocess.PIPE, check=False)
     if done.returncode != 0 or json.loads(done.stdout)["stand_in"]:  # It has said why.
@@ -99,8 +115,9 @@ def main() -> int:
     ]
 
     failed = False
-    for library in args.peers:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    for library, process in processes.items():
+        print(f"timing {library}", file=sys.stderr)
+        with process:
             try:
                 timings = process.submit(time_peer, library, args.device, cases, args.runs).result()
             except Exception:  # Its failure must cost only its own figures.
