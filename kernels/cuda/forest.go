@@ -2,10 +2,8 @@ package cuda
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
-	"time"
 	"unsafe"
 
 	"github.com/matrixgame/matrixgame/kernels"
@@ -54,27 +52,13 @@ func (d *Device) NewForest(plan kernels.ForestPlan) (kernels.Forest, error) {
 		{at: &a.nodes, bytes: bytesOf[kernels.Node](nodes)}, {at: &a.edges, bytes: bytesOf[kernels.Edge](nodes * plan.Width)},
 		{at: &a.searches, bytes: bytesOf[kernels.Search](plan.Trees)}, {at: &a.candidates, bytes: bytesOf[kernels.Candidate](plan.Trees * plan.Width)},
 	})
-	err := d.exclusively(context.Background(), func() (err error) {
-		for name, function := range map[string]*driver.Function{"search_select": &f.selects, "search_backup": &f.backs, "search_roots": &f.tops} {
-			k, err := d.load(name)
-			if err != nil {
-				return err
-			}
-			*function = k.function
-		}
-		defer d.addSetup(time.Now())
-		if f.buffer, err = d.zeroed(sizeOf(parts), sizeOf(wave)); err == nil {
-			err = place(d.control, f.ptr, parts)
-		}
-		if err == nil {
-			f.stream, err = d.context.NewStream()
-		}
-		return d.settle(err)
-	})
+	var err error
+	f.buffer, err = d.streamed(sizeOf(parts), sizeOf(wave), map[string]*driver.Function{"search_select": &f.selects, "search_backup": &f.backs, "search_roots": &f.tops})
 	if err != nil {
-		if f.buffer != nil {
-			_ = f.Free() // the first error is the one to tell
-		}
+		return nil, err
+	}
+	if err := f.do(func() error { return place(f.stream, f.ptr, parts) }); err != nil {
+		_ = f.Free() // the first error is the one to tell
 		return nil, err
 	}
 	return f, nil
