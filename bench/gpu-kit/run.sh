@@ -149,8 +149,8 @@ step_flop() {
 
 step_networks() {
 	local python=${PYTHON:-python3}
-	if "$python" -c 'import torch' 2>/dev/null; then
-		"$python" -B "$kit/peers/networks.py" --binary "$matrixgame" --device cuda --json "$out/networks.json"
+	if "$python" -c 'from importlib.util import find_spec as has; raise SystemExit(not has("torch"))'; then
+		"$python" -B "$kit/peers/networks.py" --binary "$matrixgame" --device cuda --runs 2 --json "$out/networks.json"
 	else
 		"$matrixgame" bench networks --device cuda --json | tee "$out/networks.json"
 	fi

@@ -18,6 +18,7 @@ type judge struct {
 	budget time.Duration // 0 if there is none
 
 	cost      time.Duration // of a score: a guess, until there has been one
+	rows      float64       // that a score evaluates
 	snapshots int
 	scores    int
 	last      time.Duration // into the run, when the last score ended
@@ -25,21 +26,23 @@ type judge struct {
 
 // expect takes the time to train on one row, and the number of snapshots that a score would now go through.
 func (j *judge) expect(row float64, snapshots int) {
+	// Four suits make one information set of twenty.
+	counts, alike := j.game.Infosets(), [...]float64{1, 2, 5, 20}[j.game.Suits()-1]
+	j.rows = float64(snapshots) * (float64(counts[0]) + float64(counts[1])) / alike
 	if j.scores > 0 {
 		j.cost = j.cost / time.Duration(j.snapshots) * time.Duration(snapshots)
 	} else {
-		// Evaluation is a third of training, and four suits make one information set of twenty.
-		// On a GPU it is the way there that takes the time.
+		// Evaluation is a third of training. On a GPU it is the way there that takes the time.
 		const leastRow = 25 // nanoseconds
-		counts, alike := j.game.Infosets(), [...]float64{1, 2, 5, 20}[j.game.Suits()-1]
-		j.cost = time.Duration(min(float64(snapshots)*(float64(counts[0])+float64(counts[1]))/alike*max(row/3, leastRow), 1<<56))
+		j.cost = time.Duration(min(j.rows*max(row/3, leastRow), 1<<56))
 	}
 	j.snapshots = snapshots
 }
 
-// affordable says whether the run's last networks are worth a score.
+// affordable says whether the run's last networks are worth a score. Without a budget those of a
+// small game always are, however busy the machine.
 func (j *judge) affordable(now time.Duration) bool {
-	return j.cost <= max(now, j.budget)/8 || j.budget == 0 && j.cost <= time.Second
+	return j.cost <= max(now, j.budget)/8 || j.budget == 0 && j.rows <= 1e7
 }
 
 // due says whether those of the moment are. A long run has its first two scores early.
