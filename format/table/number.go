@@ -2,6 +2,7 @@ package table
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,8 +24,8 @@ func isNumber(cell string) bool {
 
 // parseNumber reads 1.5, −1.5, (1.5), 1,234.5, 15%, 3/2, $1.50, 1e-3, NaN and Inf.
 func parseNumber(cell string, decimal Decimal) (float64, bool) {
-	if decimal == Point && isPlain(cell) {
-		if x, err := strconv.ParseFloat(cell, 64); err == nil {
+	if decimal == Point {
+		if x, ok := parsePlain(cell); ok {
 			return x, true
 		}
 	}
@@ -59,14 +60,41 @@ func parseNumber(cell string, decimal Decimal) (float64, bool) {
 	return parseDecimal(cell, decimal)
 }
 
-// isPlain is true of most payoffs, which need none of the other checks.
-func isPlain(cell string) bool {
-	for i := range len(cell) {
-		if c := cell[i]; !isDigit(c) && c != '.' && c != '-' && c != 'e' && c != '+' {
-			return false
+// parseShort reads a sign and at most 15 digits with a point, which most payoffs are. Both the digits and the
+// power of ten are then exact, so their quotient is the float that strconv would give.
+func parseShort(cell string) (x float64, ok bool) {
+	digits := strings.TrimPrefix(cell, "-")
+	whole, point := int64(0), -1
+	for i := range len(digits) {
+		if c := digits[i]; isDigit(c) {
+			whole = 10*whole + int64(c-'0')
+		} else if c == '.' && point < 0 {
+			point = i
+		} else {
+			return 0, false
 		}
 	}
-	return cell != ""
+	if len(digits) > 15 || digits == "" || digits == "." {
+		return 0, false
+	}
+	if x = float64(whole); point >= 0 {
+		x /= math.Pow10(len(digits) - 1 - point)
+	}
+	return math.Copysign(x, float64(len(digits)-len(cell))), true
+}
+
+// parsePlain reads the payoffs that need none of the other checks.
+func parsePlain(cell string) (float64, bool) {
+	if x, ok := parseShort(cell); ok {
+		return x, true
+	}
+	for i := range len(cell) {
+		if c := cell[i]; !isDigit(c) && c != '.' && c != '-' && c != 'e' && c != '+' {
+			return 0, false
+		}
+	}
+	x, err := strconv.ParseFloat(cell, 64)
+	return x, err == nil
 }
 
 // currency returns the first sign of money in a cell, if it has one.

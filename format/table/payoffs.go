@@ -66,13 +66,17 @@ func (p *payoffs) read(decimal Decimal) (err error) {
 	}
 	diagonal := opposites(p.RowLabels, p.ColLabels)
 	var blanks []cell
+	plain := true // no payoff has a unit
 	p.Payoffs = make([]float64, 0, p.Rows*p.Cols)
 	for c := range p.cells {
 		mark := decimal
 		if c.typed {
 			mark = Point
 		}
-		payoff, ok := parseNumber(c.text, mark)
+		payoff, ok := parsePlain(c.text)
+		if plain = plain && ok; !ok || mark != Point {
+			payoff, ok = parseNumber(c.text, mark)
+		}
 		if !ok {
 			if diagonal == nil || diagonal[c.i] != c.j || !isBlank(c.text) {
 				return p.notANumber(c, decimal)
@@ -81,10 +85,10 @@ func (p *payoffs) read(decimal Decimal) (err error) {
 		}
 		p.Payoffs = append(p.Payoffs, payoff)
 	}
-	if err := p.checkUnits(); err != nil {
-		return err
+	if !plain {
+		err = p.checkUnits()
 	}
-	if blanks != nil {
+	if blanks != nil && err == nil {
 		err = p.fillDiagonal(diagonal, blanks)
 	}
 	p.Notes = p.notes

@@ -128,11 +128,12 @@ type scanner struct {
 	text      string
 	separator byte
 	line      int // lines passed
+	width     int // cells of the last line, which the next is likely to have
 }
 
 func (s *scanner) next() (r record, comment bool) {
 	s.line++
-	r.line = s.line
+	r.line, r.cells = s.line, make([]string, 0, s.width)
 	comment = s.atComment()
 	for {
 		s.text = s.skipBlanks(s.text)
@@ -152,6 +153,7 @@ func (s *scanner) next() (r record, comment bool) {
 			break
 		}
 	}
+	s.width = len(r.cells)
 	r.trim()
 	return r, comment
 }
@@ -164,10 +166,10 @@ func (s *scanner) atComment() bool {
 }
 
 func (s *scanner) skipBlanks(text string) string {
-	if s.separator == '\t' {
-		return strings.TrimLeft(text, " ")
+	for text != "" && (text[0] == ' ' || text[0] == '\t' && s.separator != '\t') {
+		text = text[1:]
 	}
-	return strings.TrimLeft(text, " \t")
+	return text
 }
 
 func (s *scanner) endsCell(c byte) bool {

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -205,6 +206,16 @@ var refused = []struct{ text, want string }{
 	{"bid,1,2\n5,5,-2\n7,4,9", "--labels"},
 	{"0,5,-2\n1,4,9\n2,1,0", "row numbers"},
 	{"id,a,b\n1,5,-2\n2,4,9", "row numbers"},
+}
+
+func TestShortNumbersAreThoseOfStrconv(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`-?([0-9]{1,17}|[0-9]{0,8}\.[0-9]{1,16})`).Draw(t, "number")
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, err := table.Read(strings.NewReader(text), table.Options{}); err != nil || math.Float64bits(got.Payoffs[0]) != math.Float64bits(want) {
+			t.Fatalf("%s reads as %v: %v", text, got, err)
+		}
+	})
 }
 
 func TestRefused(t *testing.T) {
