@@ -9,6 +9,7 @@ import (
 	"github.com/matrixgame/matrixgame/game"
 	"github.com/matrixgame/matrixgame/mcts"
 	"github.com/matrixgame/matrixgame/nn"
+	"github.com/matrixgame/matrixgame/tensor"
 	"github.com/matrixgame/matrixgame/train"
 )
 
@@ -65,6 +66,9 @@ func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err
 	run.Answer(train.SharedNetwork)
 	if t.model, err = run.Model(train.SharedNetwork, t.Config(shape), t.Key(0)); err != nil {
 		return nil, err
+	}
+	if run.NewModel == nil { // or a short run would stay on the CPU, and a resumed one move at another iteration
+		run.Device.Foresee(tensor.Job{Kind: tensor.Learning, Network: tensor.NetworkJob{Parameters: t.Config(shape).Size(), Rows: t.Batch, Steps: 4096 * t.Steps}})
 	}
 	t.memory, err = run.Memory(shape, t.Memory)
 	return t, err
