@@ -22,11 +22,11 @@ func isDevice(name string) bool {
 
 // accept takes a worker's answer into the result.
 func (b *batch) accept(ctx context.Context, s *shard, answer remote.Message) error {
-	var found solution
+	found := solution{play: b.play}
 	if err := answer.Unpack(&found, found.arrays()...); err != nil {
 		return err
 	}
-	if found.Lacks && s.File != "" {
+	if b.play = found.play; found.Lacks && s.File != "" {
 		return errLacks
 	}
 	if err := found.record(s, b.result); err != nil {
@@ -88,7 +88,7 @@ func (b *batch) block(s *shard, thread, from, to int) ([]float64, error) {
 	}
 	payoffs := kernels.Resized(b.blocks[thread], (to-from)*cells)
 	if b.blocks[thread] = payoffs; s.File != "" {
-		return payoffs, b.file.Part(s.First+from, to-from).Read(payoffs)
+		return payoffs, b.file(payoffs, s.First+from)
 	}
 	games := random.Part{First: s.First + from, Games: to - from, Rows: s.Rows, Cols: s.Cols, Seed: *s.Seed}
 	return payoffs, games.Read(payoffs)

@@ -34,13 +34,14 @@ type batch struct {
 	most     int   // shards in memory
 	deadline time.Time
 
-	read, done, recalled int            // games
-	out                  map[int]*shard // by ticket
-	file                 npy.Games      // if whole has its mark
-	sending              bool           // a worker has lacked that file, so its games are sent
-	pieces               []*shard       // of its shards, which are to be sent
+	read, done, recalled int                                  // games
+	out                  map[int]*shard                       // by ticket
+	file                 func(dst []float64, first int) error // if whole has its mark
+	sending              bool                                 // a worker has lacked that file, so its games are sent
+	pieces               []*shard                             // of its shards, which are to be sent
 	spare                [][]float64
-	blocks               [][]float64 // [thread]: games that were not sent, for their certificates
+	blocks               [][]float64       // [thread]: games that were not sent, for their certificates
+	play                 engine.Strategies // the memory for those of an answer
 	devices              map[string]bool
 }
 
@@ -60,12 +61,12 @@ func (c *Cluster) SolveStream(ctx context.Context, name string, src engine.Sourc
 			b.whole.Seed = &seed
 		}
 	}
-	if file, ok := src.(npy.Games); ok && file.Scatters() && file.Len() == b.whole.Games*b.whole.Rows*b.whole.Cols {
+	if file, ok := src.(npy.Games); ok && file.Scatter() != nil && file.Len() == b.whole.Games*b.whole.Rows*b.whole.Cols {
 		var err error
 		if b.whole.File, err = markOf(file); err != nil {
 			return nil, err
 		}
-		b.file = file
+		b.file = file.Scatter()
 	}
 	return engine.Assemble(b.whole.Games, b.whole.Rows, b.whole.Cols, opts, func(a *engine.Assembly, result *engine.Result) (err error) {
 		began := time.Now()
@@ -117,7 +118,8 @@ func (b *batch) shardSize(room int, carried bool) int {
 	if b.iterates() {
 		work = (s.Rows*s.Cols + 500) * min(cmp.Or(s.Iterations, 1000), 1<<24)
 	}
-	size := max(s.Games/fewest, leastWork/work)
+	// A batch that is too short for that many has fewer, since each costs the server half a millisecond.
+	size := max(s.Games/fewest, min(4*s.Games/fewest, 4*leastWork/work), leastWork/work)
 	if carried {
 		room = min(room, 1<<20) // the server copies a message several times, which is quicker within the cache
 	}
@@ -191,10 +193,10 @@ func (b *batch) split(s *shard) {
 
 // next reads a shard.
 func (b *batch) next() (s *shard, err error) {
-	source := b.source
+	read := b.source.Read
 	if len(b.pieces) > 0 {
 		s, b.pieces[0], b.pieces = b.pieces[0], nil, b.pieces[1:]
-		source = b.file.Part(s.First, s.Games)
+		read = func(dst []float64) error { return b.file(dst, s.First) }
 	} else {
 		s = b.cut(b.read, min(b.read+b.size, b.whole.Games))
 		b.read += s.Games
@@ -206,7 +208,7 @@ func (b *batch) next() (s *shard, err error) {
 		s.payoffs, b.spare = b.spare[last], b.spare[:last]
 	}
 	s.payoffs = kernels.Resized(s.payoffs, s.Games*s.Rows*s.Cols)
-	return s, source.Read(s.payoffs)
+	return s, read(s.payoffs)
 }
 
 // issue has the next shard solved, unless an earlier start did.

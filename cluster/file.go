@@ -6,8 +6,8 @@ import (
 	"hash/crc32"
 	"os"
 	"slices"
+	"sync/atomic"
 
-	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/npy"
 	"github.com/matrixgame/matrixgame/kernels"
 )
@@ -20,7 +20,7 @@ import (
 func markOf(file npy.Games) (string, error) {
 	games, rows, cols := file.Shape()
 	start := make([]float64, min(games*rows*cols, 512))
-	err := file.Part(0, games).Read(start)
+	err := file.Scatter()(start, 0)
 	return digest(games, rows, cols, crc32.ChecksumIEEE(kernels.Bytes(start))), err
 }
 
@@ -33,18 +33,29 @@ func checksum(first int, payoffs []float64, cells int) (sum uint64) {
 	return sum
 }
 
-// A summedSource keeps the checksum of what has been read.
-type summedSource struct {
-	engine.Source
-	next int // game
-	sum  uint64
+// A filePart is a shard of a file as an engine.Lender and Scatterer. It keeps the checksum of what has been read.
+type filePart struct {
+	lender
+	shard *shard
+	read  func(dst []float64, first int) error
+	next  int // game of the shard
+	sum   atomic.Uint64
 }
 
-func (s *summedSource) Read(dst []float64) error {
-	_, rows, cols := s.Shape()
-	err := s.Source.Read(dst)
-	s.sum, s.next = s.sum+checksum(s.next, dst, rows*cols), s.next+len(dst)/(rows*cols)
-	return err
+func (p *filePart) Shape() (games, rows, cols int) { return p.shard.Games, p.shard.Rows, p.shard.Cols }
+
+func (p *filePart) Read(dst []float64) error {
+	first := p.next
+	p.next += len(dst) / (p.shard.Rows * p.shard.Cols)
+	return p.Scatter()(dst, first)
+}
+
+func (p *filePart) Scatter() func(dst []float64, first int) error {
+	return func(dst []float64, first int) error {
+		err := p.read(dst, p.shard.First+first)
+		p.sum.Add(checksum(p.shard.First+first, dst, p.shard.Rows*p.shard.Cols))
+		return err
+	}
 }
 
 // An offer is a file that a worker's operator has named.
@@ -68,7 +79,7 @@ func openOffer(path string) (o offer, err error) {
 	if err == nil {
 		o.Games, err = array.Games()
 	}
-	if err == nil && !o.Scatters() {
+	if err == nil && o.Scatter() == nil {
 		err = errors.New("it is in Fortran order")
 	}
 	if err == nil {

@@ -110,11 +110,8 @@ type shardWorker struct {
 	window []float64
 }
 
-// A lender is an engine.Lender with its worker's memory.
-type lender struct {
-	engine.Source
-	window *[]float64
-}
+// A lender makes a source an engine.Lender, with its worker's memory.
+type lender struct{ window *[]float64 }
 
 func (l lender) Lend(payoffs int) []float64 {
 	*l.window = kernels.Resized(*l.window, payoffs)
@@ -157,7 +154,10 @@ func (w *shardWorker) solve(ctx context.Context, s *shard, opts engine.Options) 
 	switch {
 	case s.Seed != nil:
 		part := &random.Part{First: s.First, Games: s.Games, Rows: s.Rows, Cols: s.Cols, Seed: *s.Seed, Threads: w.device.Threads()}
-		return solutionOf(engine.SolveStream(ctx, lender{part, &w.window}, opts))
+		return solutionOf(engine.SolveStream(ctx, struct {
+			*random.Part
+			lender
+		}{part, lender{&w.window}}, opts))
 	case s.File != "":
 		return w.solveFile(ctx, s, opts)
 	}
@@ -174,12 +174,10 @@ func (w *shardWorker) solveFile(ctx context.Context, s *shard, opts engine.Optio
 		return &solution{Lacks: true}, nil
 	}
 	defer o.file.Close()
-	part := o.Part(s.First, s.Games)
-	part.Threads = w.device.Threads()
-	source := &summedSource{Source: part, next: s.First}
-	found, err := solutionOf(engine.SolveStream(ctx, lender{source, &w.window}, opts))
+	source := &filePart{lender: lender{&w.window}, shard: s, read: o.Scatter()}
+	found, err := solutionOf(engine.SolveStream(ctx, source, opts))
 	if err == nil {
-		found.Sum = source.sum
+		found.Sum = source.sum.Load()
 	}
 	return found, err
 }

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +10,7 @@ import (
 
 	"github.com/matrixgame/matrixgame/format/npy"
 	"github.com/matrixgame/matrixgame/game/random"
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // BenchmarkCluster times each job in one process of one thread, and on one and two such workers. An item
@@ -24,8 +22,8 @@ func BenchmarkCluster(b *testing.B) {
 		items      float64
 	}{
 		{"random100", "solve random(games=40000,rows=100,cols=100)", 40000},
-		{"file100", "solve games.npy", 20000},
-		{"sent100", "solve games.npz", 5000},
+		{"file100", "solve games.npy", 15000},
+		{"sent100", "solve games.npy", 5000},
 		{"regret100", "solve random(games=5000,rows=100,cols=100) --method rm+", 5000},
 		{"fileRegret100", "solve games.npy --method rm+", 10000},
 		{"random300", "solve random(games=1500,rows=300,cols=300)", 1500},
@@ -48,7 +46,7 @@ func BenchmarkCluster(b *testing.B) {
 func timeJob(r rig, b *testing.B, args string, items float64, workers int) {
 	var copies []string
 	if file := strings.Fields(args)[1]; strings.HasPrefix(file, "games.") {
-		if writeRandom(r, file, int(items), 100); file == "games.npy" {
+		if writeRandom(r, file, int(items), 100); !strings.Contains(b.Name(), "sent") {
 			copies = []string{file}
 		}
 	}
@@ -81,30 +79,20 @@ func timeJob(r rig, b *testing.B, args string, items float64, workers int) {
 }
 
 func writeRandom(r rig, name string, games, side int) {
-	payoffs := make([]float64, games*side*side)
 	file, err := os.Create(filepath.Join(r.dir, name))
 	if err != nil {
 		r.Fatal(err)
 	}
 	defer file.Close()
-	if err := random.New(games, side, side, 0).Read(payoffs); err != nil {
-		r.Fatal(err)
-	}
-	var archive bytes.Buffer
-	if err := npy.WriteArchive(&archive, npy.Floats("games", payoffs, games, side, side)); err != nil {
-		r.Fatal(err)
-	}
-	content := io.Reader(&archive)
-	if filepath.Ext(name) == ".npy" {
-		members, err := zip.NewReader(bytes.NewReader(archive.Bytes()), int64(archive.Len()))
-		if err == nil {
-			content, err = members.Open("games.npy")
-		}
-		if err != nil {
-			r.Fatal(err)
+	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d, %d), }", games, side, side)
+	_, err = fmt.Fprintf(file, "%s\x01\x00\x76\x00%-117s\n", npy.Magic, header)
+	source, game := random.New(games, side, side, 0), make([]float64, side*side)
+	for k := 0; k < games && err == nil; k++ {
+		if err = source.Read(game); err == nil {
+			_, err = file.Write(kernels.Bytes(game))
 		}
 	}
-	if _, err := io.Copy(file, content); cmp.Or(err, file.Sync()) != nil {
-		r.Fatalf("%s was not written: %v", name, err)
+	if err := cmp.Or(err, file.Sync()); err != nil {
+		r.Fatal(err)
 	}
 }

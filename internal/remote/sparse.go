@@ -7,6 +7,7 @@ import (
 )
 
 // Sparse is like Of, but sends a zero as one bit. Exact strategies are zeros by half or more.
+// Unpack reuses the slice's memory.
 //
 // Its words are the slice's length and then, for each 64 numbers, a mask and those that it marks.
 func Sparse(slice *[]float64) Array {
@@ -17,7 +18,7 @@ func Sparse(slice *[]float64) Array {
 			if !Of(&words).set(data) {
 				return false
 			}
-			numbers, whole := spread(words)
+			numbers, whole := spread(kernels.View[uint64](kernels.Bytes((*slice)[:cap(*slice)])), words)
 			*slice = kernels.View[float64](kernels.Bytes(numbers))
 			return whole
 		},
@@ -40,11 +41,12 @@ func squeeze(numbers []uint64) []uint64 {
 	return words[:used]
 }
 
-func spread(words []uint64) (numbers []uint64, whole bool) {
+func spread(room, words []uint64) (numbers []uint64, whole bool) {
 	if len(words) == 0 || words[0] > 64*uint64(len(words)-1) {
 		return nil, false
 	}
-	numbers, words = make([]uint64, words[0]), words[1:]
+	numbers, words = kernels.Resized(room, int(words[0])), words[1:]
+	clear(numbers)
 	for first := 0; first < len(numbers); first += 64 {
 		if len(words) == 0 || bits.OnesCount64(words[0]) >= len(words) || first+bits.Len64(words[0]) > len(numbers) {
 			return nil, false
