@@ -79,23 +79,34 @@ type Factored struct{ U, V Stored }
 // Actions implements Game.
 func (f Factored) Actions() [2]int { return [2]int{f.U.Rows, f.V.Rows} }
 
-// Multiply implements Game, in three passes.
+// Multiply implements Game.
 func (f Factored) Multiply(x, y, ay, xa []float64) error {
-	var xu, yv []float64
 	if x != nil {
-		xu = make([]float64, f.U.Cols)
-		if err := f.U.Multiply(x, nil, nil, xu); err != nil {
+		if err := through(f.U, f.V, x, xa); err != nil {
 			return err
 		}
 	}
 	if y == nil {
-		return f.V.Multiply(nil, xu, xa, nil)
+		return nil
 	}
-	yv = make([]float64, f.V.Cols)
-	if err := f.V.Multiply(y, xu, xa, yv); err != nil {
-		return err
+	return through(f.V, f.U, y, ay)
+}
+
+// through sets dst to second·firstᵀ·src. It reads only the rows of first that src plays, if they are few.
+func through(first, second Stored, src, dst []float64) error {
+	middle, left := make([]float64, first.Cols), 1+len(src)/16
+	for i := 0; i < len(src) && left >= 0; i++ {
+		if src[i] != 0 {
+			floats.AddScaled(middle, src[i], first.Values[i*first.Cols:][:first.Cols])
+			left--
+		}
 	}
-	return f.U.Multiply(nil, yv, ay, nil)
+	if left < 0 {
+		if err := first.Multiply(src, nil, nil, middle); err != nil {
+			return err
+		}
+	}
+	return second.Multiply(nil, middle, dst, nil)
 }
 
 // Block implements Game.
