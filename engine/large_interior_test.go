@@ -55,7 +55,7 @@ func TestAPatternedGameIsPivotedOnAtOnce(t *testing.T) {
 	a.Apply(func(i, j int, _ float64) float64 { return math.Exp(-30 * math.Abs(float64(i-j)) / side) }, a)
 	result := must(engine.Solve(t.Context(), asBatch(t, a), engine.Options{}))(t)
 	requireSolved(t, asBatch(t, a), result, 1e-9)
-	requireTier(t, result, "", engine.Simplex)
+	requireTier(t, result, engine.DenseTier, engine.Simplex)
 }
 
 func TestLowRankEndsWithItsContext(t *testing.T) {

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"context"
+	"runtime/debug"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -57,9 +58,11 @@ func (w *worker) solveLarge(ctx context.Context, g *game) (solved bool, err erro
 	if optimal, err := try(ctx, g, few); optimal || err != nil {
 		return g.exact(), err
 	}
+	w.shed(g)
 	if err := scout(ctx, g, s.steps); err != nil {
 		return false, err
 	}
+	w.shed(g)
 	s.rowSet.reset(g.rows)
 	s.colSet.reset(g.cols)
 	margin := scoutMargin * g.gap
@@ -78,7 +81,20 @@ func (w *worker) solveLarge(ctx context.Context, g *game) (solved bool, err erro
 		}
 		margin /= 4 // the candidate is now far better than the scout's
 	}
+	w.shed(g)
 	return false, nil
+}
+
+// shed frees the tableaus and benches between the stages of a very large game, since each stage takes
+// about as much memory as the game.
+func (w *worker) shed(g *game) {
+	if len(g.a) > 1<<21 {
+		w.shortlist.payoffs, w.shortlist.a, w.shortlist.turned = nil, nil, nil
+		fresh := newWorker(g.set)
+		w.rough, w.exact, w.quick, w.precise = fresh.rough, fresh.exact, fresh.quick, fresh.precise
+		g.turned, g.isTurned = nil, false
+		debug.FreeOSMemory() // the next stage's sizes would not fit in the holes
+	}
 }
 
 // extend adds the actions that trail g's candidate by at most margin, and loads the result. It

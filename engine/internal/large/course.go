@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // Solve takes the quickest way to the tolerance. It first hopes that few actions are played. Then
@@ -30,7 +32,7 @@ func (s *Solver) Solve(ctx context.Context, canPivot bool) error {
 		if next <= s.Iterations {
 			break
 		}
-		if err := s.advance(ctx, next); err != nil || s.Solved() || canPivot && s.suitsPivoting() {
+		if err := s.advance(ctx, next); err != nil || s.Solved() || canPivot && s.outstays() {
 			return err
 		}
 		milestone := next == doubled
@@ -92,24 +94,46 @@ func (s *Solver) growBriefly(ctx context.Context) error {
 	})
 }
 
-// suitsPivoting says whether to pivot on the whole game, which takes several times its memory.
-//
-// In a game without a pattern the gains differ by about the range over the root of the side, and the
-// first iterations take the gap far below that. Where they do not, as in Blotto or a duel, iterating
-// will crawl, while pivoting follows the pattern and is quick.
-func (s *Solver) suitsPivoting() bool {
-	const patterned = 0.15
+// outstays says whether pivoting on the whole game would have been quicker, and has room.
+func (s *Solver) outstays() bool {
 	n := s.Game.Actions()
-	if pivotBytes*n[0]*n[1] > s.Room {
-		return false
+	return pivotBytes*n[0]*n[1] <= s.Room && s.spent+s.tried > pivotCost(n[0], n[1])
+}
+
+// patterned says whether the warm-up has shown a dense game to be like Blotto or a duel, on which iterating
+// will crawl, while pivoting follows the pattern and is quick. Without one, the gains differ by about the
+// range over the root of the side, and the warm-up takes the gap to a twentieth of that.
+func (s *Solver) patterned() bool {
+	const least = 0.15
+	n := s.Game.Actions()
+	// Turning a tall game takes another copy of it.
+	roomy := n[0] <= n[1] || pivotBytes*n[0]*n[1] <= s.Room
+	return roomy && !s.Sparse && s.Iterations == warmUp && s.Best.Gap() > least*s.Spread()/math.Sqrt(float64(min(n[0], n[1])))
+}
+
+// pivot takes the whole of a dense game.
+func (s *Solver) pivot(ctx context.Context, m kernels.Payoffs) error {
+	s.rest()
+	var answer kernels.Solutions
+	answer.Resize(1, m.Rows, m.Cols)
+	if err := s.Exact(ctx, kernels.GamesOf(m.Values, m.Rows, m.Cols), false, answer); err != nil {
+		return err
 	}
-	return s.spent+s.tried > pivotCost(n[0], n[1]) ||
-		!s.Sparse && s.Iterations == warmUp && s.Best.Gap() > patterned*s.Spread()/math.Sqrt(float64(min(n[0], n[1])))
+	c := &Candidate{Play: [2][]float64{answer.Row, answer.Col}, Gains: pair(s.Game.Actions())}
+	err := c.certify(s.Game)
+	if err == nil {
+		s.offer(c, Pivoted)
+	}
+	return err
 }
 
 // conclude tries for an exact answer: from the iterations if they are getting somewhere, and else by
 // the interior-point method once they have cost a good part of what that will.
 func (s *Solver) conclude(ctx context.Context) error {
+	stored, isStored := s.Game.(Stored)
+	if isStored && s.patterned() {
+		return s.pivot(ctx, stored.Payoffs)
+	}
 	gap, n := s.Best.Gap(), s.Game.Actions()
 	stuck := s.Iterations >= 4*warmUp && gap > 0.8*s.gaps[1]
 	crawls := s.Iterations >= 4*warmUp && gap > s.gaps[1]/8 // it usually falls sixteenfold
@@ -123,7 +147,7 @@ func (s *Solver) conclude(ctx context.Context) error {
 	var equations system
 	short := min(n[0], n[1])
 	dense := normalCost(n) < budget && 8*short*short <= s.Room
-	if stored, ok := s.Game.(Stored); ok && s.Sparse && leastLDLCost(stored.Payoffs) < budget {
+	if isStored && s.Sparse && leastLDLCost(stored.Payoffs) < budget {
 		if dense {
 			budget = normalCost(n)
 		}

@@ -3,6 +3,7 @@ package large
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -53,7 +54,9 @@ func (s *Solver) walk(ctx context.Context, equations system) error {
 	}
 	least, idle := math.Inf(1), 0
 	for range mostSteps {
-		if err := p.step(ctx); err != nil {
+		if err := p.step(ctx); errors.Is(err, errLost) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if err := p.at.certify(s.Game); err != nil {
@@ -119,6 +122,8 @@ func (p *interior) products() float64 {
 	return floats.Dot(p.at.Play[0], p.slacks[0]) + floats.Dot(p.at.Play[1], p.slacks[1])
 }
 
+var errLost = errors.New("rounding has left no direction")
+
 func (p *interior) step(ctx context.Context) error {
 	for player, play := range p.at.Play {
 		floats.DivTo(p.way.aims[player], p.slacks[player], play)
@@ -159,7 +164,7 @@ func (p *interior) step(ctx context.Context) error {
 	}
 	lengths = p.lengths(0.995)
 	if math.IsNaN(lengths[0] + lengths[1] + p.way.rises[0] + p.way.rises[1]) {
-		return nil
+		return errLost
 	}
 	for player, play := range p.at.Play {
 		for k, move := range p.way.moves[player] {
