@@ -7,9 +7,6 @@ import (
 
 // PackedBits is how many features that are each 0 or 1 go into one number of a packed record, as the
 // bits of a whole number that a float32 holds exactly.
-//
-// The CPU's networks also train on Samples of such records, which they know by their being narrower
-// than Plan.Record. Other devices take only whole ones.
 const PackedBits = 24
 
 // PackedWidth is the numbers that so many features take.
