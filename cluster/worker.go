@@ -56,7 +56,7 @@ func Work(ctx context.Context, url string, opts WorkerOptions) (err error) {
 		}
 		defer func() { err = cmp.Or(err, opts.Device.Close()) }()
 	}
-	for said := false; ; {
+	for said, began := false, time.Now(); ; {
 		l, err := dial(url, opts.Options)
 		if err == nil {
 			err = work(ctx, l, opts)
@@ -67,10 +67,15 @@ func Work(ctx context.Context, url string, opts WorkerOptions) (err error) {
 		} else if !said && l == nil {
 			opts.notice("%v: waiting for it", err)
 		}
-		if said = true; !pause(ctx, 100*time.Millisecond) {
+		if said = true; !pause(ctx, backOff(began)) {
 			return nil
 		}
 	}
+}
+
+// backOff is short at first, since a worker is often started together with its coordinator.
+func backOff(since time.Time) time.Duration {
+	return min(5*time.Millisecond+time.Since(since)/200, 100*time.Millisecond)
 }
 
 func work(ctx context.Context, l *link, opts WorkerOptions) error {
@@ -101,7 +106,7 @@ func work(ctx context.Context, l *link, opts WorkerOptions) error {
 // pull asks for a task only when a thread is free, so none waits here that another worker could do.
 func (w *worker) pull(ctx context.Context) {
 	var consumer jetstream.Consumer
-	for ctx.Err() == nil {
+	for began := time.Now(); ctx.Err() == nil; {
 		w.take(1)
 		var m jetstream.Msg
 		err := w.attempt(ctx, 30*time.Second, func(ctx context.Context) (err error) {
@@ -119,7 +124,7 @@ func (w *worker) pull(ctx context.Context) {
 			return err
 		})
 		if w.release(1); err != nil { // there is no coordinator yet, no server, or no task
-			pause(ctx, 50*time.Millisecond)
+			pause(ctx, backOff(began))
 		} else if e, err := parseEnvelope(m.Data()); err != nil {
 			w.notice("dropped a task: %v", err)
 			_ = m.Term() // or it comes again, and is dropped again

@@ -153,7 +153,8 @@ func (p *interior) step(ctx context.Context) error {
 			then += p.productAt(lengths, player, k)
 		}
 	}
-	target := max(math.Pow(then/now, 3), 1e-4) * now / float64(len(p.slacks[0])+len(p.slacks[1]))
+	left := then / now
+	target := max(left*left*left, 1e-4) * now / float64(len(p.slacks[0])+len(p.slacks[1]))
 	for player, aims := range p.way.aims {
 		for k, move := range p.way.moves[player] {
 			aims[k] += target - move*p.slackMove(player, k)
