@@ -150,6 +150,12 @@ inline unsigned atomicAdd(unsigned* address, unsigned value) {
   return old;
 }
 
+inline unsigned atomicMax(unsigned* address, unsigned value) {
+  unsigned old = *address;
+  if (value > old) *address = value;
+  return old;
+}
+
 template <class T>
 inline T __ldg(const T* address) {
   return *address;
