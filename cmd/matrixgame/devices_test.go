@@ -64,7 +64,7 @@ func TestDevicesOnTheStandIn(t *testing.T) {
 	expect(t, "devices", exitDone, "cuda:0", "stand-in", "built in")
 	expect(t, "solve random(games=9,rows=5,cols=4) --device cuda --json", exitDone, `"device":"cuda:0"`, `"repaired":0`)
 	expect(t, "solve random(rows=2,cols=2) --device cuda:1", exitFailure, "no CUDA device with number 1")
-	expect(t, "devices --check --quick --device cuda --cases pivot/uniform/6x,tree/state --json", exitDone, `"passed":true`, "pivot_slab_global", `{"name":"tree_levels","used":true`)
+	expect(t, "devices --check --quick --device cuda --cases pivot/uniform/6x,tree/state --json", exitDone, `"passed":true`, "pivot_grid_global", `{"name":"tree_levels","used":true`)
 	expect(t, "bench crossover --sizes 200 --megabytes 1 --save", exitFailure, "not the figures of any GPU", "nothing was saved")
 	if _, err := os.Stat(filepath.Join(config, "matrixgame")); err == nil {
 		t.Error("the stand-in's timings were saved")

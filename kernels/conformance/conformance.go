@@ -26,10 +26,11 @@ var (
 	pivotShapes = []shape{
 		{1, 1}, {1, 9}, {9, 1}, {3, 3}, {4, 4}, {5, 8}, {10, 10}, {12, 11}, {16, 13}, {7, 23}, {15, 32}, {24, 22}, {32, 32},
 		{33, 33}, {100, 3}, {17, 130}, {50, 52}, {64, 61}, {70, 97}, {100, 100}, {104, 129}, {105, 105}, {2, 2000}, {2000, 3},
-		{190, 201}, {6, 500_000},
+		{161, 160}, {250, 241}, {6, 500_000},
 	}
 	regretShapes = []shape{
-		{1, 1}, {1, 9}, {3, 4}, {10, 10}, {16, 13}, {7, 23}, {32, 32}, {33, 64}, {100, 97}, {128, 101}, {130, 17}, {3, 700}, {190, 201}, {4, 20_000},
+		{1, 1}, {1, 9}, {3, 4}, {8, 5}, {10, 10}, {16, 13}, {7, 23}, {32, 32}, {40, 35}, {33, 64}, {70, 88},
+		{100, 97}, {128, 101}, {130, 17}, {150, 170}, {3, 700}, {190, 201}, {330, 290}, {4, 20_000},
 	}
 	hardShapes = []shape{{4, 4}, {12, 12}, {40, 33}, {110, 120}}
 )
@@ -58,6 +59,10 @@ func Cases(quick bool) []Case {
 		add("certify", uniform, s, checkCertify)
 		add("advance", uniform, s, checkAdvance(false))
 		add("advance-precise", uniform, s, checkAdvance(true))
+	}
+	if huge := (shape{2, 1_200_000}); !quick { // too large for the chip of even a large GPU
+		add("advance", uniform, huge, checkAdvance(false))
+		add("advance-precise", uniform, huge, checkAdvance(true))
 	}
 	for k, s := range hardShapes {
 		for _, family := range families.All()[1:] {

@@ -21,7 +21,7 @@ type arguments struct {
 	arrays   [arrayCount]driver.Ptr
 	steps    driver.Ptr
 	scratch  driver.Ptr // teamBytes for each team of blocks
-	counters driver.Ptr // zeroed: a queue's head, then each team's barrier, counterBytes apart
+	counters driver.Ptr // zeroed: the head of a queue of games
 	stop     driver.Ptr
 
 	teamBytes int64 // of scratch or, in a tile kernel, of shared memory
@@ -36,8 +36,7 @@ type arguments struct {
 	blocks            int32 // in a team
 }
 
-// counterBytes keeps each counter in a cache line of its own.
-const counterBytes = 128
+const counterBytes = 4
 
 func flag(b bool) int32 {
 	if b {

@@ -112,6 +112,7 @@ func Open(ordinal, threads int) (_ *Device, err error) {
 	for k := range d.lanes {
 		d.lanes[k] = new(lane)
 	}
+	go tiles() // reading the PTX takes 10 ms, which the context's start hides
 	if d.context, err = library.Open(ordinal); err != nil {
 		return nil, err
 	}
@@ -221,7 +222,11 @@ func (d *Device) Pivot(ctx context.Context, games kernels.Games, tol kernels.Tol
 func (d *Device) Advance(ctx context.Context, games kernels.Games, round kernels.Round, tol kernels.Tolerance, out kernels.Solutions) error {
 	j := newJob(games, tol, out)
 	j.choose = func(rows, cols int) (launch, error) { return d.regretLaunch(rows, cols, round.Precise) }
-	j.steps = kernels.Bytes(round.Steps)
+	pack := packSteps[float32]
+	if round.Precise {
+		pack = packSteps[float64]
+	}
+	j.steps = pack(round.Steps)
 	j.args.budget, j.args.done, j.args.fresh = int32(len(round.Steps)), int32(round.Done%kernels.CheckEvery), flag(round.Fresh)
 	j.arrays[ranArray] = array{host: kernels.Bytes(round.Ran), stride: 4, down: true}
 	if round.State != nil {

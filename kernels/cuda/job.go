@@ -17,6 +17,7 @@ type array struct {
 	staged   bool // by way of a lane's pinned memory
 
 	onDevice, inStaging int // offsets in a lane's memory
+	stagingBytes        int
 }
 
 // A job is one call's work: a solver's launch, if it has one, and then the certificate's.
@@ -31,6 +32,7 @@ type job struct {
 	chunk    int // games
 	// Offsets in a lane's device memory, and the sizes of that and its pinned memory.
 	stepsAt, countersAt, scratchAt int
+	stepsInStaging                 int
 	deviceBytes, stagingBytes      int
 	// together is held while a cooperative launch runs: two could each hold blocks that
 	// the other waits for.
@@ -117,20 +119,26 @@ const (
 	// A chunk is long enough to hide the cost of its calls, and short enough that the last
 	// one's kernels, which overlap nothing, are soon over. Pinned memory is slow to allocate.
 	leastChunk, directChunk, stagedChunk = 1 << 20, 16 << 20, 4 << 20
-	// A game larger than this goes from pageable memory through the driver's own buffers.
+	// A game's answer that is larger than this goes to pageable memory through the driver's own buffers.
 	mostStaged = 8 << 20
+	// A cooperative launch has up to mostWaves games for each team, and the chunks that wait their
+	// turn hold about mostWaiting bytes.
+	mostWaves, mostWaiting = 4, 1 << 30
 )
 
 // divide sizes a job's chunks, lays out a lane's memory for one, and returns the number of lanes.
 func (d *Device) divide(j *job) int {
-	moved, staged := 0, 0 // bytes for each game
+	moved, staged, held := 0, 0, 0 // bytes for each game; those that come back are held in staging whole
 	for k := range j.arrays {
 		a := &j.arrays[k]
 		scattered := k == payoffArray && j.games.Pick != nil
-		a.staged = a.stride > 0 && a.stride <= mostStaged && (scattered || !d.IsPinned(a.host))
+		a.staged = a.stride > 0 && (!a.down || a.stride <= mostStaged) && (scattered || !d.IsPinned(a.host))
 		moved += a.stride
 		if a.staged {
 			staged += a.stride
+		}
+		if a.staged && a.down {
+			held += a.stride
 		}
 	}
 	lanes, main := leastLanes, j.launches[0]
@@ -139,9 +147,19 @@ func (d *Device) divide(j *job) int {
 		chunk = min(chunk, stagedChunk/staged)
 		lanes = len(d.lanes)
 	}
-	if main.blocks > 1 {
-		// Cooperative launches do not overlap, so each must fill the GPU.
-		chunk, lanes = roundUp(max(chunk, 1), main.resident), 2
+	switch {
+	case main.blocks > 1:
+		// Cooperative launches do not overlap, so each must fill the GPU, and better several times over.
+		chunk = main.resident * min(max(j.games.Count/main.resident/(2*leastLanes), 1), mostWaves)
+		lanes = min(lanes, max(2, mostWaiting/chunk/moved))
+	case j.steps != nil:
+		// A launch lasts as long as its slowest game, while the other lanes keep the GPU full. The smaller
+		// a game and its team, the further the slowest lags behind.
+		if !j.arrays[payoffArray].staged {
+			lanes = min(len(d.lanes), 2*leastLanes)
+		}
+		full := main.resident * min(max(4*warp*main.perBlock/main.threads, 1), 8) / 4
+		chunk = min(max(leastChunk/moved, min(divideUp(j.games.Count, lanes), full)), stagedChunk/max(held, 1))
 	}
 	for j.chunk = min(max(chunk, 1), j.games.Count); ; {
 		lanes = min(lanes, divideUp(j.games.Count, j.chunk))
@@ -168,14 +186,17 @@ func (j *job) layOut() {
 		a := &j.arrays[k]
 		a.onDevice = take(&j.deviceBytes, a.stride*j.chunk)
 		if a.staged {
-			a.inStaging = take(&j.stagingBytes, a.stride*j.chunk)
+			if a.stagingBytes = a.stride * j.chunk; !a.down {
+				a.stagingBytes = min(a.stagingBytes, stagedChunk)
+			}
+			a.inStaging = take(&j.stagingBytes, a.stagingBytes)
 		}
 	}
 	main, teams := j.launches[0], 0
 	if main.scratch {
 		teams = min(j.chunk, main.resident)
 	}
-	j.stepsAt = take(&j.deviceBytes, len(j.steps))
-	j.countersAt = take(&j.deviceBytes, counterBytes*(1+teams))
+	j.stepsAt, j.stepsInStaging = take(&j.deviceBytes, len(j.steps)), take(&j.stagingBytes, len(j.steps))
+	j.countersAt = take(&j.deviceBytes, counterBytes)
 	j.scratchAt = take(&j.deviceBytes, teams*main.teamBytes)
 }

@@ -88,6 +88,11 @@ func (l *lane) solve(j *job, from, to int) error {
 			err = l.stream.Download(l.hostSide(a, from, to), args.arrays[k])
 		}
 	}
+	for _, a := range j.arrays {
+		if a.staged && !a.up {
+			touch(a.host[from*a.stride : to*a.stride])
+		}
+	}
 	// Even after a failure, nothing may be left that still uses the caller's memory.
 	if err = cmp.Or(err, l.stream.Sync()); err != nil {
 		return err
@@ -100,6 +105,14 @@ func (l *lane) solve(j *job, from, to int) error {
 	return nil
 }
 
+// touch takes the page faults of fresh memory for answers while the GPU is still at work on them.
+func touch(memory []byte) {
+	const page = 4096
+	for at := 0; at < len(memory); at += page {
+		memory[at] = 0
+	}
+}
+
 // hostSide is the memory that the copy engine reads or writes for a chunk of an array.
 func (l *lane) hostSide(a array, from, to int) []byte {
 	if a.staged {
@@ -108,41 +121,64 @@ func (l *lane) hostSide(a array, from, to int) []byte {
 	return a.host[from*a.stride : to*a.stride]
 }
 
-func (l *lane) upload(j *job, args *arguments, from, to int) error {
+// relay uploads runs of bytes, each at its start in an array, through the array's staging. If that is
+// too small for all, it fills one half while the other is on its way.
+func (l *lane) relay(a array, dst driver.Ptr, runs, run int, start func(k int) int) error {
+	room, total := l.staging[a.inStaging:][:a.stagingBytes], runs*run
+	piece := total
+	if total > len(room) {
+		piece = len(room) / 2
+	}
+	for sent := 0; sent < total; sent += piece {
+		half := room[sent/piece%2*piece:][:min(piece, total-sent)]
+		for at := sent; at < sent+len(half); {
+			at += copy(half[at-sent:], a.host[start(at/run):][at%run:run])
+		}
+		if sent > 0 {
+			if err := l.stream.Sync(); err != nil {
+				return err
+			}
+		}
+		if err := l.stream.Upload(dst.Add(sent), half); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *lane) upload(j *job, args *arguments, from, to int) (err error) {
 	for k, a := range j.arrays {
-		if !a.up {
-			continue
+		switch {
+		case !a.up:
+		case k == payoffArray && j.games.Pick != nil:
+			err = l.relay(a, args.arrays[k], to-from, a.stride, func(game int) int { return j.games.Start(from + game) })
+		case a.staged:
+			err = l.relay(a, args.arrays[k], 1, (to-from)*a.stride, func(int) int { return from * a.stride })
+		default:
+			err = l.stream.Upload(args.arrays[k], l.hostSide(a, from, to))
 		}
-		// A run is games that lie side by side.
-		run, start := to-from, func(game int) int { return game * a.stride }
-		if k == payoffArray && j.games.Pick != nil {
-			run, start = 1, j.games.Start
-		}
-		for game := from; game < to; game += run {
-			src, offset := a.host[start(game):][:run*a.stride], (game-from)*a.stride
-			if a.staged {
-				copy(l.staging[a.inStaging+offset:], src)
-			} else if err := l.stream.Upload(args.arrays[k].Add(offset), src); err != nil {
-				return err
-			}
-		}
-		if a.staged {
-			if err := l.stream.Upload(args.arrays[k], l.hostSide(a, from, to)); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
 	}
 	if l.stepsOf == j {
 		return nil
 	}
 	l.stepsOf = j
-	return l.stream.Upload(args.steps, j.steps)
+	// From pageable memory the driver may first wait for the payoffs to arrive.
+	steps := l.staging[j.stepsInStaging:][:len(j.steps)]
+	copy(steps, j.steps)
+	return l.stream.Upload(args.steps, steps)
 }
 
 func (l *lane) launch(j *job, args *arguments) error {
 	for _, each := range j.launches {
 		if each.loops {
-			if err := l.stream.Zero(args.counters, j.scratchAt-j.countersAt); err != nil {
+			bytes := counterBytes
+			if each.blocks > 1 { // no box may hold an earlier launch's posts
+				bytes = j.deviceBytes - j.countersAt
+			}
+			if err := l.stream.Zero(args.counters, bytes); err != nil {
 				return err
 			}
 		}

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
 )
 
@@ -62,6 +64,7 @@ func layout(sizes ...int) int {
 const (
 	warp       = 32
 	blockSlots = 64 * 16 // the shared memory of a Block team
+	mostGroups = 32      // along a square grid that has a thread for each tile
 )
 
 // A tile is a kernel that keeps a game in registers. Its name gives its sizes.
@@ -121,17 +124,16 @@ func (d *Device) mostBlocks() int {
 	return d.props.SMs
 }
 
-// slabLaunch lays out a team of blocks. Each block has the arrays of own, in shared memory if
-// the kernel's name says so, and the team has those of common in global memory.
-func slabLaunch(name string, blocks, threads int, own []int, common ...int) launch {
-	l := launch{name: name, threads: threads, shared: blockSlots, perBlock: 1, blocks: blocks, scratch: true, loops: true}
-	l.teamBytes = layout(2*blocks*16) + layout(common...)
-	for _, size := range own {
-		if strings.HasSuffix(name, "_shared") {
-			l.shared += layout(size)
-		} else {
-			l.teamBytes += layout(size * blocks)
-		}
+// gridLaunch lays out a team of blocks, as src/blocks.cuh does. Each block has a box of so many words,
+// so many bytes of shared memory, and the arrays of own: there too, unless the kernel's name says global.
+func gridLaunch(name string, blocks, threads, words, shared int, own ...int) launch {
+	const slotWords = 4
+	l := launch{name: name, threads: threads, shared: blockSlots + shared, perBlock: 1, blocks: blocks, scratch: true, loops: true}
+	l.teamBytes = 8 * 2 * blocks * (slotWords + roundUp(words, 2))
+	if strings.HasSuffix(name, "_global") {
+		l.teamBytes += blocks * layout(own...)
+	} else {
+		l.shared += layout(own...)
 	}
 	l.teamBytes = roundUp(l.teamBytes, 256)
 	return l
@@ -142,57 +144,90 @@ func (d *Device) pivotLaunch(rows, cols int) (launch, error) {
 	if t, team := smallestTile("pivot_tile", rows, cols); team > 0 {
 		return d.ready(t.launch(team, layout(8*(t.length+2), 4*t.length)+divideUp(team, warp)*16*t.length))
 	}
-	slab := func(name string, blocks int) launch {
-		width := divideUp(cols, blocks)
-		pitch := width | 1
-		threads := min(roundUp(max(rows*width/16, 2*warp), warp), sources()[name].maxThreads)
-		depth := threads / min(pitch, threads)
-		own := []int{8 * rows * pitch, 8 * (rows + 2), 8 * rows, 8 * width, 8 * width, 4 * depth * pitch, 4 * rows, 4 * width}
-		return slabLaunch(name, blocks, threads, own, 8*2*blocks*(rows+2))
+	const tall, wide = 12, 8 // a tile
+	bands, allGroups := divideUp(rows, tall), divideUp(cols, wide)
+	grid := func(place string, blocks int) launch {
+		name, groups := "pivot_grid_"+place, divideUp(allGroups, blocks)
+		threads, stored := spread(name, bands*groups)
+		if stored == 0 {
+			name = "pivot_grid_registers"
+		}
+		height, width := bands*tall, groups*wide
+		return gridLaunch(name, divideUp(allGroups, groups), threads, 2*(height+2), 16,
+			8*(height+2), 8*height, 8*height, 8*groups*(wide+2), 8*width, 4*(bands*width+threads), 4*height, 4*width, 8*tall*wide*stored)
 	}
-	for blocks := 1; blocks <= d.mostBlocks(); blocks++ {
-		if l := slab("pivot_slab_shared", blocks); l.shared <= d.props.MaxShared {
-			return d.ready(l)
+	// Registers alone take more blocks, but a pivot there takes about two thirds of the time.
+	l := d.fewestBlocks(grid)
+	if groups := sources()["pivot_grid_registers"].maxThreads / bands; groups > 0 {
+		fast := grid("chip", divideUp(allGroups, groups))
+		if 5*(d.mostBlocks()/fast.blocks) >= 3*(d.mostBlocks()/l.blocks) && fast.shared <= d.props.MaxShared {
+			l = fast
 		}
 	}
-	return d.ready(slab("pivot_slab_global", d.mostBlocks()))
+	return d.ready(l)
+}
+
+// fewestBlocks chooses the smallest team that holds a game on the chip, since its meetings cost more
+// than its arithmetic.
+func (d *Device) fewestBlocks(grid func(place string, blocks int) launch) launch {
+	for blocks := 1; blocks <= d.mostBlocks(); blocks++ {
+		if l := grid("chip", blocks); l.shared <= d.props.MaxShared {
+			return l
+		}
+	}
+	return grid("global", d.mostBlocks())
+}
+
+// spread gives the threads of a block with so many tiles, and the number of tiles that it keeps in memory.
+func spread(name string, tiles int) (threads, stored int) {
+	stored = roundUp(tiles, warp)
+	threads = min(stored, sources()[name].maxThreads)
+	if strings.HasSuffix(name, "_global") {
+		return threads, stored
+	}
+	return threads, stored - threads
 }
 
 func (d *Device) regretLaunch(rows, cols int, precise bool) (launch, error) {
-	element, size, long := "float", 4, max(rows, cols)
+	element, size, edge, short, long := "float", 4, 8, min(rows, cols), max(rows, cols)
 	if precise {
-		element, size = "double", 8
+		element, size, edge = "double", 8, 6
 	}
+	steps := kernels.CheckEvery * 4 * size
 	if t, team := smallestTile("regret_tile_"+element, long, long); team > 0 {
-		l := t.launch(team, layout(size*t.length*(t.length+1), size*t.length, size*t.length))
+		l := t.launch(team, layout(size*t.length*(t.length+1), size*t.length, size*t.length, steps))
 		l.loops = true
-		if l.shared <= d.props.MaxShared {
-			return d.ready(l)
-		}
-	}
-	slab := func(place string, blocks, threads int) launch {
-		var own []int
-		for _, side := range [][2]int{{rows, cols}, {cols, rows}} {
-			actions, opposing := side[0], side[1]
-			pitch := min(actions, divideUp(actions, blocks*threads)*threads)
-			own = append(own, size*opposing*pitch, size*pitch, size*pitch, size*pitch, 8*pitch, 8*pitch)
-			if blocks == 1 {
-				own = append(own, size*actions)
-			}
-		}
-		return slabLaunch("regret_slab_"+element+"_"+place, blocks, threads, own, size*rows, size*cols)
-	}
-	const most = 8 * warp
-	if l := slab("shared", 1, min(most, roundUp(long, warp))); l.shared <= d.props.MaxShared {
 		return d.ready(l)
 	}
-	for threads := most; threads >= warp; threads -= warp {
-		blocks := min(divideUp(long, threads), d.mostBlocks())
-		if l := slab("shared", blocks, threads); l.shared <= d.props.MaxShared {
-			return d.ready(l)
+	grid := func(kind string, bands, groups, blocks int) launch {
+		name := "regret_grid_" + element + "_" + kind
+		threads, stored := spread(name, bands*groups)
+		own := []int{size*edge*(bands*groups+warp) + 16*max(bands, groups), size * edge * edge * stored}
+		for _, actions := range []int{bands * edge, groups * edge} {
+			own = append(own, size*actions, 4*size*actions, 8*actions)
+		}
+		return gridLaunch(name, blocks, threads, short*size/4, 2*size*warp+steps, own...)
+	}
+	// A square grid is worth padding for, up to a point.
+	bands, allGroups := divideUp(short, edge), divideUp(long, edge)
+	for groups := allGroups; groups <= mostGroups && groups*groups <= 3*bands*allGroups; groups++ {
+		if side := strconv.Itoa(groups * edge); sources()["regret_grid_"+element+"_"+side].maxThreads > 0 {
+			return d.ready(grid(side, groups, groups, 1))
 		}
 	}
-	return d.ready(slab("global", min(divideUp(long, warp), d.mostBlocks()), roundUp(min(most, divideUp(long, d.mostBlocks())), warp)))
+	return d.ready(d.fewestBlocks(func(place string, blocks int) launch {
+		groups := divideUp(allGroups, blocks)
+		return grid(place, bands, groups, divideUp(allGroups, groups))
+	}))
+}
+
+// packSteps gives the steps in the type that the kernel works in, with room after them for it to fetch a whole run.
+func packSteps[T kernels.Float](steps []kernels.Step) []byte {
+	packed := make([][4]T, len(steps)+kernels.CheckEvery)
+	for k, s := range steps {
+		packed[k] = [4]T{T(s.Positive), T(s.Negative), T(s.Predict), T(s.Weight)}
+	}
+	return kernels.Bytes(packed)
 }
 
 func (d *Device) certifyLaunch(rows, cols int) (launch, error) {

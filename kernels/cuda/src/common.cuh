@@ -38,7 +38,7 @@ struct Args {
   unsigned char* status;
   double* state;
   int* ran;
-  const Step* steps;
+  const void* steps;
   unsigned char* scratch;
   unsigned* counters;
   const volatile unsigned* stop;

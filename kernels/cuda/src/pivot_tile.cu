@@ -20,7 +20,9 @@ INLINE void fetchRow(const double (&tile)[C][R], int r, double (&row)[C]) {
       row[c] = tile[c][From];
 #pragma unroll
       for (int i = From + 1; i < To; i++) row[c] = r == i ? tile[c][i] : row[c];
-      if (Branch) MG_PIN(row[c]);
+      if (Branch) {
+        MG_PIN(row[c]);
+      }
     }
   }
 }

@@ -84,60 +84,6 @@ struct Block {
   INLINE T reduceAndSync(T x, Fold fold) { return reduce(x, fold); }
 };
 
-// Blocks is args.blocks blocks, which a cooperative launch keeps running at once if there are
-// several. The team's part of args.scratch starts with its slots.
-struct Blocks {
-  Block block;
-  int blocks, member;
-  Arena scratch;
-  Slot* slots;  // [2, blocks]
-  unsigned* arrivals;
-  unsigned expected = 0;
-  int turn = 0;
-
-  INLINE Blocks(const Args& args, Arena& shared)
-      : block(args, shared), blocks(args.blocks), member(blockIdx.x % blocks),
-        scratch{args.scratch + index() * args.teamBytes}, slots(scratch.take<Slot>(2 * blocks)),
-        arrivals(args.counters + 32 * (1 + index())) {}
-  INLINE int size() const { return blocks * blockDim.x; }
-  INLINE int rank() const { return member * blockDim.x + threadIdx.x; }
-  INLINE int index() const { return blockIdx.x / blocks; }
-  INLINE int count() const { return gridDim.x / blocks; }
-  INLINE bool anyBeside(bool condition) const { return condition; }
-  INLINE int leastBeside(int x) const { return x; }
-
-  INLINE void sync() {
-    __syncthreads();
-    if (blocks == 1) return;
-    expected += blocks;
-    if (threadIdx.x == 0) {
-      __threadfence();
-      atomicAdd(arrivals, 1u);
-      while (static_cast<int>(*static_cast<volatile unsigned*>(arrivals) - expected) < 0) MG_SPIN();
-      __threadfence();
-    }
-    __syncthreads();
-  }
-
-  // across folds a value that each block already agrees on, and syncs if there are several.
-  template <class T, class Fold>
-  INLINE T across(T x, Fold fold) {
-    if (blocks == 1) return x;
-    T* members = reinterpret_cast<T*>(slots + (turn ^= 1) * blocks);
-    if (threadIdx.x == 0) members[member] = x;
-    sync();
-    // Each warp folds for itself. A lane past the end holds what changes nothing.
-    const int lane = threadIdx.x % 32;
-    x = lane < blocks ? members[lane] : Fold::idle(x);
-    for (int other = lane + 32; other < blocks; other += 32) x = fold(x, members[other]);
-    return Warp::reduce(x, fold);
-  }
-  template <class T, class Fold>
-  INLINE T reduce(T x, Fold fold) { return across(block.reduce(x, fold), fold); }
-  template <class T, class Fold>
-  INLINE T reduceAndSync(T x, Fold fold) { return reduce(x, fold); }
-};
-
 // TeamOf is Lanes of a size, or a Block for size 0.
 template <int Size>
 struct TeamOf {
