@@ -19,8 +19,8 @@ import report
 from settings import Settings
 
 # GPU time is dear, and a GPU's timings repeat well.
-RUNS = {"cpu": 5, "cuda": 1}
-LIMIT_SECONDS = {"cpu": 900, "cuda": 58}
+RUNS = {"cpu": 5, "cuda": 2}
+LIMIT_SECONDS = {"cpu": 900, "cuda": 50}
 
 Table = tuple[str, Sequence[str], Iterator[report.Row]]
 
@@ -43,8 +43,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--device", choices=RUNS, default="cpu", help="cuda runs the regret part only")
     parser.add_argument("--only", choices=("exact", "regret"), help="run one part")
     parser.add_argument("--shapes", "--sizes", type=parse_shapes, default=[], help="such as 10,7x23,50x50")
-    parser.add_argument("--runs", type=int, help="runs to take the best of (5 on a CPU, 1 on a GPU)")
-    parser.add_argument("--limit", type=float, help="seconds after which the regret part gives up (900, 58 on a GPU)")
+    parser.add_argument("--runs", type=int, help="runs to take the best of (5 on a CPU, 2 on a GPU)")
+    parser.add_argument("--limit", type=float, help="seconds after which the regret part gives up (900, 50 on a GPU)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
     args = parser.parse_args()

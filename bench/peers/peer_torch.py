@@ -1,10 +1,11 @@
-"""RM+ on PyTorch: eager, and on a GPU also as a CUDA graph that is replayed."""
+"""RM+ on PyTorch: eager on a CPU, and on a GPU as a CUDA graph that is replayed."""
 
 from dataclasses import replace
 
 import torch
 
 from driver import Variant
+from pinned import Upload
 from rmplus import Algorithm, Array, State
 
 
@@ -13,6 +14,11 @@ def variants(device: str) -> list[Variant]:
     torch.set_grad_enabled(False)
     torch.set_float32_matmul_precision("highest")
     torch.zeros(1, device=device)  # Fails now, with the cause, if there is no such device.
+
+    def send(array: Array) -> Array:
+        return torch.as_tensor(array, device=device)
+
+    upload = Upload(lambda array: torch.from_numpy(array).pin_memory(), send) if device == "cuda" else send
     eager = [
         Variant(
             a.name,
@@ -20,7 +26,7 @@ def variants(device: str) -> list[Variant]:
             a.start,
             a.advance,
             a.select,
-            upload=lambda array: torch.from_numpy(array).to(device),
+            upload=upload,
             download=lambda tensor: tensor.cpu().numpy(),
             shrink=0.6,
             cuts=7,
@@ -29,7 +35,7 @@ def variants(device: str) -> list[Variant]:
     ]
     if device != "cuda":
         return eager
-    return eager + [replace(v, name=f"{v.name}, graph", advance=Replay(v.algorithm)) for v in eager]
+    return [replace(v, name=f"{v.name}, graph", advance=Replay(v.algorithm)) for v in eager]
 
 
 class Replay:

@@ -4,9 +4,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import ours
 from driver import UNSOLVED_SHARE
@@ -22,12 +25,14 @@ NOTE = (
     "Rates are games a second, and `ratio` is to the better peer. matrixgame reads float64, solves every game and "
     "certifies it. A peer is handed float32, uses its fastest layout, and drops solved games as it goes; it stops "
     f"when {1 - UNSOLVED_SHARE:.0%} are solved and is credited with all. Compilation and starting a device are left "
-    "out, and copying payoffs to a GPU is included, for both."
+    "out, and copying payoffs from pinned memory to a GPU is included, for both."
 )
 
-GAMES = {"cpu": {10: 20_000, 32: 4_000, 100: 1_000}, "cuda": {10: 200_000, 32: 40_000, 100: 8_000}}
+GAMES = {"cpu": {10: 20_000, 32: 4_000, 100: 1_000}, "cuda": {10: 600_000, 32: 60_000, 100: 6_000}}
 # On a CPU a peer takes a prefix that stays in cache, where it is fastest.
 PEER_BYTES = {10: 2e6, 32: 4e6, 100: 8e6}
+# Compiling for a GPU takes far longer than solving, so there each shape has processes of its own.
+SHAPES_AT_ONCE = {"cpu": 1, "cuda": 3}
 
 
 def _nearest_size(rows: int, cols: int) -> int:
@@ -46,22 +51,62 @@ def columns(device: str) -> tuple[str, ...]:
 
 def compare(settings: Settings, shapes: Sequence[tuple[int, int]]) -> Iterator[Row]:
     """Yield a row for each shape. A contestant that fails is marked "failed" and explained under "error"."""
-    with ExitStack() as stack:
-        peers = {
-            library: stack.enter_context(closing(Peer(library, settings.device, settings.deadline)))
-            for library in LIBRARIES[settings.device]
-            if find_spec(library)
-        }
-        for rows, cols in shapes or [(size, size) for size in GAMES[settings.device]]:
-            # Any other shape gets as many payoffs as the nearest standard size.
-            size = _nearest_size(rows, cols)
-            batch = Batch(max(2, GAMES[settings.device][size] * size * size // (rows * cols)), rows, cols)
-            prefix = peer_prefix(rows, cols) if settings.device == "cpu" else batch.games
-            yield _measure(settings, batch, peers, prefix)
+    shapes = shapes or [(size, size) for size in GAMES[settings.device]]
+    step = SHAPES_AT_ONCE[settings.device]
+    for first in range(0, len(shapes), step):
+        with ExitStack() as stack:
+            # The libraries load while the games are made.
+            group = [(shape, _start_peers(settings, stack)) for shape in shapes[first : first + step]]
+            contests = [_contest(settings, place, *entry) for place, entry in enumerate(group)]
+            if settings.device == "cuda":
+                _compile(contests)
+            for contest in contests:
+                yield _measure(settings, contest)
 
 
-def _measure(settings: Settings, batch: Batch, peers: dict[str, Peer], prefix: int) -> Row:
-    path = batch.write(settings.folder, settings.seed)
+@dataclass(frozen=True)
+class Contest:
+    """The games of one shape, and the peers that will solve them."""
+
+    batch: Batch
+    path: Path
+    prefix: int  # how many of the games a peer takes
+    peers: dict[str, Peer]
+
+
+def _start_peers(settings: Settings, stack: ExitStack) -> dict[str, Peer]:
+    return {
+        library: stack.enter_context(closing(Peer(library, settings.device, settings.deadline)))
+        for library in LIBRARIES[settings.device]
+        if find_spec(library)
+    }
+
+
+def _contest(settings: Settings, place: int, shape: tuple[int, int], peers: dict[str, Peer]) -> Contest:
+    # Any other shape gets as many payoffs as the nearest standard size.
+    size = _nearest_size(*shape)
+    batch = Batch(max(2, GAMES[settings.device][size] * size * size // (shape[0] * shape[1])), *shape)
+    prefix = peer_prefix(*shape) if settings.device == "cpu" else batch.games
+    folder = settings.folder / str(place)
+    folder.mkdir(exist_ok=True)
+    return Contest(batch, batch.write(folder, settings.seed), prefix, peers)
+
+
+def _compile(contests: Sequence[Contest]) -> None:
+    """Let all peers compile at once. Each chooses its variant again later, with the GPU to itself."""
+
+    def rehearse(contest: Contest, peer: Peer) -> None:
+        peer.wait()
+        with suppress(PeerError):  # It will fail again, and be reported then.
+            peer.prepare(contest.path, contest.prefix)
+
+    with ThreadPoolExecutor(len(contests) * len(LIBRARIES["cuda"])) as pool:
+        for done in [pool.submit(rehearse, contest, peer) for contest in contests for peer in contest.peers.values()]:
+            done.result()
+
+
+def _measure(settings: Settings, contest: Contest) -> Row:
+    batch, path, prefix, peers = contest.batch, contest.path, contest.prefix, contest.peers
     for peer in peers.values():  # One that is still loading would slow the others.
         peer.wait()
     row: Row = {"shape": batch.shape, "games": batch.games}
