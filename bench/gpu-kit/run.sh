@@ -5,8 +5,8 @@ set -uo pipefail
 all_steps=(machine devices check memcheck racecheck crossover large trees search train holdem flop networks peers)
 # Seconds. With the grace given to a step that ignores its signal, they come to under 10 minutes.
 declare -A limit=(
-	[machine]=5 [devices]=10 [check]=65 [memcheck]=45 [racecheck]=60
-	[crossover]=105 [large]=15 [trees]=60 [search]=30 [train]=30 [holdem]=20 [flop]=35 [networks]=40 [peers]=55
+	[machine]=5 [devices]=5 [check]=65 [memcheck]=45 [racecheck]=75
+	[crossover]=105 [large]=15 [trees]=30 [search]=15 [train]=30 [holdem]=15 [flop]=35 [networks]=25 [peers]=60
 )
 grace=1
 skipped=77
@@ -58,13 +58,16 @@ sanitize() {
 
 step_memcheck() { sanitize memcheck pivot advance/ advance-precise certify,stop,views,invalid operator,search tree net holdem; }
 
-# Uniform games reach every kernel for matrices.
+# Uniform games reach every kernel for matrices, and advance every one for trees that has shared memory.
 step_racecheck() {
-	sanitize racecheck pivot/uniform/{1,2} pivot/uniform/3,pivot/uniform/4,pivot/uniform/5,pivot/uniform/7,pivot/uniform/9 pivot/uniform/6 \
-		advance/ advance-precise certify/uniform,operator,search tree net holdem
+	sanitize racecheck pivot/uniform/{1,2} "$(printf 'pivot/uniform/%s,' {3..9})certify/uniform" \
+		advance/ advance-precise operator,search tree/advance net holdem
 }
 
-step_crossover() { "$matrixgame" bench crossover --json --plot "$out/crossover.svg" >"$out/crossover.json"; }
+# The profile goes to OUTDIR/matrixgame, and the user's own stays as it is.
+step_crossover() {
+	XDG_CONFIG_HOME=$(realpath "$out") "$matrixgame" bench crossover --save --json --plot "$out/crossover.svg" >"$out/crossover.json"
+}
 
 step_large() {
 	local device
