@@ -98,8 +98,9 @@ func (p *gamePlan) expected(t *tree.Tree, limit int) int {
 	return limit
 }
 
-// precise is false only for a batch with a loose tolerance: float32 doubles its lanes.
-func (l *treeLoop) precise() bool { return len(l.tree.Variants) == 1 || l.plan.precise() }
+// precise is false only for a batch with a loose tolerance: float32 doubles its lanes. Up to four
+// variants are solved sooner one by one than in lanes that are mostly empty.
+func (l *treeLoop) precise() bool { return len(l.tree.Variants) <= 4 || l.plan.precise() }
 
 func (l *treeLoop) begin() error {
 	var state kernels.TreeState

@@ -40,7 +40,7 @@ func (s *treeSolver) Load(variants []int32, precise bool, state kernels.TreeStat
 	switch {
 	case across && !precise:
 		s.loaded, s.precise = s.quick.load(s, set.TreeQuick, variants, state), grove[float64]{}
-	case across && 2*len(variants) > set.TreeAcross.Variants:
+	case across && 2*len(variants) > set.TreeAcross.Variants*s.device.threads: // each thread fills most of its lanes
 		s.loaded, s.quick = s.precise.load(s, set.TreeAcross, variants, state), grove[float32]{}
 	default:
 		s.loaded, s.quick = s.precise.load(s, &set.TreeAlong, variants, state), grove[float32]{}
