@@ -66,7 +66,7 @@ func (b *builder) build(guard *guard) error {
 	}()
 	err := b.run()
 	if err == nil && helpers != nil {
-		err = helpers.copyLeaves()
+		err = helpers.finish()
 	}
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ type Options struct {
 	// Histories is the most that the tree may have. 0 is MaxHistories.
 	Histories int
 	// Threads share the variants, or the walk of one large game. The tree does not depend on them. 0 is all cores.
+	// A game that is not safe for concurrent use needs 1.
 	Threads int
 }
 

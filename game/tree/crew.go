@@ -2,6 +2,7 @@ package tree
 
 import (
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"sync/atomic"
@@ -46,20 +47,20 @@ func (b *builder) partsOf(depth int, left *int) iter.Seq[*part] {
 			}
 			return nil
 		}
-		w.delegate = func(s game.State, chance float64) (bool, error) {
+		w.delegate = func(_ game.State, chance float64) (bool, error) {
 			if w.depth < depth {
 				return false, nil
 			}
-			p := &part{path: make([]int, w.depth), state: w.game.Start(), chance: chance}
+			p := &part{path: make([]step, w.depth), chance: chance}
 			for d := range p.path {
-				p.path[d] = w.frames[d].position
+				p.path[d] = w.frames[d].step
 			}
-			if p.state.CopyFrom(s); !yield(p) {
+			if !yield(p) {
 				return true, errEnough
 			}
 			return true, nil
 		}
-		_ = w.run() // the builder will meet any fault itself
+		_ = unlessPanics(w.run) // the builder will meet any fault itself
 		*left -= w.Histories
 	}
 }
@@ -108,7 +109,7 @@ func (c *crew) take(game.State, float64) (taken bool, err error) {
 		}
 	}
 	p := c.queue[0]
-	if c.queue, c.surveyed = c.queue[1:], c.surveyed-1; p.by == nil || !p.identify(c.builder) {
+	if c.queue, c.surveyed = c.queue[1:], c.surveyed-1; p.by == nil || !p.isAt(c.walker) || !p.identify(c.builder) {
 		return false, nil
 	}
 	c.merge(p)
@@ -163,6 +164,16 @@ func (c *crew) merge(p *part) {
 	c.first.bounds.Merge(p.bounds)
 	c.Size = Size{c.Histories - 1 + p.size.Histories, c.Terminals + p.size.Terminals, c.ChanceNodes + p.size.ChanceNodes, max(c.Depth, c.depth+p.size.Depth)}
 	c.moved = true
+}
+
+// finish follows a walk in which the builder has met no fault.
+func (c *crew) finish() error {
+	for _, s := range c.surveyors {
+		if s != nil && s.fault != nil {
+			return fmt.Errorf("%s is not safe for concurrent use, or its rules vary: only a walk on several threads met this: %w", c.info.Name, s.fault)
+		}
+	}
+	return c.copyLeaves()
 }
 
 func (c *crew) copyLeaves() error {

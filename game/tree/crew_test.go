@@ -52,10 +52,11 @@ func TestFaultsDoNotDependOnTheThreads(t *testing.T) {
 		late *node
 		want error
 	}{
-		"recall":          {move(0, "new", sound, sound), tree.ErrRecall},
-		"actions":         {move(0, "12", sound.children[0]), tree.ErrActions},
-		"recall, all new": {move(0, "new", choice(0, "again"), choice(0, "again")), tree.ErrRecall},
-		"chance":          {move(0, "new", chance([]float64{0.3}, pays(0, 0))), tree.ErrChance},
+		"recall":               {move(0, "new", sound, sound), tree.ErrRecall},
+		"actions":              {move(0, "12", sound.children[0]), tree.ErrActions},
+		"recall, all new":      {move(0, "new", choice(0, "again"), choice(0, "again")), tree.ErrRecall},
+		"recall, then a panic": {move(0, "new", choice(0, "again"), move(0, "again", pays(0, 0), nil)), tree.ErrRecall},
+		"chance":               {move(0, "new", chance([]float64{0.3}, pays(0, 0))), tree.ErrChance},
 	} {
 		root := chance(slices.Repeat([]float64{1.0 / deals}, deals), slices.Repeat([]*node{sound}, deals)...)
 		root.children[deals*2/3] = c.late

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/matrixgame/matrixgame/game"
@@ -13,8 +14,7 @@ import (
 // Its sequences from the surveyor's base on are provisional. The first are each player's last before
 // the part, and then come those of each novelty.
 type part struct {
-	path   []int // the position of each move among the legal ones
-	state  game.State
+	path   []step
 	chance float64
 
 	by                *surveyor // nil if it is too large or has a fault, and is left to the builder
@@ -48,6 +48,7 @@ type surveyor struct {
 	base, next int32 // the first provisional sequence, and the next free one
 	previous   [MaxPlayers]int32
 	key        []byte
+	fault      error // one that it has met in the rules
 
 	novelties []novelty // after an empty one
 	keys      []byte
@@ -94,14 +95,34 @@ func (s *surveyor) survey(p *part) {
 		s.last[player] = s.next
 		s.next++
 	}
-	s.frames[0].state.CopyFrom(p.state)
 	p.novelties.from, p.leaves.from = len(s.novelties), len(s.found.Classes)
-	err := s.walk(p.chance)
+	err := unlessPanics(func() error {
+		// A copy of another thread's state might share memory with it.
+		s.frames[0].state = s.game.Start()
+		for _, move := range p.path {
+			s.frames[0].state.Play(move.played)
+		}
+		return s.walk(p.chance)
+	})
+	if _, stopped := errors.AsType[stop](err); err != nil && !stopped && !errors.Is(err, errLeftToBuilder) {
+		s.fault = err
+	}
 	s.classes.take(&s.endings)
 	p.novelties.to, p.leaves.to, p.classes = len(s.novelties), len(s.found.Classes), len(s.classes.parents)
 	if p.size, p.bounds = s.Size, s.endings.bounds; err == nil && len(p.path)+s.Depth < MaxDepth {
 		p.by = s
 	}
+}
+
+// unlessPanics turns a panic into an error. Ahead of the builder, it may only follow from a fault that the builder will
+// name, and otherwise the builder will meet it too.
+func unlessPanics(walk func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return walk()
 }
 
 func (s *surveyor) identify(state game.State, player int, actions []int) (first int32, err error) {
@@ -168,5 +189,10 @@ func (p *part) copyLeaves(t *Tree) {
 
 // against compares the part's place in the walk with a walker's.
 func (p *part) against(w *walker) int {
-	return slices.CompareFunc(p.path, w.frames[:w.depth], func(position int, f frame) int { return position - f.position })
+	return slices.CompareFunc(p.path, w.frames[:w.depth], func(move step, f frame) int { return move.position - f.position })
+}
+
+// isAt says whether a walker has come by the same moves. A game may list them in another order each time.
+func (p *part) isAt(w *walker) bool {
+	return slices.EqualFunc(p.path, w.frames[:w.depth], func(move step, f frame) bool { return move == f.step })
 }

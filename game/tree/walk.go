@@ -41,8 +41,11 @@ type frame struct {
 	actions []int
 	chances []float64
 
-	played, position int // the action taken, and its place among the actions
+	step // the one taken
 }
+
+// A step is an action, and its place among the legal ones.
+type step struct{ played, position int }
 
 const pauseEvery = 1 << 14
 
@@ -128,7 +131,7 @@ func (w *walker) walk(chance float64) error {
 		}
 		child.CopyFrom(s)
 		child.Play(actions[a])
-		w.frames[w.depth].played, w.frames[w.depth].position = actions[a], a
+		w.frames[w.depth].step = step{actions[a], a}
 		w.depth++
 		if err := w.walk(reach); err != nil {
 			return err
