@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -53,7 +54,7 @@ func (b *batch) certify(ctx context.Context, s *shard, found *solution) error {
 	err := parallel.For(ctx, threads, s.Games, max(1, (1<<15)/cells), func(thread, from, to int) error {
 		payoffs, err := b.block(s, thread, from, to)
 		if err != nil {
-			return err
+			return fmt.Errorf("the coordinator cannot read its own games: %w", err)
 		}
 		if s.File != "" {
 			sum.Add(checksum(s.First+from, payoffs, cells))

@@ -38,6 +38,7 @@ type batch struct {
 	out                  map[int]*shard                       // by ticket
 	file                 func(dst []float64, first int) error // if whole has its mark
 	sending              bool                                 // a worker has lacked that file, so its games are sent
+	retracing            bool                                 // so it was at an earlier start, whose answers in pieces have not run out yet
 	pieces               []*shard                             // of its shards, which are to be sent
 	spare                [][]float64
 	blocks               [][]float64       // [thread]: games that were not sent, for their certificates
@@ -168,7 +169,7 @@ func (b *batch) run(ctx context.Context) (complete bool, err error) {
 
 // Either makes the coordinator send a file's games.
 var (
-	errLacks   = errors.New("it was not started with a copy of the file")
+	errLacks   = errors.New("it was not started with a readable copy of the file")
 	errDiffers = errors.New("its copy of the file differs")
 )
 
@@ -229,9 +230,11 @@ func (b *batch) issue(ctx, timed context.Context) error {
 			b.recalled += s.Games
 			return nil
 		}
-		b.sending = b.sending || errors.Is(err, errLacks) // and so what was answered is in pieces
+		b.retracing = b.retracing || errors.Is(err, errLacks)
+	} else if s.carried() {
+		b.retracing = false // the workers may have been given the file since
 	}
-	if s.File != "" && b.sending {
+	if s.File != "" && (b.sending || b.retracing) {
 		b.split(s)
 		return nil
 	}

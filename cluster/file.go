@@ -40,6 +40,7 @@ type filePart struct {
 	read  func(dst []float64, first int) error
 	next  int // game of the shard
 	sum   atomic.Uint64
+	lost  atomic.Bool // a read has failed, as when the file is being replaced
 }
 
 func (p *filePart) Shape() (games, rows, cols int) { return p.shard.Games, p.shard.Rows, p.shard.Cols }
@@ -53,6 +54,9 @@ func (p *filePart) Read(dst []float64) error {
 func (p *filePart) Scatter() func(dst []float64, first int) error {
 	return func(dst []float64, first int) error {
 		err := p.read(dst, p.shard.First+first)
+		if err != nil {
+			p.lost.Store(true)
+		}
 		p.sum.Add(checksum(p.shard.First+first, dst, p.shard.Rows*p.shard.Cols))
 		return err
 	}

@@ -176,7 +176,9 @@ func (w *shardWorker) solveFile(ctx context.Context, s *shard, opts engine.Optio
 	defer o.file.Close()
 	source := &filePart{lender: lender{&w.window}, shard: s, read: o.Scatter()}
 	found, err := solutionOf(engine.SolveStream(ctx, source, opts))
-	if err == nil {
+	if source.lost.Load() {
+		return &solution{Lacks: true}, nil
+	} else if err == nil {
 		found.Sum = source.sum.Load()
 	}
 	return found, err
