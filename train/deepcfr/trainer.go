@@ -84,7 +84,7 @@ func (t *trainer) survey(ctx context.Context, g game.Game) (most int, err error)
 		t.judge = &judge{game: holdem, ctx: ctx, began: time.Now(), budget: t.run.Time}
 		return slices.Max(holdem.Infosets()), nil
 	}
-	whole, err := tree.Compile(ctx, g, tree.Options{Histories: engine.MostScored})
+	whole, err := tree.Compile(ctx, g, tree.Options{Histories: engine.MostScored, Threads: t.run.Device.Threads()})
 	if errors.Is(err, tree.ErrTooLarge) {
 		return math.MaxInt, nil
 	} else if err != nil {
