@@ -77,12 +77,8 @@ func (d *Device) Deal(g *endgame.Game, needs kernels.HoldemNeeds) (kernels.Holde
 		parts = append(parts, holding(&a.lockAt, seats.lockAt), holding(&a.locks, seats.locks))
 	}
 	err := d.exclusively(context.Background(), func() (err error) {
-		for name, function := range map[string]*driver.Function{"holdem_limbs": &s.limbs, "holdem_trunk": &s.trunk} {
-			kernel, err := d.load(name)
-			if err != nil {
-				return err
-			}
-			*function = kernel.function
+		if err := d.loadAll(map[string]*driver.Function{"holdem_limbs": &s.limbs, "holdem_trunk": &s.trunk}); err != nil {
+			return err
 		}
 		if s.buffer, err = d.zeroed(sizeOf(parts), 0); err == nil {
 			err = place(d.control, s.ptr, parts)

@@ -3,7 +3,6 @@ package cuda
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/kernels/cuda/internal/driver"
@@ -61,17 +60,6 @@ func (n *network) replay(steps int) (err error) {
 		err = n.device.control.Replay(n.work.graph)
 	}
 	return err
-}
-
-// renewed frees a buffer, which may be nil, and returns another.
-func (d *Device) renewed(old *buffer, bytes, hostBytes int) (*buffer, error) {
-	defer d.addSetup(time.Now())
-	if old != nil && d.hold(old, false) {
-		if err := old.release(); err != nil {
-			return nil, err
-		}
-	}
-	return d.zeroed(bytes, hostBytes)
 }
 
 func (n *network) uploadList(list []byte) (err error) {
