@@ -10,6 +10,8 @@ declare -A limit=(
 )
 grace=1
 skipped=77
+# On a large GPU only these reach the regret kernels that work in global memory, and the quick table lacks them.
+huge=advance/uniform/2x1200000,advance-precise/uniform/2x1200000
 
 kit=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 matrixgame=$kit/matrixgame
@@ -47,8 +49,10 @@ sanitize() {
 	}
 	local jobs=()
 	for cases; do
+		local quick=--quick
+		[[ $cases != "$huge" ]] || quick=
 		("$sanitizer" --tool "$tool" --error-exitcode 1 --print-limit 20 \
-			"$matrixgame" devices --check --device cuda --quick --threads 2 --cases "$cases" 2>&1 |
+			"$matrixgame" devices --check --device cuda $quick --threads 2 --cases "$cases" 2>&1 |
 			while IFS= read -r line; do echo "$cases, $SECONDS s: $line"; done) &
 		jobs+=($!)
 	done
@@ -56,12 +60,12 @@ sanitize() {
 	return "$failed"
 }
 
-step_memcheck() { sanitize memcheck pivot advance/ advance-precise certify,stop,views,invalid operator,search tree net holdem; }
+step_memcheck() { sanitize memcheck pivot advance/ advance-precise certify,stop,views,invalid operator,search tree net holdem "$huge"; }
 
 # Uniform games reach every kernel for matrices, and advance every one for trees that has shared memory.
 step_racecheck() {
 	sanitize racecheck pivot/uniform/{1,2} "$(printf 'pivot/uniform/%s,' {3..9})certify/uniform" \
-		advance/ advance-precise operator,search tree/advance net holdem
+		advance/ advance-precise operator,search tree/advance net holdem "$huge"
 }
 
 # The profile goes to OUTDIR/matrixgame, and the user's own stays as it is.
@@ -180,7 +184,7 @@ log=$out/log.txt
 : >"$log" || exit 1
 
 # timeout runs programs, not functions, so each step gets a shell of its own.
-export kit matrixgame out skipped
+export kit matrixgame out skipped huge
 export -f sanitize "${all_steps[@]/#/step_}"
 
 summary=()
