@@ -10,14 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/matrixgame/matrixgame/engine"
 	"github.com/matrixgame/matrixgame/format/npy"
 	"github.com/matrixgame/matrixgame/game/random"
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/internal/remote"
-	"github.com/matrixgame/matrixgame/kernels"
 )
 
 // A batch is the state of SolveStream.
@@ -98,35 +95,6 @@ func (c *Cluster) SolveStream(ctx context.Context, name string, src engine.Sourc
 
 func (b *batch) iterates() bool { return b.result.Method != engine.Simplex }
 
-// bytes is the size of so many games' task or answer, whichever is larger.
-func (b *batch) bytes(games int, carried bool) int {
-	numbers := b.whole.Rows + b.whole.Cols + 1
-	if b.opts.Trace {
-		numbers += 16 * pointWidth
-	}
-	if carried {
-		numbers += b.whole.Rows * b.whole.Cols
-	}
-	return 8 * numbers * games
-}
-
-// shardSize makes a shard long beside its messages, and short beside the batch. It does not depend on the
-// workers, so a restart cuts the same shards.
-func (b *batch) shardSize(room int, carried bool) int {
-	const largest, fewest, leastWork = 4 << 20, 128, 1 << 26 // that work is a few milliseconds
-	s := b.whole
-	work := (s.Rows*s.Cols + 500) * min(s.Rows, s.Cols)
-	if b.iterates() {
-		work = (s.Rows*s.Cols + 500) * min(cmp.Or(s.Iterations, 1000), 1<<24)
-	}
-	// A batch that is too short for that many has fewer, since each costs the server half a millisecond.
-	size := max(s.Games/fewest, min(4*s.Games/fewest, 4*leastWork/work), leastWork/work)
-	if carried {
-		room = min(room, 1<<20) // the server copies a message several times, which is quicker within the cache
-	}
-	return max(1, min(size, min(room, largest)/b.bytes(1, carried), 1024*leastWork/work, kernels.MaxCells/(s.Rows*s.Cols)))
-}
-
 // run says whether every shard was answered in time.
 func (b *batch) run(ctx context.Context) (complete bool, err error) {
 	timed := ctx
@@ -172,112 +140,6 @@ var (
 	errLacks   = errors.New("it was not started with a readable copy of the file")
 	errDiffers = errors.New("its copy of the file differs")
 )
-
-func (b *batch) unissued() bool { return b.read < b.whole.Games || len(b.pieces) > 0 }
-
-func (b *batch) cut(first, end int) *shard {
-	s := b.whole
-	s.First, s.Games, s.Detail = first, end-first, b.opts.Detail && first < engine.MostDetailed
-	if start := b.opts.Start; start != nil && b.iterates() {
-		s.start = engine.Strategies{Row: start.Row[first*s.Rows : end*s.Rows], Col: start.Col[first*s.Cols : end*s.Cols]}
-	}
-	return &s
-}
-
-// split replaces a shard of the file with pieces that are small enough to carry their payoffs.
-func (b *batch) split(s *shard) {
-	for first, end := s.First, s.First+s.Games; first < end; first += b.piece {
-		piece := b.cut(first, min(first+b.piece, end))
-		piece.File, b.pieces = "", append(b.pieces, piece)
-	}
-}
-
-// next reads a shard.
-func (b *batch) next() (s *shard, err error) {
-	read := b.source.Read
-	if len(b.pieces) > 0 {
-		s, b.pieces[0], b.pieces = b.pieces[0], nil, b.pieces[1:]
-		read = func(dst []float64) error { return b.file(dst, s.First) }
-	} else {
-		s = b.cut(b.read, min(b.read+b.size, b.whole.Games))
-		b.read += s.Games
-	}
-	if !s.carried() {
-		return s, nil
-	}
-	if last := len(b.spare) - 1; last >= 0 {
-		s.payoffs, b.spare = b.spare[last], b.spare[:last]
-	}
-	s.payoffs = kernels.Resized(s.payoffs, s.Games*s.Rows*s.Cols)
-	return s, read(s.payoffs)
-}
-
-// issue has the next shard solved, unless an earlier start did.
-func (b *batch) issue(ctx, timed context.Context) error {
-	s, err := b.next()
-	if err != nil {
-		return err
-	}
-	if b.iterates() {
-		s.Time = b.opts.Time
-	}
-	name, err := b.name(*s)
-	if err != nil {
-		return err
-	}
-	if stored, found := b.job.recall(timed, name); found {
-		if err = b.accept(ctx, s, stored); err == nil {
-			b.recalled += s.Games
-			return nil
-		}
-		b.retracing = b.retracing || errors.Is(err, errLacks)
-	} else if s.carried() {
-		b.retracing = false // the workers may have been given the file since
-	}
-	if s.File != "" && (b.sending || b.retracing) {
-		b.split(s)
-		return nil
-	}
-	if s.Time > 0 {
-		s.Time = b.allot(s)
-	}
-	task, err := remote.Pack(s, s.arrays()...)
-	if err != nil {
-		return err
-	}
-	ticket, err := b.job.submit(timed, name, remote.Shards, task)
-	if err != nil {
-		ticket = -1
-	}
-	b.out[ticket] = s
-	return err
-}
-
-// name is made of all that decides a task's answer, so a changed input or option finds none stored. What
-// a worker reads from a file is left to its checksum.
-func (b *batch) name(s shard) (string, error) {
-	inFile := s.File != ""
-	s.File = ""
-	task, err := remote.Pack(&s, s.arrays()...)
-	var sums []uint64
-	for k := 0; k < len(task.Arrays) && b.job.keep; k++ {
-		sums = append(sums, xxhash.Sum64(task.Arrays[k]))
-	}
-	return digest(b.job.cluster.version, string(task.Header), inFile, sums), err
-}
-
-// allot gives a shard its share of the time that is left, less some for the last shards to come back.
-func (b *batch) allot(s *shard) time.Duration {
-	workers, _ := b.job.Workers()
-	size := b.size
-	if b.sending {
-		size = b.piece
-	}
-	shards := (b.whole.Games - b.done + size - 1) / size
-	turns := (shards + max(1, workers) - 1) / max(1, workers)
-	left := time.Until(b.deadline) - b.opts.Time/10
-	return max(1, left/time.Duration(turns+1)*time.Duration(s.Games)/time.Duration(min(size, b.whole.Games)))
-}
 
 // giveUp answers the games that time has left with uniform play and its true gap.
 func (b *batch) giveUp(ctx context.Context) error {

@@ -3,22 +3,15 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"math/bits"
 	"time"
 
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
-	"github.com/matrixgame/matrixgame/game/tree"
 	"github.com/matrixgame/matrixgame/internal/memory"
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/tensor"
 )
-
-// tinyEndgame is the most cells of a game that the default method finishes with prediction. A few hands
-// chase each other round in circles, which the average evens out only as 1/t. With many, prediction
-// only slows a solve.
-const tinyEndgame = 1 << 12
 
 // An endgameLoop is the stopping loop for one endgame.
 type endgameLoop struct {
@@ -38,51 +31,6 @@ type endgameLoop struct {
 
 	threads int            // for the certificate
 	proven  *EndgameResult // if one was found within the tolerance
-}
-
-func endgameBounds(g *endgame.Game) tree.Bounds {
-	most := float64(g.Pot)/2 + float64(g.Stack)
-	return tree.Bounds{Low: []float64{-most, -most}, High: []float64{most, most}}
-}
-
-func endgameLimit(opts Options) int {
-	if opts.Iterations == 0 && opts.Time > 0 {
-		return math.MaxInt
-	}
-	return cmp.Or(opts.Iterations, DefaultEndgameIterations)
-}
-
-// mostOfEndgame is the iterations that the budgets allow, at a nanosecond for each cell.
-func mostOfEndgame(g *endgame.Game, opts Options) int {
-	if opts.Time > 0 {
-		return min(endgameLimit(opts), int(opts.Time)/(g.Cells()+1))
-	}
-	return endgameLimit(opts)
-}
-
-// endgameNeeds allows rough cells down to a tolerance that they reach even with lopsided ranges. With deep
-// stacks the rounding of the all-ins sets that, and not the pot.
-func endgameNeeds(g *endgame.Game, opts Options) kernels.HoldemNeeds {
-	const ofPot, ofStack, roughIterations = 5e-4, 2e-5, 1000
-	first, rough := rules[opts.Method](1), mostOfEndgame(g, opts) <= roughIterations
-	if tol, hasTol := opts.tolerance(); hasTol {
-		rough = tol.Limit(endgameBounds(g).Range())/2 >= max(ofPot*float64(g.Pot), ofStack*float64(g.Stack))
-	}
-	paced := opts.Method == DefaultEndgameMethod
-	if paced && g.Cells() <= tinyEndgame {
-		return kernels.HoldemNeeds{Predicts: true, Paced: true}
-	}
-	return kernels.HoldemNeeds{Predicts: first.Predict != 0, Paced: paced, Rough: paced && rough}
-}
-
-// expectedOfEndgame guesses the iterations of a solve, for the choice of its device.
-func (p *gamePlan) expectedOfEndgame(g *endgame.Game) int {
-	const usual, rate = 150, 1.6 // to DefaultPotShare, and the power of t by which NashConv falls
-	expected := float64(mostOfEndgame(g, p.Options))
-	if p.hasTol {
-		expected = min(expected, usual*math.Pow(2*DefaultPotShare*float64(g.Pot)/p.limit(endgameBounds(g)), 1/rate))
-	}
-	return 1 + int(expected)
 }
 
 // solveEndgame calls placed whenever it is about to begin on a device.
@@ -141,52 +89,6 @@ func (p *gamePlan) solveEndgame(ctx context.Context, g *endgame.Game, from *endg
 		Elapsed: max(0, run.Elapsed()-arranging),
 	}
 	return result, ctx.Err()
-}
-
-// hurried says whether the budgets allow so few iterations that a warm start is still ahead at their end.
-func (p *gamePlan) hurried(g *endgame.Game, run *tensor.Run) bool {
-	const few, gpuThreads = 100, 32
-	speed := run.Host.Threads()
-	if run.OnGPU() {
-		speed = gpuThreads
-	}
-	return endgameLimit(p.Options) <= few || p.Time > 0 && mostOfEndgame(g, p.Options) <= few/speed
-}
-
-// warmStart has the age and the regret that did best over random spots with one more bet.
-func (p *gamePlan) warmStart(from *endgame.Strategy, g *endgame.Game) (start *kernels.HoldemStart, age int, err error) {
-	var steps [12]kernels.Step
-	start = &kernels.HoldemStart{Regret: 2}
-	for _, step := range rules[p.Method].Schedule(steps[:], 0) {
-		start.Clock.Tick(step)
-	}
-	start.Strategy, err = from.Carry(g)
-	return start, len(steps), err
-}
-
-// certifying guesses how long the certificate will take, which deals every river and shares out only those.
-// It counts on each further thread for half.
-func certifying(g *endgame.Game, threads int) time.Duration {
-	const each = 16 * time.Nanosecond // cell
-	if len(g.Boards) == 1 {
-		return each * time.Duration(g.Cells())
-	}
-	return each * time.Duration(g.Cells()/(len(g.Boards)-1)*48*2/(1+min(threads, 16)))
-}
-
-func checkEndgameMemory(g *endgame.Game, needs kernels.HoldemNeeds, run *tensor.Run) error {
-	const mostEach = 16 // bytes for a cell
-	if mostEach*g.Cells() <= memory.Certain {
-		return nil
-	}
-	needed := 4 * g.Cells()
-	if !run.OnGPU() {
-		needed = run.Host.HoldemBytes(g, needs)
-	}
-	if free := memory.Available(); needed > free {
-		return fmt.Errorf("the spot takes %s, and %s is free: use fewer sizes, or merge them", memory.Format(float64(needed)), memory.Format(float64(free)))
-	}
-	return nil
 }
 
 // run iterates until the tolerance is met, the gap stalls, the budget is spent or ctx ends.
