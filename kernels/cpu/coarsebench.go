@@ -15,8 +15,8 @@ const coarseRange = 1<<16 - 3
 // A game that outlasts its first round goes on in floating point.
 func suitsCoarse(q *queue) bool {
 	const (
-		leastCells  = 421
-		mostActions = 1024 // each needs enough shares
+		leastCells  = 27 * 27 // at 21×21 lanes are 1.4 times as fast
+		mostActions = 1024    // each needs enough shares
 		// The tolerance must be three times the most that rounding the payoffs can add to a gap, and well
 		// above the noise that rounding a strategy brings to a payoff, which grows with its support.
 		leastShare, noise = 5e-5, 5.5e-6
