@@ -97,12 +97,15 @@ func (d *Device) Pivot(ctx context.Context, games kernels.Games, tol kernels.Tol
 
 // Advance implements kernels.Device.
 func (d *Device) Advance(ctx context.Context, games kernels.Games, round kernels.Round, tol kernels.Tolerance, out kernels.Solutions) error {
-	// Games differ too much in length to be shared out in runs, so each thread draws from a queue.
-	q := newQueue(games, round, tol, out)
-	drawers := games
-	drawers.Count = min(games.Count, d.threads)
+	return d.drain(ctx, newQueue(games, round, tol, out), (*worker).bench)
+}
+
+// drain has each thread draw from a queue, since games differ too much in length to be shared out in runs.
+func (d *Device) drain(ctx context.Context, q *queue, benchOf func(*worker, *queue) bench) error {
+	drawers := q.games
+	drawers.Count = min(drawers.Count, d.threads)
 	return d.each(ctx, drawers, runWork, 1, func(w *worker, _, _ int) error {
-		return q.drain(ctx, d.set, w.bench(q), &w.slots)
+		return q.drain(ctx, d.set, benchOf(w, q), &w.slots)
 	})
 }
 

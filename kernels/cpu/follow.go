@@ -9,11 +9,8 @@ import (
 
 // Follow implements kernels.Follower.
 func (d *Device) Follow(ctx context.Context, games kernels.Games, round kernels.Round, tol kernels.Tolerance, out kernels.Solutions, onlooker kernels.Onlooker) error {
-	q := newQueue(games, round, tol, out)
-	drawers := games
-	drawers.Count = min(games.Count, d.threads)
-	return d.each(ctx, drawers, runWork, 1, func(w *worker, _, _ int) error {
-		return q.drain(ctx, d.set, &watchedBench{bench: w.bench(q), onlooker: onlooker}, &w.slots)
+	return d.drain(ctx, newQueue(games, round, tol, out), func(w *worker, q *queue) bench {
+		return &watchedBench{bench: w.bench(q), onlooker: onlooker}
 	})
 }
 
