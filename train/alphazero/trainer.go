@@ -1,6 +1,7 @@
 package alphazero
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -40,8 +41,14 @@ func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err
 	if t.symmetries, err = symmetriesOf(g); err != nil {
 		return nil, err
 	}
+	// The rival's thousand waves of a few trees take several times as long on a GPU.
+	host, err := tensor.Open("cpu", run.Device.Threads())
+	if err != nil {
+		return nil, err
+	}
+	run.Own(host)
 	searcher := func(options mcts.Options) (s *mcts.Searcher) {
-		if options.Device = run.Device; err == nil {
+		if options.Device = cmp.Or(options.Device, run.Device); err == nil {
 			if s, err = mcts.New(g, options); err == nil {
 				run.Own(s)
 			}
@@ -50,7 +57,7 @@ func newTrainer(run *train.Run, g game.Game, settings Settings) (t *trainer, err
 	}
 	t.explorer = searcher(t.exploring(t.Simulations))
 	t.champion = searcher(mcts.Options{Simulations: matchSimulations, Evaluator: t.evaluator()})
-	t.rival = searcher(mcts.Options{Simulations: rivalSimulations})
+	t.rival = searcher(mcts.Options{Simulations: rivalSimulations, Device: host})
 	if err != nil {
 		return nil, err
 	}
