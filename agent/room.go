@@ -134,7 +134,7 @@ type atlas struct {
 
 func (r *Room) enumerate(ctx context.Context) (*atlas, error) {
 	return r.atlas.get(ctx, func() (*atlas, error) {
-		t, err := tree.Compile(ctx, r.game, tree.Options{})
+		t, err := tree.Compile(ctx, r.game, tree.Options{Threads: r.options.Device.Threads()})
 		if errors.Is(err, tree.ErrTooLarge) {
 			err = fmt.Errorf("it needs the whole game, and %w; uniform, always, cycle, regret, mcts and saved policies do not", err)
 		}

@@ -64,7 +64,7 @@ func (e *evalCmd) Run(c *console) error {
 	if holdem, ok := g.(*flop.Game); ok && e.Output == "" && e.BestResponse == "" {
 		return e.scoreFlop(ctx, c, holdem, play, device.Threads())
 	}
-	t, err := tree.Compile(ctx, g, tree.Options{})
+	t, err := tree.Compile(ctx, g, tree.Options{Threads: device.Threads()})
 	if err != nil {
 		return err
 	}
