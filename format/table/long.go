@@ -134,7 +134,9 @@ func distinct(cells []string) int {
 // A side gathers labels in the order in which they first appear.
 type side struct {
 	labels  []string
-	indices map[string]int
+	indices map[string]int // by cell
+	keys    map[string]int
+	key     func(label string) string // equal for labels that are one
 }
 
 func (s *side) index(cell string, place func() string) (int, error) {
@@ -142,19 +144,34 @@ func (s *side) index(cell string, place func() string) (int, error) {
 		return k, nil
 	}
 	label, err := cleanLabel(cell, place)
-	k, known := s.indices[label]
+	key := s.key(label)
+	k, known := s.keys[key]
 	if !known {
 		k, s.labels = len(s.labels), append(s.labels, label)
 	}
-	s.indices[cell], s.indices[label] = k, k
+	s.indices[cell], s.keys[key] = k, k
 	return k, err
 }
 
+// read takes labels that differ in letter case for different ones if each has all its payoffs, and else for one.
 func (f *longForm) read(decimal Decimal) (*Table, error) {
+	t, err := f.readBy(func(label string) string { return label }, decimal)
+	if err != nil {
+		if t, err := f.readBy(strings.ToLower, decimal); err == nil {
+			return t, nil
+		}
+	}
+	return t, err
+}
+
+func (f *longForm) readBy(key func(string) string, decimal Decimal) (*Table, error) {
 	if len(f.body) == 0 {
 		return nil, errors.New("the table has labels but no payoffs")
 	}
-	sides := [2]side{{indices: map[string]int{}}, {indices: map[string]int{}}}
+	var sides [2]side
+	for s := range sides {
+		sides[s] = side{indices: map[string]int{}, keys: map[string]int{}, key: key}
+	}
 	pairs := make([][2]int, len(f.body))
 	for k, r := range f.body {
 		if len(r.cells) > f.width {

@@ -40,6 +40,8 @@ var accepted = []struct {
 	want       string
 }{
 	{name: "commas", text: "3,-1.5,2\n-2,4,0.25\n", want: plain},
+	{name: "long form in mixed case", text: "row,col,payoff\nup,a,3\nUp,b,-1.5\nUP,c,2\ndown,A,-2\nDown,B,4\ndown,c,0.25", want: labelled},
+	{name: "long form whose labels differ in case", text: "row,col,payoff\nx,a,1\nx,A,2\nX,a,3\nX,A,4", want: "2x2 [1 2 3 4] x|X/a|A"},
 	{name: "blanks", text: "  3\t-1.5  2\n -2 4 .25", want: plain},
 	{name: "tabs", text: "3\t-1.5\t2\n-2\t4\t2.5e-1\n", want: plain},
 	{name: "semicolons", text: "3;-1,5;2\n-2;4;0,25\n", want: plain},
