@@ -5,7 +5,6 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -13,26 +12,20 @@ class Timing:
     """One run. Times are in seconds."""
 
     solve: float  # solving, transfers and certificate
-    setup: float  # compiling a tree, starting the device
+    setup: float  # starting the device
     process: float  # from start to exit
-    report: dict[str, Any]  # all that the command printed
 
 
 def solve(binary: Path, games: Path | str, *flags: str, timeout: float = 120) -> Timing:
     """Run one solve. A game that misses its tolerance is an error: only right answers are timed."""
-    return run(binary, "solve", str(games), *flags, timeout=timeout)
-
-
-def run(binary: Path, *arguments: str, timeout: float = 120) -> Timing:
-    """Run any command that reports its seconds."""
-    command = [str(binary), *arguments, "--json"]
+    command = [str(binary), "solve", str(games), *flags, "--json"]
     start = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False)
     process = time.perf_counter() - start
     if done.returncode != 0:
         raise RuntimeError(f"matrixgame exited with status {done.returncode}: {done.stderr.strip()}")
     report = json.loads(done.stdout)
-    return Timing(report["seconds"], report["setup_seconds"], process, report)
+    return Timing(report["seconds"], report["setup_seconds"], process)
 
 
 def on_cpu(threads: int) -> list[str]:
