@@ -53,9 +53,8 @@ func rise(rows *int32, slices int, counts *uint8, entries *int32, factors int,
 			case count > OneCoefficient:
 				coefficient := *entry(table, entries, next)
 				for stop := next + 2*(count-OneCoefficient); next < stop; next += 2 {
-					u += *entry(cells, entries, next+1)
+					u += coefficient * *entry(cells, entries, next+1) // term by term, to round as an unmarked row does
 				}
-				u *= coefficient
 			case factors == 1:
 				for stop := next + 2*count; next < stop; next += 2 {
 					u += *entry(table, entries, next) * *entry(cells, entries, next+1)
