@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/matrixgame/matrixgame/format/spots"
 	"github.com/matrixgame/matrixgame/game/poker/endgame"
@@ -49,13 +47,7 @@ func timeEndgame(ctx context.Context, device kernels.HoldemDevice, g *endgame.Ga
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, solver.Close()) }()
-	steps, least := slices.Repeat([]kernels.Step{{Positive: 1, Weight: 1}}, 2), math.Inf(1)
-	for range 3 {
-		began := time.Now()
-		if err := solver.Advance(ctx, steps); err != nil {
-			return 0, err
-		}
-		least = min(least, max(time.Since(began).Seconds(), 1e-9)/float64(len(steps)))
-	}
-	return least, nil
+	steps := slices.Repeat([]kernels.Step{{Positive: 1, Weight: 1}}, 2)
+	least, err = fastest(3, func() error { return solver.Advance(ctx, steps) })
+	return least / float64(len(steps)), err
 }

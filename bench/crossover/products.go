@@ -3,8 +3,6 @@ package crossover
 import (
 	"errors"
 	"fmt"
-	"math"
-	"time"
 
 	"github.com/matrixgame/matrixgame/kernels"
 	"github.com/matrixgame/matrixgame/tensor"
@@ -34,13 +32,6 @@ func timeProduct(device kernels.OperatorDevice, m kernels.Payoffs) (least float6
 	}
 	defer func() { err = errors.Join(err, operator.Free()) }()
 	vector, ay, xa := m.Values[:m.Cols], make([]float64, m.Rows), make([]float64, m.Cols)
-	least = math.Inf(1)
-	for range 4 {
-		began := time.Now()
-		if err := operator.Multiply(vector, vector, ay, xa); err != nil {
-			return 0, err
-		}
-		least = min(least, max(time.Since(began).Seconds(), 1e-9)/2)
-	}
-	return least, nil
+	least, err = fastest(4, func() error { return operator.Multiply(vector, vector, ay, xa) })
+	return least / 2, err
 }

@@ -173,6 +173,19 @@ func race(ctx context.Context, method engine.Method, games *tensor.Tensor[float6
 	return least, nil
 }
 
+// fastest gives the seconds of the shortest of so many calls.
+func fastest(calls int, call func() error) (float64, error) {
+	least := math.Inf(1)
+	for range calls {
+		began := time.Now()
+		if err := call(); err != nil {
+			return 0, err
+		}
+		least = min(least, max(time.Since(began).Seconds(), 1e-9))
+	}
+	return least, nil
+}
+
 func once(ctx context.Context, device *tensor.Device, method engine.Method, games *tensor.Tensor[float64], result *engine.Result) (float64, error) {
 	began := time.Now()
 	if err := engine.SolveInto(ctx, result, games, engine.Options{Method: method, Device: device}); err != nil {

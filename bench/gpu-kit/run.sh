@@ -15,6 +15,7 @@ huge=advance/uniform/2x1200000,advance-precise/uniform/2x1200000
 
 kit=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 matrixgame=$kit/matrixgame
+python=${PYTHON:-python3}
 
 usage() {
 	cat >&2 <<-EOF
@@ -154,9 +155,11 @@ step_flop() {
 	done
 }
 
+# has_any says whether Python has one of the modules. To import PyTorch would take seconds.
+has_any() { "$python" -c 'import importlib.util, sys; sys.exit(not any(map(importlib.util.find_spec, sys.argv[1:])))' "$@"; }
+
 step_networks() {
-	local python=${PYTHON:-python3}
-	if "$python" -c 'from importlib.util import find_spec as has; raise SystemExit(not has("torch"))'; then
+	if has_any torch; then
 		"$python" -B "$kit/peers/networks.py" --binary "$matrixgame" --device cuda --runs 2 --json "$out/networks.json"
 	else
 		"$matrixgame" bench networks --device cuda --json | tee "$out/networks.json"
@@ -164,8 +167,7 @@ step_networks() {
 }
 
 step_peers() {
-	local python=${PYTHON:-python3}
-	"$python" -c 'from importlib.util import find_spec as has; raise SystemExit(not (has("torch") or has("jax")))' || {
+	has_any torch jax || {
 		echo "$python has neither PyTorch nor JAX"
 		return "$skipped"
 	}
@@ -184,8 +186,8 @@ log=$out/log.txt
 : >"$log" || exit 1
 
 # timeout runs programs, not functions, so each step gets a shell of its own.
-export kit matrixgame out skipped huge
-export -f sanitize "${all_steps[@]/#/step_}"
+export kit matrixgame python out skipped huge
+export -f sanitize has_any "${all_steps[@]/#/step_}"
 
 summary=()
 failed=0
