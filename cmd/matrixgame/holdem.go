@@ -168,8 +168,8 @@ func (r *holdemReport) solve(ctx context.Context, c *console, opts engine.Endgam
 	}
 	bar := r.cmd.watchSolve(c, &opts.Options, "exploitability", 2)
 	defer bar.Close()
-	began := time.Now()
-	defer func() { r.elapsed = time.Since(began) }()
+	began, setup := time.Now(), opts.Device.Setup()
+	defer func() { r.elapsed = max(0, time.Since(began)-(opts.Device.Setup()-setup)) }()
 	return r.job.Solve(ctx, opts, func(k int, res *engine.EndgameResult) error {
 		return r.finish(context.WithoutCancel(ctx), k, res, opts.Device.Threads())
 	})
